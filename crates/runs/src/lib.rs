@@ -1,0 +1,1 @@
+//! Deadlines, retries and the life of a run.

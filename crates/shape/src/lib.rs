@@ -1,0 +1,1 @@
+//! Maps Terraform values to an API's JSON and back.
