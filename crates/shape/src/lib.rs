@@ -1,1 +1,3 @@
 //! Maps Terraform values to an API's JSON and back.
+
+pub mod quantity;
