@@ -1,0 +1,74 @@
+//! `cargo xtask demo`
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use testbed::{Cli, Outcome, Workspace};
+
+use crate::{cargo, cluster, root};
+
+const PROVIDER: &str = "terraform-provider-kubernetes";
+const NAMESPACE: &str = "shop";
+
+pub fn run() -> Result<()> {
+    let tofu = Cli::OpenTofu.tool().find()?;
+    let provider = build()?;
+    let cluster = cluster::start()?;
+
+    let mut workspace = Workspace::bare(Cli::OpenTofu);
+    workspace.env("KUBE_CONFIG_PATH", cluster.kubeconfig()).var("image", testbed::IMAGE);
+    workspace.write("main.tf", fs::read(root().join("examples/migration/main.tf"))?);
+    if let Some(reason) = cluster.why_no_pods() {
+        println!("\nPods cannot run here ({reason}), so the objects are applied without waiting for them.");
+        workspace.var("wait", "false");
+    }
+    let tofu = |arguments: &[&str]| {
+        show(&format!("tofu {}", arguments.join(" ")));
+        crate::run("OpenTofu", workspace.command(&tofu).args(arguments))
+    };
+    let kubectl = |arguments: &[&str]| {
+        show(&format!("kubectl {}", arguments.join(" ")));
+        let outcome = cluster.kubectl().within(NAMESPACE).try_run(arguments);
+        print!("{}{}", outcome.stdout, outcome.stderr);
+    };
+
+    show(&format!("{PROVIDER} install"));
+    crate::run("installing the provider", workspace.command(provider).arg("install"))?;
+    tofu(&["init"])?;
+    tofu(&["apply", "-auto-approve"])?;
+    kubectl(&["get", "jobs,deployments,pods"]);
+    tofu(&["plan", "-detailed-exitcode"])?;
+    if cluster.why_no_pods().is_none() {
+        println!(
+            "\nNow a release whose migration fails. The error says why, and the old version keeps running."
+        );
+        show("tofu apply -auto-approve -var release=2");
+        let failed = workspace.run(&["apply", "-auto-approve", "-var", "release=2"]);
+        ensure!(!failed.succeeded(), "the broken migration was expected to fail, but {failed}");
+        print!("{}", failed.stderr);
+        kubectl(&["get", "jobs,deployments,pods"]);
+    }
+    show("tofu destroy -auto-approve");
+    let destroyed = workspace.run(&["destroy", "-auto-approve"]);
+    ensure!(destroyed.succeeded(), "{destroyed}");
+    println!("{}", destroyed.stdout.trim_end().lines().last().unwrap_or_default());
+    println!("\nThat was examples/migration. The cluster is being removed, and yours was never touched.");
+    Ok(())
+}
+
+/// Builds the provider and gives its path, wherever Cargo is set to put it.
+fn build() -> Result<PathBuf> {
+    let mut command = cargo();
+    command.args(["build", "--package", PROVIDER, "--message-format=json-render-diagnostics"]);
+    let built = Outcome::of(command.stderr(std::process::Stdio::inherit()))?;
+    ensure!(built.succeeded(), "building the provider failed");
+    let messages = built.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let mut binaries = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from));
+    binaries.next_back().context("Cargo built no binary")
+}
+
+fn show(command: &str) {
+    println!("\n$ {command}");
+}

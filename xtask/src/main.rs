@@ -1,0 +1,64 @@
+//! The project's chores: `cargo xtask --help`.
+
+mod cluster;
+mod demo;
+mod test;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// Windlass's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Apply an example to a throw-away cluster, show the result and clean up
+    Demo,
+    /// Run every test, against real CLIs and a throw-away cluster
+    Test(test::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Demo => demo::run(),
+        Task::Test(options) => test::run(&options),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The top of the checkout.
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+/// Cargo, at the top of the checkout.
+fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root());
+    // Cargo describes this package in these. Build scripts that watch them would run again, and rebuild much.
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+/// Runs a program on our own terminal. `step` names it in an error.
+fn run(step: &str, command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("{step} could not start"))?;
+    ensure!(status.success(), "{step} failed");
+    Ok(())
+}
