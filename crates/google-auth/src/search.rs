@@ -1,0 +1,137 @@
+//! The order in which credentials are looked for.
+
+use std::path::{Path, PathBuf};
+
+use crate::credential::{Credential, Impersonation};
+use crate::{Environment, Error, Problem, Service, text};
+
+const CREDENTIAL_VARIABLES: [&str; 3] =
+    ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"];
+pub(crate) const DEFAULT_CREDENTIALS: &str = "Google application default credentials";
+
+/// What a provider block says about credentials. What it leaves out, or empty, comes from the environment.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// A credential file's path, or its contents.
+    pub credentials: Option<String>,
+    /// A ready token, which cannot be renewed. It beats `credentials`.
+    pub access_token: Option<String>,
+    /// The email of a service account to act as.
+    pub impersonate_service_account: Option<String>,
+    /// The service accounts between the caller and that one.
+    pub delegates: Vec<String>,
+    /// Replaces the address of the service that does impersonation.
+    pub iam_credentials_endpoint: Option<String>,
+}
+
+/// A credential and its description.
+pub(crate) struct Found {
+    pub credential: Credential,
+    pub origin: String,
+}
+
+enum Source<'a> {
+    Token(&'a str),
+    PathOrContents(&'a str),
+    File(PathBuf),
+    Metadata(&'a str),
+}
+
+/// Finds the credential to use. It reads files, and sends nothing.
+pub(crate) async fn find(settings: &Settings, environment: &Environment) -> Result<Found, Error> {
+    let (place, source) = first_source(settings, environment)?;
+    let mut credential = load(source, environment)
+        .await
+        .map_err(|problem| Error { origin: format!("the Google credential in {place}"), problem })?;
+    let account = given(&settings.impersonate_service_account)
+        .or(environment.get("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"));
+    if let Some(account) = account {
+        credential = impersonate(credential, account, settings, environment)?;
+    }
+    Ok(Found { origin: credential.describe(&place), credential })
+}
+
+fn given(setting: &Option<String>) -> Option<&str> {
+    setting.as_deref().map(text::trim).filter(|text| !text.is_empty())
+}
+
+fn first_source<'a>(
+    settings: &'a Settings,
+    environment: &'a Environment,
+) -> Result<(String, Source<'a>), Error> {
+    if let Some(token) = given(&settings.access_token) {
+        return Ok(("`access_token`".to_owned(), Source::Token(token)));
+    }
+    if let Some(value) = given(&settings.credentials) {
+        return Ok(("`credentials`".to_owned(), Source::PathOrContents(value)));
+    }
+    if let Some(token) = environment.get("GOOGLE_OAUTH_ACCESS_TOKEN") {
+        return Ok(("GOOGLE_OAUTH_ACCESS_TOKEN".to_owned(), Source::Token(token)));
+    }
+    for variable in CREDENTIAL_VARIABLES.into_iter().chain(["GOOGLE_APPLICATION_CREDENTIALS"]) {
+        if let Some(value) = environment.get(variable) {
+            return Ok((variable.to_owned(), Source::PathOrContents(text::trim(value))));
+        }
+    }
+    let login = environment.gcloud_folder().map(|folder| folder.join("application_default_credentials.json"));
+    if let Some(login) = login.filter(|login| login.exists()) {
+        return Ok((login.display().to_string(), Source::File(login)));
+    }
+    if environment.is_true("NO_GCE_CHECK") {
+        let problem = Problem::NotFound { metadata: "NO_GCE_CHECK rules out the metadata server".to_owned() };
+        return Err(Error { origin: DEFAULT_CREDENTIALS.to_owned(), problem });
+    }
+    let host = environment.get("GCE_METADATA_HOST").unwrap_or("metadata.google.internal");
+    Ok((format!("the metadata server at {host}"), Source::Metadata(host)))
+}
+
+async fn load(source: Source<'_>, environment: &Environment) -> Result<Credential, Problem> {
+    let contents = match source {
+        Source::Token(token) if token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            return Ok(Credential::AccessToken(token.to_owned()));
+        }
+        Source::Token(_) => {
+            return Err(Problem::Malformed(
+                "an access token is one word of ASCII, and this is not".to_owned(),
+            ));
+        }
+        Source::Metadata(host) => return Ok(Credential::Metadata { host: host.to_owned() }),
+        Source::File(path) => text::read(&path).await?,
+        Source::PathOrContents(contents) if contents.starts_with('{') => contents.to_owned(),
+        Source::PathOrContents(path) => {
+            let path = environment.expand(path);
+            if !looks_like_a_path(&path) {
+                return Err(Problem::Malformed("it is neither JSON nor the path of a file".to_owned()));
+            }
+            text::read(&path).await?
+        }
+    };
+    Credential::from_json(&text::json(&contents, "it")?)
+}
+
+/// Errors quote paths, and a mangled key must not pass for one.
+fn looks_like_a_path(path: &Path) -> bool {
+    path.exists()
+        || path.parent().is_some_and(Path::is_dir)
+        || path.extension().is_some_and(|extension| extension == "json")
+}
+
+fn impersonate(
+    source: Credential,
+    account: &str,
+    settings: &Settings,
+    environment: &Environment,
+) -> Result<Credential, Error> {
+    let account = account.trim_start_matches("projects/-/serviceAccounts/");
+    if !account.chars().all(|c| c.is_ascii_alphanumeric() || "@.-_+".contains(c)) {
+        let problem = Problem::Malformed("it is not the email address of a service account".to_owned());
+        return Err(Error { origin: "`impersonate_service_account`".to_owned(), problem });
+    }
+    let base = environment.endpoint(Service::IamCredentials, settings.iam_credentials_endpoint.as_deref());
+    Ok(Credential::Impersonated(Box::new(Impersonation {
+        source,
+        url: format!("{base}projects/-/serviceAccounts/{account}:generateAccessToken"),
+        delegates: settings.delegates.clone(),
+        lifetime_seconds: None,
+    })))
+}
