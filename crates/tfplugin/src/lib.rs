@@ -1,1 +1,34 @@
-//! The provider's side of Terraform's plugin protocol 6.
+//! The provider's side of plugin protocol 6, as Terraform and OpenTofu speak it.
+//!
+//! Implement [`Provider`], list its types in a [`Catalog`], and hand it to [`main`]. This crate
+//! knows no API, and no protobuf type leaves it.
+
+mod call;
+mod diagnostic;
+mod launch;
+mod number;
+mod path;
+mod provider;
+mod resource;
+mod rpc;
+mod schema;
+mod types;
+mod value;
+mod wire;
+
+pub use async_trait::async_trait;
+pub use call::Call;
+pub use diagnostic::{Diagnostic, Severity};
+pub use launch::{crypto_provider, main};
+pub use number::{NotANumber, Number};
+pub use path::{Path, Step};
+pub use provider::{
+    About, Catalog, DataSource, Ephemeral, Function, FunctionError, Parameter, Provider, Replaces, Signature,
+};
+pub use resource::{
+    Change, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private, Resource, State,
+};
+pub use schema::{Attribute, Block, Mode, Nested, Nesting, Schema};
+pub use types::Type;
+pub use value::{UNKNOWN, Value, nfc};
+pub use wire::DecodeError;
