@@ -1,1 +1,6 @@
-//! The Kubernetes provider.
+//! A Terraform and OpenTofu provider for the whole Kubernetes API.
+
+pub mod cluster;
+pub mod provider;
+
+pub use provider::Kubernetes;

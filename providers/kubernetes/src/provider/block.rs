@@ -1,0 +1,111 @@
+//! The provider block's schema, and the checks that need neither the environment nor a cluster.
+
+use regex_lite::Regex;
+use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Path, Type, Value};
+
+/// Pairs of arguments that cannot both be given.
+const CONFLICTS: [(&str, &str); 1] = [("config_path", "config_paths")];
+
+fn text(description: &'static str) -> Attribute {
+    Attribute::optional(Type::String, description)
+}
+
+fn texts(description: &'static str) -> Attribute {
+    Attribute::optional(Type::list(Type::String), description)
+}
+
+fn flag(description: &'static str) -> Attribute {
+    Attribute::optional(Type::Bool, description)
+}
+
+pub(super) fn schema() -> Block {
+    let experiments =
+        Block::new("Has no effect.").attribute("manifest_resource", flag("Has no effect.").deprecated());
+    Block::new("How to reach the cluster and sign in to it.")
+        .attribute("host", text("The API server's address. Default: KUBE_HOST."))
+        .attribute(
+            "cluster_ca_certificate",
+            text("The PEM roots to trust. Default: KUBE_CLUSTER_CA_CERT_DATA."),
+        )
+        .attribute("insecure", flag("Trusts any server certificate. Default: KUBE_INSECURE."))
+        .attribute(
+            "tls_server_name",
+            text("The name in the server's certificate. Default: KUBE_TLS_SERVER_NAME."),
+        )
+        .attribute("proxy_url", text("An HTTP, HTTPS or SOCKS5 proxy. Default: KUBE_PROXY_URL."))
+        .attribute("token", text("A bearer token, which cannot be renewed. Default: KUBE_TOKEN.").sensitive())
+        .attribute("client_certificate", text("A PEM client certificate. Default: KUBE_CLIENT_CERT_DATA."))
+        .attribute(
+            "client_key",
+            text("That certificate's PEM key. Default: KUBE_CLIENT_KEY_DATA.").sensitive(),
+        )
+        .attribute("username", text("The user for basic authentication. Default: KUBE_USER."))
+        .attribute("password", text("That user's password. Default: KUBE_PASSWORD.").sensitive())
+        .attribute("config_path", text("A kubeconfig file. Default: KUBE_CONFIG_PATH."))
+        .attribute("config_paths", texts("Kubeconfig files to merge. Default: KUBE_CONFIG_PATHS."))
+        .attribute("config_context", text("The kubeconfig's context to use. Default: KUBE_CTX."))
+        .attribute(
+            "config_context_auth_info",
+            text("A user to replace the context's. Default: KUBE_CTX_AUTH_INFO."),
+        )
+        .attribute(
+            "config_context_cluster",
+            text("A cluster to replace the context's. Default: KUBE_CTX_CLUSTER."),
+        )
+        .attribute(
+            "login_timeout",
+            text("How long one sign-in may take. Default: KUBE_LOGIN_TIMEOUT, else 30s."),
+        )
+        .attribute("ignore_annotations", texts("Regular expressions for annotations that others manage."))
+        .attribute("ignore_labels", texts("Regular expressions for labels that others manage."))
+        .attribute(
+            "show_logs",
+            flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
+        )
+        .block("exec", Nested::at_most_one(exec()))
+        .block("experiments", Nested::at_most_one(experiments))
+}
+
+fn exec() -> Block {
+    Block::new("A program that prints credentials. It is run again whenever they run out.")
+        .attribute(
+            "api_version",
+            Attribute::required(Type::String, "Such as client.authentication.k8s.io/v1."),
+        )
+        .attribute("command", Attribute::required(Type::String, "The program. No shell is involved."))
+        .attribute("args", texts("Its arguments."))
+        .attribute(
+            "env",
+            Attribute::optional(Type::map(Type::String), "Variables to add to its environment."),
+        )
+}
+
+pub(super) fn validate(call: &Call, config: &Value) {
+    let is_given = |name: &str| config[name].as_text().is_some() || !config[name].items().is_empty();
+    for (one, other) in CONFLICTS.into_iter().filter(|(one, other)| is_given(one) && is_given(other)) {
+        let detail = format!("`{one}` and `{other}` cannot be used together. Remove one of them.");
+        call.report(Diagnostic::error("Conflicting provider arguments", detail).at(Path::new(one)));
+    }
+    for name in ["ignore_annotations", "ignore_labels"] {
+        patterns(config, name).err().into_iter().for_each(|error| call.report(error));
+    }
+    if config["exec"][0]["api_version"].as_str() == Some("client.authentication.k8s.io/v1alpha1") {
+        let warning = Diagnostic::warning(
+            "Kubernetes has removed this exec API version",
+            "Use client.authentication.k8s.io/v1 or v1beta1, and update the plugin if it knows neither.",
+        );
+        call.report(warning.at(Path::new("exec").index(0).attribute("api_version")));
+    }
+}
+
+/// The known patterns in a list argument.
+pub(super) fn patterns(config: &Value, name: &str) -> Result<Vec<Regex>, Diagnostic> {
+    let compile = |(index, pattern): (usize, &Value)| {
+        let pattern = pattern.as_str()?;
+        Some(Regex::new(pattern).map_err(|error| {
+            Diagnostic::error("Invalid regular expression", format!("{pattern:?}: {error}."))
+                .at(Path::new(name).index(index))
+        }))
+    };
+    config[name].items().iter().enumerate().filter_map(compile).collect()
+}
