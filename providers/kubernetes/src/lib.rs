@@ -2,5 +2,7 @@
 
 pub mod cluster;
 pub mod provider;
+pub mod readiness;
+pub mod wait;
 
 pub use provider::Kubernetes;

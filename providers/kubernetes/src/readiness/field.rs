@@ -1,0 +1,171 @@
+//! An entry of a manifest's `wait.fields`: a path in Terraform's syntax, and a pattern for the value there.
+
+use regex_lite::Regex;
+use serde_json::Value as Json;
+
+use super::Readiness::{self, Failed, Ready, Waiting};
+use super::is_stale;
+
+/// A field that has to match a pattern.
+#[derive(Clone, Debug)]
+pub struct Field {
+    path: String,
+    steps: Vec<String>,
+    /// `None` takes any value.
+    pattern: Option<Regex>,
+}
+
+/// Why a field cannot be waited for.
+#[derive(Debug, thiserror::Error)]
+pub enum FieldError {
+    /// The path does not parse.
+    #[error(
+        "{0:?} is not a field's path. Write it as in Terraform, such as status.containerStatuses[0].ready or \
+         metadata.annotations[\"example.com/name\"]."
+    )]
+    Path(String),
+    /// The pattern does not parse.
+    #[error("The value for {0:?} must be a regular expression, or \"*\" for any value.\n{1}")]
+    Pattern(String, regex_lite::Error),
+}
+
+impl Field {
+    /// `pattern` is `*`, or a regular expression that may match any part of the value.
+    pub fn new(path: &str, pattern: &str) -> Result<Self, FieldError> {
+        let steps = parse(path).ok_or_else(|| FieldError::Path(path.into()))?;
+        let pattern = (pattern != "*").then(|| Regex::new(pattern)).transpose();
+        let pattern = pattern.map_err(|error| FieldError::Pattern(path.into(), error))?;
+        Ok(Self { path: path.into(), steps, pattern })
+    }
+
+    pub(super) fn judge(&self, object: &Json) -> Readiness {
+        let path = &self.path;
+        let in_status = self.steps.first().is_some_and(|first| first == "status");
+        if in_status && is_stale(object, &object["status"]) {
+            return Waiting("its status dates from before the latest change".into());
+        }
+        let value = self.steps.iter().try_fold(object, |value, step| match value {
+            Json::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => value.get(step),
+        });
+        let (value, pattern) = match (value, &self.pattern) {
+            // hashicorp/kubernetes reads an unset field as its zero, which the server does leave out.
+            (None | Some(Json::Null), Some(pattern)) if self.is_omitted_zero(object, pattern) => {
+                return Ready;
+            }
+            (None | Some(Json::Null), _) => return Waiting(format!("{path} is not set")),
+            (Some(_), None) => return Ready,
+            (Some(Json::Array(_) | Json::Object(_)), Some(_)) => {
+                return Failed(format!("{path} is a list or an object, which only \"*\" can match"));
+            }
+            (Some(Json::String(text)), Some(pattern)) => (text.clone(), pattern),
+            (Some(scalar), Some(pattern)) => (scalar.to_string(), pattern),
+        };
+        if pattern.is_match(&value) {
+            Ready
+        } else if in_status {
+            Waiting(format!("{path} is {value:?}, which does not match {:?}", pattern.as_str()))
+        } else {
+            // Outside the status, the value may be a secret.
+            Waiting(format!("{path} does not match its pattern"))
+        }
+    }
+
+    /// Whether the pattern asks for exactly 0 in a status that its controller has written.
+    fn is_omitted_zero(&self, object: &Json, pattern: &Regex) -> bool {
+        matches!(self.steps.as_slice(), [first, _] if first == "status")
+            && matches!(pattern.as_str(), "0" | "^0$")
+            && object["status"].as_object().is_some_and(|status| !status.is_empty())
+    }
+}
+
+/// The names, keys and indexes of a path such as `a.b[0]["c.d"]`.
+fn parse(path: &str) -> Option<Vec<String>> {
+    let (first, mut rest) = name(path)?;
+    let mut steps = vec![first];
+    while !rest.trim().is_empty() {
+        let (step, after) = match rest.trim_start().split_at_checked(1)? {
+            (".", after) => name(after)?,
+            ("[", after) => index(after)?,
+            _ => return None,
+        };
+        steps.push(step);
+        rest = after;
+    }
+    Some(steps)
+}
+
+fn name(text: &str) -> Option<(String, &str)> {
+    let text = text.trim_start();
+    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-'));
+    Some((text.strip_suffix(rest).filter(|name| !name.is_empty())?.into(), rest))
+}
+
+/// What follows a `[`: a whole number or a quoted key, then `]`.
+fn index(text: &str) -> Option<(String, &str)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Json>();
+    let step = match values.next()?.ok()? {
+        Json::String(key) => key,
+        number => number.as_u64()?.to_string(),
+    };
+    Some((step, text.get(values.byte_offset()..)?.trim_start().strip_prefix(']')?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_paths_as_terraform_does() {
+        let good = [
+            ("status.phase", vec!["status", "phase"]),
+            ("status.containerStatuses[0].ready", vec!["status", "containerStatuses", "0", "ready"]),
+            (r#"metadata.annotations["a.b/c]\"d"]"#, vec!["metadata", "annotations", "a.b/c]\"d"]),
+            (r#"data.tls-key[ 12 ][ "é" ]"#, vec!["data", "tls-key", "12", "é"]),
+        ];
+        for (path, steps) in good {
+            assert_eq!(parse(path).unwrap(), steps, "{path}");
+        }
+        for path in ["", ".a", "a.", "a..b", "a[*]", "a[-1]", "a[1.5]", "a[0", "a['b']", "a b", "a→", "[0]"]
+        {
+            assert!(matches!(Field::new(path, "*"), Err(FieldError::Path(_))), "{path}");
+        }
+        assert!(matches!(Field::new("a", "("), Err(FieldError::Pattern(..))));
+    }
+
+    #[test]
+    fn any_key_survives_quoting_and_no_text_panics() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        let alphabet: Vec<char> = "a0.[]\"\\ -é→\n".chars().collect();
+        for _ in 0..5000 {
+            let text: String = (0..rng.usize(..10)).map(|_| alphabet[rng.usize(..alphabet.len())]).collect();
+            assert!(parse(&text).is_none_or(|steps| !steps.is_empty()));
+            assert_eq!(parse(&format!("a[{}].b", json!(text))).unwrap(), ["a", &text, "b"]);
+        }
+    }
+
+    #[test]
+    fn matches_values_of_every_type() {
+        let object = json!({
+            "data": {"token": "hunter2"},
+            "status": {"phase": "Running", "replicas": 3, "containers": [{"ready": true}]},
+        });
+        let judge = |path, pattern| Field::new(path, pattern).unwrap().judge(&object);
+        for (path, pattern) in [
+            ("status.phase", "Run"),
+            ("status.replicas", r"^\d+$"),
+            ("status.containers[0].ready", "true"),
+            ("status.containers", "*"),
+            ("status.unavailableReplicas", "0"),
+        ] {
+            assert_eq!(judge(path, pattern), Ready, "{path}");
+        }
+        assert_eq!(judge("status.podIP", "*"), Waiting("status.podIP is not set".into()));
+        assert!(matches!(judge("status.containers[1].ready", "true"), Waiting(_)));
+        assert!(matches!(judge("status.phase", "^Done$"), Waiting(reason) if reason.contains("Running")));
+        assert!(matches!(judge("data.token", "^x"), Waiting(reason) if !reason.contains("hunter2")));
+        assert!(matches!(judge("status.containers", "x"), Failed(_)));
+    }
+}

@@ -1,0 +1,5 @@
+//! The provider under real Terraform and OpenTofu, against a real cluster. One module per topic.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod support;
