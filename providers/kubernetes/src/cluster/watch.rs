@@ -118,7 +118,8 @@ struct Feed<'a> {
 }
 
 struct Stream {
-    body: Body,
+    /// The lock is never taken. It lets a watch be borrowed across an `await`.
+    body: tokio::sync::Mutex<Body>,
     unread: Vec<u8>,
     overdue: Instant,
 }
@@ -184,7 +185,8 @@ impl<'a> Feed<'a> {
         match self.cluster.send(call, deadline, &request).await {
             Ok(reply) => {
                 let overdue = Instant::now() + STREAM_LIFE + STREAM_OVERTIME;
-                self.stream = reply.stream.map(|body| Stream { body, unread: Vec::new(), overdue });
+                self.stream =
+                    reply.stream.map(|body| Stream { body: body.into(), unread: Vec::new(), overdue });
             }
             Err(error) if error.failure.code().is_some() => {
                 self.may_watch = matches!(error.failure.code(), Some(404 | 410));
@@ -227,7 +229,7 @@ impl Stream {
             if let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
                 return Some(self.unread.drain(..=end).collect());
             }
-            let frame = timeout_at(self.overdue, self.body.frame()).await.ok()??.ok()?;
+            let frame = timeout_at(self.overdue, self.body.get_mut().frame()).await.ok()??.ok()?;
             self.unread.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
         }
     }

@@ -1,0 +1,92 @@
+use serde_json::{Value as Json, json};
+use tfplugin::UNKNOWN;
+
+use super::replacements;
+
+fn paths(group: &str, kind: &str, before: Json, after: Json) -> String {
+    let found = replacements(group, kind, &before, &after);
+    found.iter().map(|replacement| replacement.path.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+fn spec_paths(group: &str, kind: &str, before: Json, after: Json) -> String {
+    paths(group, kind, json!({"spec": before}), json!({"spec": after}))
+}
+
+#[test]
+fn a_claim_grows_in_place_and_does_not_shrink() {
+    let resize = |size| {
+        let spec = |size| json!({"resources": {"requests": {"storage": size}}});
+        spec_paths("", "PersistentVolumeClaim", spec("1Gi"), spec(size))
+    };
+    assert_eq!([resize("2Gi"), resize("1024Mi"), resize(UNKNOWN)], ["", "", ""]);
+    assert_eq!(resize("1G"), "spec.resources.requests.storage");
+}
+
+#[test]
+fn a_pod_may_change_its_images_and_little_else() {
+    let change = |after| {
+        spec_paths(
+            "",
+            "Pod",
+            json!({"containers": [{"name": "a", "image": "1"}], "activeDeadlineSeconds": 9}),
+            after,
+        )
+    };
+    let free = json!({"containers": [{"name": "a", "image": "2"}], "activeDeadlineSeconds": 8, "tolerations": [{"key": "k"}]});
+    assert_eq!(change(free), "");
+    let fixed =
+        json!({"containers": [{"name": "a", "image": "1", "args": ["x"]}], "activeDeadlineSeconds": 10});
+    assert_eq!(change(fixed), "spec.activeDeadlineSeconds spec.containers[0].args");
+    assert_eq!(change(json!({"containers": [{}, {}], "activeDeadlineSeconds": 9})), "spec.containers");
+}
+
+#[test]
+fn data_is_fixed_only_once_the_object_is_immutable() {
+    let map = |immutable, value| json!({"immutable": immutable, "data": {"a": value}});
+    assert_eq!(paths("", "ConfigMap", map(false, "1"), map(true, "2")), "");
+    assert_eq!(paths("", "ConfigMap", map(true, "1"), map(false, "1000m")), "data immutable");
+    assert_eq!(paths("", "ConfigMap", map(true, ""), json!({"immutable": true})), "data");
+    let secret = |field: &str, value| json!({"apiVersion": "v1", "kind": "Secret", "immutable": true, field: {"a": value}});
+    assert_eq!(paths("", "Secret", secret("data", "aGk="), secret("stringData", "hi")), "");
+}
+
+#[test]
+fn a_service_keeps_its_address() {
+    let change = |before, after| spec_paths("", "Service", before, after);
+    let address = || json!({"clusterIP": "10.0.0.1"});
+    assert_eq!(change(address(), json!({})), "");
+    assert_eq!(change(address(), json!({"type": "ExternalName", "clusterIP": ""})), "");
+    assert_eq!(change(address(), json!({"clusterIP": "None"})), "spec.clusterIP");
+    assert_eq!(change(json!({}), json!({"clusterIP": "None"})), "spec.clusterIP");
+    assert_eq!(change(json!({"clusterIP": "None"}), json!({})), "spec.clusterIP");
+}
+
+#[test]
+fn spelling_and_defaults_replace_nothing() {
+    let before = json!({"volumeClaimTemplates": [{"spec": {"resources": {"requests": {"storage": "1Gi"}}}}]});
+    let claim =
+        json!({"volumeMode": "Filesystem", "resources": {"requests": {"storage": "1024Mi"}, "limits": {}}});
+    let after = json!({"podManagementPolicy": "OrderedReady", "volumeClaimTemplates": [{"apiVersion": "v1", "spec": claim}]});
+    assert_eq!(spec_paths("apps", "StatefulSet", before, after), "");
+}
+
+#[test]
+fn an_unknown_replaces_only_where_it_is_itself_fixed() {
+    let change =
+        |after| spec_paths("apps", "Deployment", json!({"selector": {"matchLabels": {"a": "1"}}}), after);
+    assert_eq!(change(json!(UNKNOWN)), "");
+    assert_eq!(change(json!({"selector": {"matchLabels": {"a": UNKNOWN}}})), "spec.selector");
+}
+
+#[test]
+fn only_an_indexed_job_changes_its_completions() {
+    let job = |mode, count| json!({"completionMode": mode, "completions": count, "parallelism": count});
+    assert_eq!(spec_paths("batch", "Job", job("Indexed", 1), job("Indexed", 2)), "");
+    assert_eq!(spec_paths("batch", "Job", job("NonIndexed", 1), job("NonIndexed", 2)), "spec.completions");
+}
+
+#[test]
+fn any_kind_is_replaced_by_a_new_name_and_a_namesake_in_another_group_by_nothing_else() {
+    let named = |name| json!({"metadata": {"name": name}, "spec": {"selector": name}});
+    assert_eq!(paths("example.com", "Deployment", named("a"), named("b")), "metadata.name");
+}
