@@ -1,8 +1,12 @@
 //! A Terraform and OpenTofu provider for the whole Kubernetes API.
 
 pub mod cluster;
+mod functions;
+pub mod immutable;
+mod manifest;
 pub mod provider;
 pub mod readiness;
+pub mod update;
 pub mod wait;
 
 pub use provider::Kubernetes;

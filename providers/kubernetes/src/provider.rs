@@ -36,7 +36,7 @@ impl Provider for Kubernetes {
     }
 
     fn catalog(&self) -> Catalog<Connection> {
-        Catalog::default()
+        Catalog::default().and(crate::manifest::catalog())
     }
 }
 

@@ -32,7 +32,7 @@ pub enum FieldError {
 impl Field {
     /// `pattern` is `*`, or a regular expression that may match any part of the value.
     pub fn new(path: &str, pattern: &str) -> Result<Self, FieldError> {
-        let steps = parse(path).ok_or_else(|| FieldError::Path(path.into()))?;
+        let steps = parse_path(path).ok_or_else(|| FieldError::Path(path.into()))?;
         let pattern = (pattern != "*").then(|| Regex::new(pattern)).transpose();
         let pattern = pattern.map_err(|error| FieldError::Pattern(path.into(), error))?;
         Ok(Self { path: path.into(), steps, pattern })
@@ -80,7 +80,7 @@ impl Field {
 }
 
 /// The names, keys and indexes of a path such as `a.b[0]["c.d"]`.
-fn parse(path: &str) -> Option<Vec<String>> {
+pub fn parse_path(path: &str) -> Option<Vec<String>> {
     let (first, mut rest) = name(path)?;
     let mut steps = vec![first];
     while !rest.trim().is_empty() {
@@ -126,7 +126,7 @@ mod tests {
             (r#"data.tls-key[ 12 ][ "é" ]"#, vec!["data", "tls-key", "12", "é"]),
         ];
         for (path, steps) in good {
-            assert_eq!(parse(path).unwrap(), steps, "{path}");
+            assert_eq!(parse_path(path).unwrap(), steps, "{path}");
         }
         for path in ["", ".a", "a.", "a..b", "a[*]", "a[-1]", "a[1.5]", "a[0", "a['b']", "a b", "a→", "[0]"]
         {
@@ -141,8 +141,8 @@ mod tests {
         let alphabet: Vec<char> = "a0.[]\"\\ -é→\n".chars().collect();
         for _ in 0..5000 {
             let text: String = (0..rng.usize(..10)).map(|_| alphabet[rng.usize(..alphabet.len())]).collect();
-            assert!(parse(&text).is_none_or(|steps| !steps.is_empty()));
-            assert_eq!(parse(&format!("a[{}].b", json!(text))).unwrap(), ["a", &text, "b"]);
+            assert!(parse_path(&text).is_none_or(|steps| !steps.is_empty()));
+            assert_eq!(parse_path(&format!("a[{}].b", json!(text))).unwrap(), ["a", &text, "b"]);
         }
     }
 

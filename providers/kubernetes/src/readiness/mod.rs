@@ -10,7 +10,7 @@ mod tests;
 
 use serde_json::Value as Json;
 
-pub use field::{Field, FieldError};
+pub use field::{Field, FieldError, parse_path};
 
 /// What one look at an object tells.
 #[derive(Clone, Debug, Eq, PartialEq)]
