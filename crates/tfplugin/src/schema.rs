@@ -47,12 +47,22 @@ pub struct Attribute {
     pub write_only: bool,
     /// Struck through by editors. Warning about it is up to `validate`.
     pub deprecated: bool,
+    /// For objects whose parts have modes of their own, their attributes. `ty` is then its implied type.
+    pub nested: Option<Nested>,
 }
 
 impl Attribute {
     /// An attribute with no description and no marks.
     pub fn new(ty: Type, mode: Mode) -> Self {
-        Self { ty, mode, description: "".into(), sensitive: false, write_only: false, deprecated: false }
+        Self {
+            ty,
+            mode,
+            description: "".into(),
+            sensitive: false,
+            write_only: false,
+            deprecated: false,
+            nested: None,
+        }
     }
 
     /// See [`Mode::Required`].
@@ -121,12 +131,14 @@ pub struct Nested {
     pub min_items: u32,
     /// How many may be written; 0 is no limit.
     pub max_items: u32,
+    /// Hover text for this use of the block, if it differs from the block's own.
+    pub description: &'static str,
 }
 
 impl Nested {
     /// At most one block, whose value is an object.
     pub fn single(block: Block) -> Self {
-        Self { block: Arc::new(block), nesting: Nesting::Single, min_items: 0, max_items: 0 }
+        Self { block: Arc::new(block), nesting: Nesting::Single, min_items: 0, max_items: 0, description: "" }
     }
 
     /// Any number of blocks, in order.

@@ -58,9 +58,14 @@ fn block(block: &Block) -> proto::Block {
 }
 
 fn attribute((name, attribute): (&String, &Attribute)) -> proto::Attribute {
+    let nested_type = attribute.nested.as_ref().map(|nested| proto::NestedType {
+        attributes: nested.block.attributes.iter().map(self::attribute).collect(),
+        nesting: nesting(nested.nesting),
+    });
     proto::Attribute {
         name: name.clone(),
-        r#type: attribute.ty.to_bytes(),
+        r#type: if nested_type.is_some() { Vec::new() } else { attribute.ty.to_bytes() },
+        nested_type,
         description: attribute.description.to_string(),
         required: attribute.mode == Mode::Required,
         optional: matches!(attribute.mode, Mode::Optional | Mode::OptionalComputed),
@@ -72,18 +77,25 @@ fn attribute((name, attribute): (&String, &Attribute)) -> proto::Attribute {
 }
 
 fn nested((name, nested): (&String, &Nested)) -> proto::NestedBlock {
-    let nesting = match nested.nesting {
-        Nesting::Single => proto::nested_block::Nesting::Single,
-        Nesting::List => proto::nested_block::Nesting::List,
-        Nesting::Set => proto::nested_block::Nesting::Set,
-    };
+    let mut inner = block(&nested.block);
+    if !nested.description.is_empty() {
+        nested.description.clone_into(&mut inner.description);
+    }
     proto::NestedBlock {
         name: name.clone(),
-        block: Some(block(&nested.block)),
-        nesting: nesting.into(),
+        block: Some(inner),
+        nesting: nesting(nested.nesting),
         min_items: nested.min_items.into(),
         max_items: nested.max_items.into(),
     }
+}
+
+fn nesting(nesting: Nesting) -> i32 {
+    i32::from(match nesting {
+        Nesting::Single => proto::nested_block::Nesting::Single,
+        Nesting::List => proto::nested_block::Nesting::List,
+        Nesting::Set => proto::nested_block::Nesting::Set,
+    })
 }
 
 pub fn identity_type(schema: &IdentitySchema) -> Type {

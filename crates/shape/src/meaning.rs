@@ -1,0 +1,118 @@
+//! What a field's value means, apart from how it is spelt.
+
+use std::slice;
+
+use tfplugin::{Type, Value};
+
+use crate::{Condition, Field, Form, Holds};
+
+/// Whether it is null, `""`, `0`, `false` or an empty collection.
+pub fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
+        Value::Unknown | Value::Dynamic(..) => false,
+    }
+}
+
+impl Field {
+    /// Whether the value is as good as unset, and so is not sent.
+    pub(crate) fn is_unset(&self, value: &Value) -> bool {
+        value.is_null() || is_zero(value) && (self.omit_zero || self.form != Form::One)
+    }
+
+    /// Whether the object may lack a field that was sent with this value.
+    pub(crate) fn may_vanish(&self, value: &Value) -> bool {
+        self.is_unset(value) || value.as_str() == Some("")
+    }
+
+    /// Whether a configuration with this value leaves the choice to a default or the server.
+    pub(crate) fn is_left_open(&self, configured: &Value) -> bool {
+        let is_filled = || self.is_computed() || self.default.is_some() || self.assumed.is_some();
+        configured.is_null() || self.is_unset(configured) && is_filled()
+    }
+
+    /// Whether two values of a field of scalars mean the same.
+    pub(crate) fn same(&self, one: &Value, other: &Value) -> bool {
+        self.compare(one, other, Holds::same)
+    }
+
+    /// Whether `live` is what a server makes of `sent`.
+    pub(crate) fn echoes(&self, sent: &Value, live: &Value) -> bool {
+        self.compare(sent, live, Holds::echoes)
+    }
+
+    fn compare(&self, one: &Value, other: &Value, same: fn(&Holds, &Value, &Value) -> bool) -> bool {
+        if self.is_unset(one) || self.is_unset(other) {
+            return self.is_unset(one) && self.is_unset(other);
+        }
+        // A null in a list of strings is sent as "".
+        let same =
+            |one: &Value, other: &Value| same(&self.holds, one, other) || is_zero(one) && is_zero(other);
+        match (self.form, one, other) {
+            (Form::List, Value::List(one), Value::List(other)) => {
+                one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same(one, other))
+            }
+            (Form::Set, Value::List(one), Value::List(other)) => {
+                let covers = |all: &[Value], some: &[Value]| {
+                    some.iter().all(|item| all.iter().any(|it| same(it, item)))
+                };
+                covers(one, other) && covers(other, one)
+            }
+            (Form::Map, Value::Object(one), Value::Object(other)) => {
+                one.keys().eq(other.keys())
+                    && one.values().zip(other.values()).all(|(one, other)| same(one, other))
+            }
+            _ => same(one, other),
+        }
+    }
+
+    /// What an output reads as when the object has nothing there.
+    pub(crate) fn nothing(&self) -> Value {
+        match (self.form, self.holds.scalar_type()) {
+            _ if !self.inherited => Value::Null,
+            (Form::Map, _) => Value::Object(Default::default()),
+            (Form::List | Form::Set, _) => Value::List(Vec::new()),
+            (_, Type::Bool) => false.into(),
+            (_, Type::Number) => 0.into(),
+            _ => "".into(),
+        }
+    }
+
+    pub(crate) fn default_value(&self) -> Value {
+        self.default.as_ref().map_or(Value::Null, Value::from_json)
+    }
+
+    pub(crate) fn assumed_value(&self) -> Value {
+        self.assumed.as_ref().map_or(Value::Null, Value::from_json)
+    }
+
+    /// Whether it counts at all, given the block that it is in.
+    pub(crate) fn applies(&self, block: &Value) -> bool {
+        self.only_if
+            .as_ref()
+            .is_none_or(|Condition(sibling, wanted)| block[sibling.as_str()].as_str() == Some(wanted))
+    }
+
+    /// The objects in the value of a field that holds a shape.
+    pub(crate) fn items<'v>(&self, value: &'v Value) -> &'v [Value] {
+        if matches!(value, Value::Object(_)) { slice::from_ref(value) } else { value.items() }
+    }
+
+    /// The reverse of [`Field::items`]. Gives `previous` itself where that means the same, so that
+    /// neither a set's order nor null against empty is a change.
+    pub(crate) fn assemble(&self, mut items: Vec<Value>, previous: &Value) -> Value {
+        let before = self.items(previous);
+        let is_reordering = || items.len() == before.len() && items.iter().all(|item| before.contains(item));
+        match self.form {
+            Form::Object => items.pop().unwrap_or_default(),
+            _ if self.attribute && items.is_empty() && previous.is_null() => Value::Null,
+            Form::Set if !items.is_empty() && is_reordering() => previous.clone(),
+            _ => Value::List(items),
+        }
+    }
+}

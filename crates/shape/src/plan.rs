@@ -1,0 +1,415 @@
+//! Planning: from the configuration and the prior state alone, never from the server.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use tfplugin::{Path, Value};
+
+use crate::{
+    Author, Field, Form, Mapping, Mode, Record, Shape,
+    meaning::is_zero,
+    pairing::{Pairs, key_of_value},
+    record::{Marks, NO_MARKS, Origin, Stage},
+};
+
+/// A plan, and the records that let it and the prior state be encoded.
+#[derive(Clone, Debug)]
+pub struct Planned {
+    /// The planned state. Where nothing really changes, it equals the prior state.
+    pub value: Value,
+    /// The record of `value`, to be stored.
+    pub record: Record,
+    /// The record of the prior state, now that the configuration has settled what was unsure.
+    pub prior_record: Record,
+    /// Whether any field that the API has changes.
+    pub changes_object: bool,
+    /// The changed fields that the table says replace the object.
+    pub replace: Vec<Path>,
+}
+
+impl Mapping<'_> {
+    /// Plans a new object, or with `prior` an update.
+    pub fn plan(&self, config: &Value, prior: Option<(&Value, &Record)>) -> Planned {
+        let planner =
+            Planner { mapping: *self, stage: prior.map_or(Stage::Written, |(_, record)| record.stage) };
+        let old = prior.map(|(value, record)| Old { value, marks: &record.marks, reset: false });
+        let new = planner.object(self.root, config, old);
+
+        let before = prior.map_or(&Value::Null, |(value, _)| value);
+        let changes = |field: &Field| new.value[field.name.as_str()] != before[field.name.as_str()];
+        let changes_object = self.root.fields.iter().any(|field| field.json.is_some() && changes(field));
+        let mut replace = Vec::new();
+        self.find_replacements(self.root, before, &new.value, &Path::default(), &mut replace);
+
+        let mut value = config.clone();
+        if let Value::Object(entries) = new.value {
+            entries.into_iter().for_each(|(name, planned)| value.set(name, planned));
+        }
+        let (record, prior_record) = (Record::written(new.marks), Record::written(new.prior_marks));
+        Planned { value, record, prior_record, changes_object, replace }
+    }
+
+    fn find_replacements(
+        &self,
+        shape: &Shape,
+        before: &Value,
+        after: &Value,
+        at: &Path,
+        found: &mut Vec<Path>,
+    ) {
+        for field in shape.fields.iter().filter(|_| !before.is_null()) {
+            let (before, after) = (&before[field.name.as_str()], &after[field.name.as_str()]);
+            if before == after {
+                continue;
+            }
+            let at = at.attribute(&field.name);
+            match (self.shape_of(field), field.form) {
+                _ if field.replaces => found.push(at),
+                (Some(inner), Form::Object) => self.find_replacements(inner, before, after, &at, found),
+                (Some(inner), Form::One | Form::First) => {
+                    self.find_replacements(inner, &before[0], &after[0], &at.index(0), found);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// A block's counterpart in the prior state.
+#[derive(Clone, Copy)]
+struct Old<'v> {
+    value: &'v Value,
+    marks: &'v Marks,
+    /// The server will choose its unset values again.
+    reset: bool,
+}
+
+/// A planned block.
+#[derive(Default)]
+struct New {
+    value: Value,
+    marks: Marks,
+    prior_marks: Marks,
+}
+
+struct Planner<'a> {
+    mapping: Mapping<'a>,
+    stage: Stage,
+}
+
+impl Planner<'_> {
+    fn object(&self, shape: &Shape, config: &Value, old: Option<Old<'_>>) -> New {
+        let mut new = New { value: Value::Object(BTreeMap::new()), ..New::default() };
+        // A field that follows others is planned after them.
+        let (leaders, followers) =
+            shape.fields.iter().partition::<Vec<_>, _>(|field| field.follows.is_empty());
+        for field in leaders.into_iter().chain(followers) {
+            let old = old.map(|old| {
+                let moved =
+                    field.follows.iter().any(|name| new.value[name.as_str()] != old.value[name.as_str()]);
+                Old { value: &old.value[field.name.as_str()], reset: old.reset || moved, ..old }
+            });
+            let configured =
+                if field.mode == Mode::Computed { &Value::Null } else { &config[field.name.as_str()] };
+            let planned = match self.mapping.shape_of(field) {
+                _ if field.write_only => Value::Null,
+                Some(inner) if field.mode != Mode::Computed => {
+                    self.blocks(field, inner, configured, old, &mut new)
+                }
+                _ if field.is_left_open(configured) => self.unwritten(field, configured, old, &mut new),
+                _ => self.written(field, configured, old, &mut new),
+            };
+            new.value.set(&field.name, planned);
+        }
+        new
+    }
+
+    fn written(&self, field: &Field, configured: &Value, old: Option<Old<'_>>, new: &mut New) -> Value {
+        let planned = match configured {
+            Value::Object(entries) => self.map(field, entries, old, new),
+            _ => configured.clone(),
+        };
+        let Some(old) = old else { return planned };
+        let is_unchanged = field.same(&planned, old.value);
+        if old.marks.origin(&field.name, self.stage) == Origin::Absent {
+            new.prior_marks.mark(&field.name, Origin::Absent);
+            new.marks.mark(&field.name, if is_unchanged { Origin::Absent } else { Origin::Written });
+        }
+        if is_unchanged { old.value.clone() } else { planned }
+    }
+
+    /// The configured entries, in their old spelling where that means the same, and those of
+    /// others that came into state unasked.
+    fn map(
+        &self,
+        field: &Field,
+        configured: &BTreeMap<String, Value>,
+        old: Option<Old<'_>>,
+        new: &mut New,
+    ) -> Value {
+        // A null value is how HCL leaves a key out by a condition.
+        let mut planned: BTreeMap<_, _> =
+            configured.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
+        let Some(old) = old else { return Value::Object(planned) };
+        for (key, before) in old.value.entries() {
+            match planned.get_mut(key) {
+                Some(value) if field.holds.same(value, before) => value.clone_from(before),
+                None if old.marks.keeps_key(field, key) || self.was_added_by_others(field, key) => {
+                    planned.insert(key.clone(), before.clone());
+                    new.marks.keep_key(field, key);
+                    new.prior_marks.keep_key(field, key);
+                }
+                _ => {}
+            }
+        }
+        Value::Object(planned)
+    }
+
+    fn was_added_by_others(&self, field: &Field, key: &str) -> bool {
+        match self.stage {
+            Stage::Written => false,
+            Stage::Foreign | Stage::Switched => self.mapping.conventions.author(field, key) == Author::Server,
+            Stage::Importing | Stage::Imported => self.mapping.conventions.author(field, key) != Author::User,
+        }
+    }
+
+    fn unwritten(&self, field: &Field, configured: &Value, old: Option<Old<'_>>, new: &mut New) -> Value {
+        let fresh = match field.default_value() {
+            Value::Null if field.is_computed() => Value::Unknown,
+            Value::Null => configured.clone(),
+            default => default,
+        };
+        let origin = old.map(|old| old.marks.origin(&field.name, self.stage));
+        let stays = |old: &Old<'_>| self.stays(field, old.value, origin) || field.same(&fresh, old.value);
+        let (planned, mark) = match old {
+            Some(old) if old.reset && fresh.is_unknown() => {
+                let was_sent = origin == Some(Origin::Written) && field.mode != Mode::Computed;
+                new.prior_marks.mark(&field.name, if was_sent { Origin::Written } else { Origin::Kept });
+                (fresh, Origin::Kept)
+            }
+            Some(old) if stays(&old) => {
+                let mark = match origin {
+                    Some(Origin::Absent) => Origin::Absent,
+                    // It is ours on the server, where leaving it out would reset it.
+                    Some(Origin::Written) if field.sticky => Origin::Written,
+                    _ => Origin::Kept,
+                };
+                new.prior_marks.mark(
+                    &field.name,
+                    if is_worth_a_mark(field, old.value, mark) { mark } else { Origin::Written },
+                );
+                (old.value.clone(), mark)
+            }
+            Some(_) if field.form == Form::Map && fresh.is_null() => {
+                let others = self.map(field, &BTreeMap::new(), old, new);
+                return if is_zero(&others) { fresh } else { others };
+            }
+            _ => (fresh, Origin::Kept),
+        };
+        if is_worth_a_mark(field, &planned, mark) {
+            new.marks.mark(&field.name, mark);
+        }
+        planned
+    }
+
+    /// Whether a value that the configuration lacks is left as it is.
+    fn stays(&self, field: &Field, value: &Value, origin: Option<Origin>) -> bool {
+        let is_assumed = || field.assumed.is_some() && field.same(value, &field.assumed_value());
+        match origin {
+            _ if field.mode == Mode::Computed || field.sticky || value.is_null() || is_assumed() => true,
+            Some(Origin::Written) => false,
+            Some(Origin::Unsure) => {
+                let was_unasked = field.inherited && is_zero(value) && is_zero(&field.default_value());
+                field.is_computed() || field.is_unset(value) || was_unasked
+            }
+            _ => true,
+        }
+    }
+
+    fn blocks(
+        &self,
+        field: &Field,
+        shape: &Shape,
+        configured: &Value,
+        old: Option<Old<'_>>,
+        new: &mut New,
+    ) -> Value {
+        let Some(configured) = spread(field, configured) else { return Value::Unknown };
+        let items = field.items(&configured);
+        let Some(old) = old else {
+            let planned = items.iter().map(|item| self.item(shape, item, None));
+            let (values, marks) = planned.map(|item| (item.value, item.marks)).unzip();
+            new.marks.set_items(field, marks);
+            return field.assemble(values, &configured);
+        };
+        if items.is_empty() {
+            return self.unwritten_blocks(field, shape, &configured, old, new);
+        }
+
+        let (mut values, mut marks) = (Vec::new(), Vec::new());
+        let mut prior_marks = vec![Marks::default(); field.items(old.value).len()];
+        for (planned, partner) in self.paired_items(field, shape, items, old) {
+            if let Some(index) = partner {
+                prior_marks[index] = planned.prior_marks;
+            }
+            values.push(planned.value);
+            marks.push(planned.marks);
+        }
+        new.marks.set_items(field, marks);
+        new.prior_marks.set_items(field, prior_marks);
+        let planned = field.assemble(values, old.value);
+        if old.marks.origin(&field.name, self.stage) == Origin::Absent && planned == *old.value {
+            new.marks.mark(&field.name, Origin::Absent);
+            new.prior_marks.mark(&field.name, Origin::Absent);
+        }
+        planned
+    }
+
+    fn unwritten_blocks(
+        &self,
+        field: &Field,
+        shape: &Shape,
+        configured: &Value,
+        old: Old<'_>,
+        new: &mut New,
+    ) -> Value {
+        let before = field.items(old.value);
+        let holds_only_defaults = |value| {
+            let old = Old { value, marks: &NO_MARKS, reset: false };
+            self.object(shape, &Value::Null, Some(old)).value == *value
+        };
+        let stays = match old.marks.origin(&field.name, self.stage) {
+            _ if before.is_empty() => return old.value.clone(),
+            _ if old.reset => false,
+            Origin::Kept | Origin::Absent => true,
+            Origin::Written => field.sticky,
+            Origin::Unsure => {
+                field.is_computed() || field.assumed.is_some() && before.iter().all(holds_only_defaults)
+            }
+        };
+        if !stays {
+            return field.assemble(Vec::new(), configured);
+        }
+        new.marks.mark(&field.name, Origin::Kept);
+        new.prior_marks.mark(&field.name, Origin::Kept);
+        old.value.clone()
+    }
+
+    /// Each configured item's plan, and the position of the prior item that it continues.
+    fn paired_items(
+        &self,
+        field: &Field,
+        shape: &Shape,
+        items: &[Value],
+        old: Old<'_>,
+    ) -> Vec<(New, Option<usize>)> {
+        let before = field.items(old.value);
+        let plan = |index: usize, partner: Option<usize>, reset: bool| {
+            let old = partner.map(|at| Old {
+                value: &before[at],
+                marks: old.marks.item(field, at),
+                reset: old.reset || reset,
+            });
+            self.item(shape, &items[index], old)
+        };
+        let keys =
+            |items: &[Value]| items.iter().map(|item| key_of_value(field, shape, item)).collect::<Vec<_>>();
+        let (ours, theirs) = (keys(items), keys(before));
+        let by_content = field.is_array() && field.keys.is_empty();
+        let mut pairs = Pairs::find(items.len(), before.len(), |index, other| {
+            if by_content {
+                plan(index, Some(other), false).value == before[other]
+            } else {
+                ours[index] == theirs[other]
+            }
+        });
+        let unmatched: Vec<_> = pairs.single().collect();
+        let candidates: Vec<_> = pairs.left_over().collect();
+        if by_content {
+            pairs.join_edited();
+        }
+
+        let plan_item = |index: usize| {
+            let Some(rank) = unmatched.iter().position(|&at| at == index) else {
+                return (plan(index, pairs.partner(index), false), pairs.partner(index));
+            };
+            let is_undecided = if by_content {
+                items[index].has_unknown()
+            } else {
+                ours[index].iter().any(Value::is_unknown)
+            };
+            let partner = if is_undecided { candidates.get(rank).copied() } else { pairs.partner(index) };
+            let mut planned = plan(index, partner, true);
+            // Apply plans again with the unknowns resolved, and must agree with whatever we say now.
+            if is_undecided {
+                for alternative in candidates.iter().copied().map(Some).chain([None]) {
+                    self.blur(shape, &mut planned.value, &plan(index, alternative, false).value);
+                }
+            }
+            (planned, partner)
+        };
+        (0..items.len()).map(plan_item).collect()
+    }
+
+    fn item(&self, shape: &Shape, config: &Value, old: Option<Old<'_>>) -> New {
+        if config.is_unknown() {
+            New { value: Value::Unknown, ..New::default() }
+        } else {
+            self.object(shape, config, old)
+        }
+    }
+
+    /// Makes unknown each attribute on which two plans of one block differ.
+    fn blur(&self, shape: &Shape, planned: &mut Value, alternative: &Value) {
+        match planned {
+            Value::List(items) => {
+                items
+                    .iter_mut()
+                    .zip(alternative.items())
+                    .for_each(|(item, other)| self.blur(shape, item, other));
+            }
+            Value::Object(entries) => {
+                for field in &shape.fields {
+                    let other = &alternative[field.name.as_str()];
+                    match (
+                        entries.get_mut(&field.name).filter(|value| *value != other),
+                        self.mapping.shape_of(field),
+                    ) {
+                        (Some(value), Some(inner)) => self.blur(inner, value, other),
+                        (Some(value), None) => *value = Value::Unknown,
+                        (None, _) => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Leaves out the marks that would change nothing, to keep state small.
+fn is_worth_a_mark(field: &Field, value: &Value, mark: Origin) -> bool {
+    let is_inert = field.mode == Mode::Computed || field.json.is_none();
+    mark == Origin::Absent || !is_inert && (field.is_computed() || !field.is_unset(value))
+}
+
+/// The configured blocks, with one item for each inner block where [`Field::spread`] says so.
+/// `None` while their number is unknown.
+fn spread<'v>(field: &Field, configured: &'v Value) -> Option<Cow<'v, Value>> {
+    if configured.is_unknown() {
+        return None;
+    }
+    if !field.spread {
+        return Some(Cow::Borrowed(configured));
+    }
+    let mut items = Vec::new();
+    for item in configured.items() {
+        if item.is_unknown() || item.entries().values().any(Value::is_unknown) {
+            return None;
+        }
+        let inner = item
+            .entries()
+            .iter()
+            .flat_map(|(name, blocks)| blocks.items().iter().map(move |block| (name, block)));
+        items.extend(inner.map(|(name, block)| Value::object([(name, Value::list([block]))])));
+    }
+    Some(Cow::Owned(Value::List(items)))
+}

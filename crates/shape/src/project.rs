@@ -1,0 +1,363 @@
+//! From the API's JSON to Terraform's values, guided by the state that we already have.
+
+use std::{collections::BTreeMap, slice};
+
+use serde_json::Value as Json;
+use tfplugin::{Path, Step, Value, nfc};
+
+use crate::{
+    Author, Field, Form, Mapping, Mode, Record, Shape,
+    meaning::is_zero,
+    pairing::{Pairs, key_of_json, key_of_value},
+    record::{Marks, NO_MARKS, Origin, Stage},
+};
+
+/// The state after a write.
+#[derive(Clone, Debug)]
+pub struct Settled {
+    /// The plan with its unknowns filled.
+    pub value: Value,
+    /// Its record, to be stored.
+    pub record: Record,
+    /// What the user wrote and the server did not keep.
+    pub dropped: Vec<Path>,
+}
+
+impl Mapping<'_> {
+    /// The state as `live` now has it. Only fields that state already holds, and computed ones,
+    /// can change, and they keep their spelling while they mean the same. After
+    /// [`Record::importing`] it takes the whole object.
+    pub fn refresh(&self, state: &Value, record: &Record, live: &Json) -> (Value, Record) {
+        let (stage, guide) = match record.stage {
+            Stage::Importing => (Stage::Imported, None),
+            Stage::Foreign => (Stage::Switched, Some((state, &record.marks))),
+            stage => (stage, Some((state, &record.marks))),
+        };
+        let (value, marks) = Reader::new(*self, Purpose::Refresh, stage).root(state, guide, live);
+        (value, Record { stage, marks })
+    }
+
+    /// The state after a write that gave `live`.
+    pub fn settle(&self, planned: &Value, record: &Record, live: &Json) -> Settled {
+        let mut reader = Reader::new(*self, Purpose::Settle, Stage::Written);
+        let (value, marks) = reader.root(planned, Some((planned, &record.marks)), live);
+        Settled { value, record: Record::written(marks), dropped: reader.dropped }
+    }
+
+    /// The whole object, laid over a data source's configuration.
+    pub fn describe(&self, config: &Value, live: &Json) -> Value {
+        Reader::new(*self, Purpose::Describe, Stage::Imported).root(config, None, live).0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Refresh,
+    Settle,
+    Describe,
+}
+
+/// A block in state and its marks. Without one, everything that the object has is taken.
+type Guide<'v> = Option<(&'v Value, &'v Marks)>;
+
+struct Reader<'a> {
+    mapping: Mapping<'a>,
+    purpose: Purpose,
+    stage: Stage,
+    path: Vec<Step>,
+    dropped: Vec<Path>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(mapping: Mapping<'a>, purpose: Purpose, stage: Stage) -> Self {
+        Self { mapping, purpose, stage, path: Vec::new(), dropped: Vec::new() }
+    }
+
+    fn root(&mut self, state: &Value, guide: Guide<'_>, live: &Json) -> (Value, Marks) {
+        let (mut value, marks) = self.object(self.mapping.root, guide, live);
+        for (name, known) in state.entries() {
+            if self
+                .mapping
+                .root
+                .field(name)
+                .is_none_or(|field| field.json.is_none() && !known.is_null() && !known.is_unknown())
+            {
+                value.set(name, known);
+            }
+        }
+        (value, marks)
+    }
+
+    fn object(&mut self, shape: &Shape, guide: Guide<'_>, live: &Json) -> (Value, Marks) {
+        let mut entries = BTreeMap::new();
+        let mut marks = Marks::default();
+        for field in &shape.fields {
+            self.path.push(Step::Attribute(field.name.clone()));
+            let value = match (guide, self.mapping.shape_of(field)) {
+                (None, None) => self.taken_attribute(field, live),
+                (None, Some(inner)) => self.taken_blocks(field, inner, live),
+                (Some((block, old)), inner) => {
+                    let held = &block[field.name.as_str()];
+                    let mut origin = old.origin(&field.name, self.stage);
+                    let value = match inner {
+                        Some(inner) => self.blocks(field, inner, (held, old), live, &mut origin, &mut marks),
+                        None if field.applies(block) || held.is_unknown() => {
+                            self.attribute(field, held, live, &mut origin)
+                        }
+                        None => held.clone(),
+                    };
+                    marks.mark(&field.name, origin);
+                    value
+                        .entries()
+                        .keys()
+                        .filter(|key| old.keeps_key(field, key))
+                        .for_each(|key| marks.keep_key(field, key));
+                    value
+                }
+            };
+            self.path.pop();
+            entries.insert(field.name.clone(), value);
+        }
+        (Value::Object(entries), marks)
+    }
+
+    fn taken_attribute(&self, field: &Field, live: &Json) -> Value {
+        match self.decode(field, live, |key| self.is_wanted(field, key)) {
+            _ if field.json.is_none() && field.default.is_some() => field.default_value(),
+            Value::Null if self.purpose == Purpose::Describe || field.is_computed() => field.nothing(),
+            // A generated configuration must validate, and to the server these are the same.
+            Value::Null if field.mode == Mode::Required => {
+                Field { inherited: true, ..field.clone() }.nothing()
+            }
+            value => value,
+        }
+    }
+
+    fn attribute(&mut self, field: &Field, held: &Value, live: &Json, origin: &mut Origin) -> Value {
+        let is_the_servers = field.mode == Mode::Computed
+            || field.is_computed() && (*origin == Origin::Kept || *origin == Origin::Unsure && is_zero(held));
+        if held.is_unknown() {
+            return self.taken_attribute(field, live);
+        }
+        if field.json.is_none()
+            || field.input_only
+            || field.is_unset(held) && field.form != Form::One && !is_the_servers
+            || held.is_null() && !is_the_servers
+        {
+            return held.clone();
+        }
+
+        let found = self.decode(field, live, |key| {
+            held.entries().contains_key(key) || (is_the_servers || field.whole) && self.is_wanted(field, key)
+        });
+        if self.purpose == Purpose::Settle {
+            let is_missing =
+                found.is_null() && !field.may_vanish(held) || found.entries().len() < held.entries().len();
+            if is_missing && *origin == Origin::Written && !is_the_servers {
+                self.dropped.push(self.path.iter().cloned().collect());
+            }
+            return held.clone();
+        }
+        match found {
+            Value::Null if field.is_unset(held) => held.clone(),
+            Value::Null if field.may_vanish(held) && *origin == Origin::Written => held.clone(),
+            Value::Null if is_zero(held) && *origin != Origin::Written => {
+                *origin = Origin::Absent;
+                held.clone()
+            }
+            Value::Null if is_the_servers => field.nothing(),
+            found => {
+                if *origin == Origin::Absent {
+                    *origin = Origin::Kept;
+                }
+                respell(field, held, found)
+            }
+        }
+    }
+
+    /// The field's value in `live`, with only the `wanted` keys of a map.
+    fn decode(&self, field: &Field, live: &Json, wanted: impl Fn(&str) -> bool) -> Value {
+        let present = |value: Value| (!value.is_null()).then_some(value);
+        let value = match (field.form, field.read(live)) {
+            _ if field.json.is_none() => Value::Null,
+            (Form::List | Form::Set, Json::Array(items)) => {
+                let mut items: Vec<_> =
+                    items.iter().filter_map(|item| present(field.holds.decode(item))).collect();
+                if field.form == Form::Set {
+                    items.sort();
+                    items.dedup();
+                }
+                Value::List(items)
+            }
+            (Form::Map, Json::Object(entries)) => Value::object(
+                (entries.iter().map(|(key, item)| (nfc(key), item)).filter(|(key, _)| wanted(key)))
+                    .filter_map(|(key, item)| Some((key, present(field.holds.decode(item))?))),
+            ),
+            (Form::One, json) => return field.holds.decode(json),
+            _ => Value::Null,
+        };
+        if is_zero(&value) { Value::Null } else { value }
+    }
+
+    fn is_wanted(&self, field: &Field, key: &str) -> bool {
+        self.purpose == Purpose::Describe || self.mapping.conventions.author(field, key) != Author::Server
+    }
+
+    fn taken_blocks(&mut self, field: &Field, shape: &Shape, live: &Json) -> Value {
+        let found = live_items(field, shape, live);
+        let is_wanted = |item: &&Json| {
+            field.keys.first().and_then(|key| item[key].as_str()).is_none_or(|key| self.is_wanted(field, key))
+        };
+        let mut items: Vec<_> = found.iter().filter(is_wanted).collect();
+        if items.is_empty() && field.mode == Mode::Required && !field.is_array() {
+            items.push(&Json::Null);
+        }
+        let values = items.into_iter().map(|item| self.object(shape, None, item).0).collect();
+        field.assemble(
+            values,
+            &if field.mode == Mode::Computed || self.purpose == Purpose::Describe {
+                Value::List(Vec::new())
+            } else {
+                Value::Null
+            },
+        )
+    }
+
+    fn blocks(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        (held, old): (&Value, &Marks),
+        live: &Json,
+        origin: &mut Origin,
+        marks: &mut Marks,
+    ) -> Value {
+        let items = field.items(held);
+        let is_the_servers = field.mode == Mode::Computed
+            || *origin == Origin::Kept
+            || items.is_empty() && field.is_computed();
+        if held.is_unknown()
+            || is_the_servers
+                && (self.purpose == Purpose::Refresh || items.is_empty() && field.mode != Mode::Computed)
+        {
+            let taken = self.taken_blocks(field, shape, live);
+            let is_unclaimed = field.mode != Mode::Computed && !is_zero(&taken);
+            *origin = if is_unclaimed { Origin::Kept } else { Origin::Unsure };
+            return taken;
+        }
+        if items.is_empty() || is_the_servers || field.input_only {
+            return held.clone();
+        }
+
+        let found = live_items(field, shape, live);
+        if found.is_empty()
+            && self.are_hollow(field, shape, items)
+            && (*origin != Origin::Written || self.purpose == Purpose::Settle)
+        {
+            *origin = Origin::Absent;
+            return held.clone();
+        }
+        if *origin == Origin::Absent {
+            *origin = Origin::Unsure;
+        }
+        let (values, inner) = self.items(field, shape, items, old, found).into_iter().unzip();
+        marks.set_items(field, inner);
+        field.assemble(values, held)
+    }
+
+    /// Whether these blocks would be sent with nothing in them.
+    fn are_hollow(&self, field: &Field, shape: &Shape, items: &[Value]) -> bool {
+        let mut unsure = Reader::new(self.mapping, Purpose::Refresh, Stage::Switched);
+        !field.is_array()
+            && items.iter().all(|item| unsure.object(shape, Some((item, &NO_MARKS)), &Json::Null).0 == *item)
+    }
+
+    fn items(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        held: &[Value],
+        old: &Marks,
+        found: &[Json],
+    ) -> Vec<(Value, Marks)> {
+        let guide = |index: usize| Some((&held[index], old.item(field, index)));
+        let by_content = field.is_array() && field.keys.is_empty();
+        let ours: Vec<_> = held.iter().map(|item| key_of_value(field, shape, item)).collect();
+        let theirs: Vec<_> = found.iter().map(|item| key_of_json(field, shape, item)).collect();
+        let mut trial = Reader::new(self.mapping, Purpose::Refresh, self.stage);
+        let mut pairs = Pairs::find(held.len(), found.len(), |index, other| {
+            if by_content {
+                trial.object(shape, guide(index), &found[other]).0 == held[index]
+            } else {
+                ours[index] == theirs[other]
+            }
+        });
+        if by_content {
+            pairs.join_edited();
+        }
+
+        let read = |reader: &mut Self, position: usize, guide: Guide<'_>, live: &Json| {
+            let is_indexed = field.form != Form::Object;
+            reader.path.extend(is_indexed.then_some(Step::Index(position)));
+            let item = reader.object(shape, guide, live);
+            reader.path.truncate(reader.path.len() - usize::from(is_indexed));
+            item
+        };
+        let surplus = |index: usize| (held[index].clone(), old.item(field, index).clone());
+        let mut items = Vec::new();
+        if self.purpose == Purpose::Settle {
+            for index in 0..held.len() {
+                // An item that a webhook rewrote has no partner by content, though it was not dropped.
+                let partner = pairs.partner(index).or((by_content && index < found.len()).then_some(index));
+                let is_surplus = field.form == Form::First && index > 0;
+                let reported = self.dropped.len();
+                items.push(read(self, index, guide(index), partner.map_or(&Json::Null, |at| &found[at])));
+                if partner.is_none() {
+                    self.dropped.truncate(reported);
+                    let whole =
+                        self.path.iter().cloned().chain(field.is_array().then_some(Step::Index(index)));
+                    self.dropped.extend((!is_surplus).then(|| whole.collect()));
+                }
+            }
+            return items;
+        }
+        for (other, live) in found.iter().enumerate() {
+            match pairs.holder(other) {
+                Some(index) => items.push(read(self, index, guide(index), live)),
+                None if by_content => items.push(read(self, other, None, live)),
+                None => {}
+            }
+        }
+        if field.form == Form::First && !items.is_empty() {
+            items.extend((1..held.len()).map(surplus));
+        }
+        items
+    }
+}
+
+/// The objects that a field of shapes has in `live`.
+fn live_items<'j>(field: &Field, shape: &Shape, live: &'j Json) -> &'j [Json] {
+    match field.read(live) {
+        Json::Object(_)
+            if field.json.is_none()
+                && shape.fields.iter().all(|inner| inner.json.is_none() || inner.read(live).is_null()) =>
+        {
+            &[]
+        }
+        Json::Array(items) if field.is_array() => items,
+        object @ Json::Object(_) if !field.is_array() => slice::from_ref(object),
+        _ => &[],
+    }
+}
+
+/// `found`, in the spelling of `held` wherever that means the same.
+fn respell(field: &Field, held: &Value, found: Value) -> Value {
+    match found {
+        _ if field.echoes(held, &found) => held.clone(),
+        Value::Object(entries) => Value::object(entries.into_iter().map(|(key, value)| {
+            let before = &held[key.as_str()];
+            (key, if field.holds.echoes(before, &value) { before.clone() } else { value })
+        })),
+        found => found,
+    }
+}

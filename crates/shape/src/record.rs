@@ -1,0 +1,145 @@
+//! What state alone cannot say: which of its values the user wrote.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use tfplugin::Private;
+
+use crate::{Field, Form};
+
+const KEY: &str = "windlass_fields";
+
+/// Where each value in a state came from. It lives in the resource's private data.
+///
+/// Import and refresh never see the configuration, and a plan without changes saves nothing, so
+/// until our first write "never written" and "just removed" look alike.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub(crate) stage: Stage,
+    #[serde(default, skip_serializing_if = "Marks::is_empty")]
+    pub(crate) marks: Marks,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Stage {
+    /// Another provider wrote the state, and we have not compared it with the object yet.
+    #[default]
+    Foreign,
+    /// Another provider wrote the state.
+    Switched,
+    /// The next refresh takes the whole object.
+    Importing,
+    /// The state holds the whole object.
+    Imported,
+    /// We wrote it, and the marks are complete.
+    Written,
+}
+
+/// Where one value came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Written,
+    /// A default, or the server's choice.
+    Kept,
+    /// A zero or an empty block that is in state only. Sending it would change the object.
+    Absent,
+    /// Nobody knows yet.
+    Unsure,
+}
+
+/// The exceptions in one block, and in those below it. Unmarked values are written or unsure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Marks {
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    kept: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    absent: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", rename = "in")]
+    inside: BTreeMap<String, Vec<Marks>>,
+}
+
+pub(crate) static NO_MARKS: Marks =
+    Marks { kept: BTreeSet::new(), absent: BTreeSet::new(), inside: BTreeMap::new() };
+
+impl Record {
+    /// The record of an import or a move: the next refresh takes the whole object.
+    pub fn importing() -> Self {
+        Self { stage: Stage::Importing, marks: Marks::default() }
+    }
+
+    /// The record in a resource's private data. State without one is another provider's.
+    pub fn load(private: &Private) -> Self {
+        private.get(KEY).unwrap_or_default()
+    }
+
+    /// Puts it into a resource's private data.
+    pub fn store(&self, private: &mut Private) {
+        private.set(KEY, self);
+    }
+
+    /// Whether the next refresh takes the whole object.
+    pub fn is_importing(&self) -> bool {
+        self.stage == Stage::Importing
+    }
+
+    /// Whether the state is another provider's and was never refreshed by us.
+    pub fn is_foreign(&self) -> bool {
+        self.stage == Stage::Foreign
+    }
+
+    pub(crate) fn written(marks: Marks) -> Self {
+        Self { stage: Stage::Written, marks }
+    }
+}
+
+impl Marks {
+    pub fn origin(&self, name: &str, stage: Stage) -> Origin {
+        if self.absent.contains(name) {
+            Origin::Absent
+        } else if self.kept.contains(name) {
+            Origin::Kept
+        } else if stage == Stage::Written {
+            Origin::Written
+        } else {
+            Origin::Unsure
+        }
+    }
+
+    pub fn mark(&mut self, name: &str, origin: Origin) {
+        match origin {
+            Origin::Kept => _ = self.kept.insert(name.to_owned()),
+            Origin::Absent => _ = self.absent.insert(name.to_owned()),
+            Origin::Written | Origin::Unsure => {}
+        }
+    }
+
+    /// Whether a map's key is in state without being ours.
+    pub fn keeps_key(&self, field: &Field, key: &str) -> bool {
+        self.kept.contains(&key_name(field, key))
+    }
+
+    pub fn keep_key(&mut self, field: &Field, key: &str) {
+        self.kept.insert(key_name(field, key));
+    }
+
+    pub fn item(&self, field: &Field, index: usize) -> &Marks {
+        self.inside.get(&field.name).and_then(|items| items.get(index)).unwrap_or(&NO_MARKS)
+    }
+
+    /// The CLI reorders sets, so their items can have no marks.
+    pub fn set_items(&mut self, field: &Field, items: Vec<Marks>) {
+        if field.form != Form::Set && !items.iter().all(Marks::is_empty) {
+            self.inside.insert(field.name.clone(), items);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        *self == NO_MARKS
+    }
+}
+
+fn key_name(field: &Field, key: &str) -> String {
+    format!("{}[{key}]", field.name)
+}
