@@ -10,6 +10,8 @@ use super::pods;
 use crate::readiness::{explain, text};
 
 const MAX_EVENTS: usize = 3;
+/// Reasons that explain nothing: a back-off shows in the pod, and a node's DNS settings warn on all its pods.
+const NOISE: [&str; 3] = ["BackOff", "DNSConfigForming", "MissingClusterDNS"];
 
 /// Field selectors for the events of an object, of its troubled pods, and of claims that hold those pods up.
 pub(super) fn selectors(object: &Json, findings: &[Finding]) -> BTreeSet<String> {
@@ -47,7 +49,7 @@ fn repeats(event: &Json, known: &str) -> bool {
     let message = text(&event["message"]);
     // The kubelet and controllers put a few words of their own before the same explanation.
     let explanation = message.split_once(": ").map_or(message, |(_, explanation)| explanation);
-    event["reason"] == "BackOff"
+    NOISE.contains(&text(&event["reason"]))
         || known.contains(&explanation.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 

@@ -125,12 +125,12 @@ fn advice(object: &Json, findings: &[Finding]) -> Option<&'static str> {
             "A StatefulSet does not replace a broken pod of an earlier version until that pod is ready. \
              Delete the pod to let the rollout go on.",
         ),
-        "Job" if object["spec"]["suspend"] == true => Some(
-            "If the Job is meant to stay suspended, do not wait for it: set `wait_for_completion = false`.",
-        ),
+        "Job" if object["spec"]["suspend"] == true => {
+            Some("If the Job is meant to stay suspended, do not wait for it (see `wait_for_completion`).")
+        }
         "PersistentVolumeClaim" => Some(
-            "If its storage class binds on first use (WaitForFirstConsumer), do not wait for it: \
-             set `wait_until_bound = false`.",
+            "If its storage class binds on first use (WaitForFirstConsumer), do not wait for it \
+             (see `wait_until_bound`).",
         ),
         _ => None,
     }

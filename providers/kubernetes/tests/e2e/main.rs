@@ -4,3 +4,4 @@
 
 mod manifest;
 mod support;
+mod waits;
