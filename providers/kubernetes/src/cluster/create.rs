@@ -42,12 +42,18 @@ impl Cluster {
         loop {
             let name = prefix.map_or_else(|| field("name").unwrap_or_default().into(), generate_name);
             let object = kind.object(field("namespace").unwrap_or_default(), &name);
-            let creation =
-                Creation { cluster: self, call, object: &object, manager, body: named(body, &name) };
+            let creation = Creation {
+                cluster: self,
+                call,
+                object: &object,
+                manager,
+                body: named(body, &name),
+                is_generated: prefix.is_some(),
+            };
             match creation.run(deadline).await {
                 Err(error)
                     if conflicts < CONFLICTS
-                        && (error.is_conflict() || (prefix.is_some() && error.is_already_exists())) =>
+                        && (error.is_conflict() || (creation.is_generated && error.is_already_exists())) =>
                 {
                     conflicts += 1;
                     deadline.sleep(backoff.pause()).await.map_err(|stop| creation.error(stop))?;
@@ -65,6 +71,8 @@ struct Creation<'a> {
     object: &'a ObjectRef,
     manager: &'a str,
     body: Json,
+    /// Whether the name is a random one of our own.
+    is_generated: bool,
 }
 
 impl Creation<'_> {
@@ -89,7 +97,8 @@ impl Creation<'_> {
             Ok(Some(live)) if error.in_doubt && self.made(&deadline, &live).await => Ok(live),
             Ok(Some(_)) => Err(self.error(Failure::AlreadyExists)),
             Err(_) if error.in_doubt => {
-                Err(self.error(Failure::Unconfirmed { object: self.object.clone(), cause: error.failure }))
+                Err(self
+                    .error(Failure::Unconfirmed { object: self.object.clone().into(), cause: error.failure }))
             }
             // A quota that two creates race for also answers 409.
             Ok(None) | Err(_) => Err(error),
@@ -112,6 +121,9 @@ impl Creation<'_> {
     /// Whether an object that has appeared since is the one that we sent. Another Terraform run has our
     /// manager's name too, so the server is asked whether our body would change it.
     async fn made(&self, deadline: &Deadline, live: &Json) -> bool {
+        if self.is_generated {
+            return true;
+        }
         if !was_applied_by(live, self.manager, &self.body) {
             return false;
         }

@@ -32,7 +32,7 @@ pub(super) enum Failure {
     #[error("{0}")]
     Unauthorized(String),
     #[error("The API server answered {} {}: {}{note}", status.code, status.reason, status.message)]
-    Refused { status: Status, note: String },
+    Refused { status: Box<Status>, note: String },
     #[error(
         "The answer from {peer} did not come from the Kubernetes API: {answer}\n\nCheck the address, and any gateway \
          or proxy in front of the cluster.{note}"
@@ -50,7 +50,7 @@ pub(super) enum Failure {
     })]
     NotServed { api_version: String, kind: String, other_version: Option<String> },
     #[error("The request was sent, but its reply was lost, so the object may exist. {cause}")]
-    Unconfirmed { object: ObjectRef, cause: Box<Failure> },
+    Unconfirmed { object: Box<ObjectRef>, cause: Box<Failure> },
     #[error("The operation {}.{}", match stop {
         Stop::Interrupted => "was interrupted".into(),
         Stop::TimedOut(_) => stop.to_string(),

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
 use runs::{Backoff, Deadline, Stop};
 use tfplugin::{Call, Diagnostic};
@@ -51,7 +52,7 @@ impl Cluster {
             retry_after: None,
             in_doubt: false,
         };
-        let outcome = exchange.run().await;
+        let outcome = exchange.run().boxed().await;
         outcome
             .map_err(|failure| Error { in_doubt: exchange.in_doubt, ..Error::new(&request.action, failure) })
     }
@@ -64,7 +65,7 @@ impl Exchange<'_> {
         let mut backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(4));
         let mut last = None;
         loop {
-            if let Some(failure) = health.hopeless(purpose) {
+            if let Some(failure) = health.foregone_failure(purpose) {
                 return Err(failure);
             }
             let was_refused = self.refused.is_some();
@@ -79,8 +80,7 @@ impl Exchange<'_> {
             }
             let pause = backoff.pause().max(self.retry_after.take().unwrap_or_default());
             let limit = patience::limit(&failure, purpose, self.cluster.sessions.may_recover());
-            if limit.is_some_and(|limit| self.began.elapsed() + pause > limit)
-                || health.hopeless(purpose).is_some()
+            if limit.is_some_and(|limit| self.began.elapsed() + pause > limit) || health.is_hopeless(purpose)
             {
                 return Err(failure);
             }
@@ -93,10 +93,15 @@ impl Exchange<'_> {
     }
 
     async fn attempt(&mut self) -> Result<Result<Reply, Failure>, Stop> {
-        let deadline = self.deadline;
+        let (deadline, began) = (self.deadline, Instant::now());
         let session = match deadline.bound(self.cluster.sessions.current(self.refused.as_ref())).await? {
             Ok(session) => session,
-            Err(error) => return Ok(Err(error.into())),
+            Err(error) => {
+                if error.may_pass() {
+                    self.cluster.health.note_silence(began, &error.clone().into());
+                }
+                return Ok(Err(error.into()));
+            }
         };
         self.refused = None;
         deadline.check()?;
@@ -127,7 +132,7 @@ impl Exchange<'_> {
         });
         let (head, body) = answer?.into_parts();
         log::debug!("{request}: {} in {:.1?}", head.status, sent.elapsed());
-        health.note_answer();
+        health.note_answer(sent, head.status.as_u16());
 
         if head.status == StatusCode::UNAUTHORIZED {
             self.refused = Some(session.clone());

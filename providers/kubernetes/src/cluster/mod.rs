@@ -22,7 +22,7 @@ mod watch;
 
 pub(crate) use self::access::Options;
 pub use self::error::Error;
-pub(crate) use self::login::Plugin;
+pub(crate) use self::login::{Cloud, Eks, Gke, GkeEndpoint, Plugin};
 pub use self::objects::{Apply, Delete, Logs, Patch, Propagation, Selection};
 pub use self::reference::{ApiKind, ObjectRef};
 pub use self::status::{Cause, Status};

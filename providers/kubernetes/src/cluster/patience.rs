@@ -40,6 +40,7 @@ pub(super) fn limit(failure: &Failure, purpose: Purpose, login_may_recover: bool
     let never = Some(Duration::ZERO);
     match failure {
         Failure::Unreachable { .. } | Failure::Unanswered { .. } => for_outage,
+        Failure::Access(error) if error.may_pass() => for_outage,
         Failure::Access(_) | Failure::Unauthorized(_) if login_may_recover => Some(BRIEF),
         Failure::Refused { status, .. } if status.is_lasting_fault() => never,
         // A plan is no reason to wait for a webhook, which the apply may be about to start.
@@ -69,36 +70,57 @@ struct Record {
 struct Outage {
     began: Instant,
     last_seen: Instant,
-    failure: Failure,
+    /// The last failure, unless that was an answer.
+    silence: Option<Failure>,
+}
+
+impl Record {
+    fn prolong_outage(&mut self, began: Instant, silence: Option<Failure>) {
+        let ongoing = self.outage.take().filter(|outage| began < outage.last_seen + MEMORY);
+        let began = ongoing.map_or(began, |outage| outage.began);
+        self.outage = Some(Outage { began, last_seen: Instant::now(), silence });
+    }
+
+    fn long_outage(&self, purpose: Purpose) -> Option<&Outage> {
+        let limit = match purpose {
+            _ if !self.has_answered => FIRST_CONTACT,
+            Purpose::Extra | Purpose::Read | Purpose::DryRun => READ,
+            Purpose::Follow | Purpose::Write => return None,
+        };
+        self.outage
+            .as_ref()
+            .filter(|outage| outage.last_seen - outage.began >= limit && outage.last_seen.elapsed() < MEMORY)
+    }
 }
 
 impl Health {
-    pub(super) fn note_answer(&self) {
-        *self.record() = Record { has_answered: true, outage: None };
+    /// A gateway whose cluster is away answers every request with one of these codes.
+    pub(super) fn note_answer(&self, began: Instant, code: u16) {
+        let mut record = self.record();
+        record.has_answered = true;
+        if matches!(code, 500 | 502..=504) {
+            record.prolong_outage(began, None)
+        } else {
+            record.outage = None
+        }
     }
 
     /// Notes an attempt, begun at `began`, that got no answer of any kind.
     pub(super) fn note_silence(&self, began: Instant, failure: &Failure) {
-        if matches!(failure, Failure::Untrusted { .. }) {
-            return;
+        if !matches!(failure, Failure::Untrusted { .. }) {
+            self.record().prolong_outage(began, Some(failure.clone()));
         }
-        let mut record = self.record();
-        let ongoing = record.outage.take().filter(|outage| began < outage.last_seen + MEMORY);
-        let began = ongoing.map_or(began, |outage| outage.began);
-        record.outage = Some(Outage { began, last_seen: Instant::now(), failure: failure.clone() });
     }
 
-    /// The outage's failure, if it has gone on too long for such a request to be worth an attempt.
-    pub(super) fn hopeless(&self, purpose: Purpose) -> Option<Failure> {
-        let record = self.record();
-        let limit = match purpose {
-            _ if !record.has_answered => FIRST_CONTACT,
-            Purpose::Extra | Purpose::Read | Purpose::DryRun => READ,
-            Purpose::Follow | Purpose::Write => return None,
-        };
-        let outage = record.outage.as_ref()?;
-        (outage.last_seen - outage.began >= limit && outage.last_seen.elapsed() < MEMORY)
-            .then(|| outage.failure.clone())
+    /// Whether an outage has gone on too long for such a request to be retried.
+    pub(super) fn is_hopeless(&self, purpose: Purpose) -> bool {
+        self.record().long_outage(purpose).is_some()
+    }
+
+    /// The outage's failure, if the request is not worth even one attempt. After an answer it always is,
+    /// since the fault may lie with one API only.
+    pub(super) fn foregone_failure(&self, purpose: Purpose) -> Option<Failure> {
+        self.record().long_outage(purpose)?.silence.clone()
     }
 
     /// How long the next attempt may go without a byte, when the request has taken `elapsed` so far.
@@ -128,7 +150,7 @@ mod tests {
 
     fn refused(code: u16, message: &str) -> Failure {
         Failure::Refused {
-            status: Status { code, message: message.into(), ..Status::default() },
+            status: Status { code, message: message.into(), ..Status::default() }.into(),
             note: String::new(),
         }
     }
@@ -163,23 +185,33 @@ mod tests {
     async fn a_cluster_that_never_answered_is_given_up_for_all_requests_and_later_tried_again() {
         let health = Health::default();
         fail_for(&health, 3).await;
-        assert!(health.hopeless(Purpose::Write).is_none());
+        assert!(health.foregone_failure(Purpose::Write).is_none());
         fail_for(&health, 1).await;
-        assert!(health.hopeless(Purpose::Write).is_some());
+        assert!(health.foregone_failure(Purpose::Write).is_some());
         sleep(MEMORY).await;
-        assert!(health.hopeless(Purpose::Write).is_none());
+        assert!(health.foregone_failure(Purpose::Write).is_none());
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_long_outage_ends_reads_but_not_writes() {
         let health = Health::default();
-        health.note_answer();
+        health.note_answer(Instant::now(), 200);
         fail_for(&health, 39).await;
-        assert!(health.hopeless(Purpose::Read).is_none());
+        assert!(health.foregone_failure(Purpose::Read).is_none());
         fail_for(&health, 1).await;
-        assert!(health.hopeless(Purpose::Read).is_some());
-        assert!(health.hopeless(Purpose::Write).is_none());
-        health.note_answer();
-        assert!(health.hopeless(Purpose::Read).is_none());
+        assert!(health.foregone_failure(Purpose::Read).is_some());
+        assert!(health.foregone_failure(Purpose::Write).is_none());
+        health.note_answer(Instant::now(), 200);
+        assert!(health.foregone_failure(Purpose::Read).is_none());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn after_a_long_run_of_503s_a_read_gets_one_attempt() {
+        let health = Health::default();
+        for _ in 0..=40 {
+            health.note_answer(Instant::now(), 503);
+            sleep(Duration::from_secs(1)).await;
+        }
+        assert!(health.is_hopeless(Purpose::Read) && health.foregone_failure(Purpose::Read).is_none());
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn interpret(
     }
     let secrets = secrets();
     if let Some(status) = Status::parse(code.as_u16(), &json, |text| secrets.redact(text)) {
-        return Err(Failure::Refused { status, note: String::new() });
+        return Err(Failure::Refused { status: status.into(), note: String::new() });
     }
     let text = secrets.redact(&String::from_utf8_lossy(bytes));
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -92,7 +92,15 @@ pub(super) fn broken(peer: &str, error: &(dyn StdError + 'static)) -> Failure {
     if let Some(tls) = tls.filter(|tls| is_connect || matches!(tls, rustls::Error::AlertReceived(_))) {
         return Failure::Untrusted { peer, cause: explain_tls(tls) };
     }
-    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    let is_hang_up = causes
+        .clone()
+        .filter_map(|cause| cause.downcast_ref())
+        .any(|error: &io::Error| error.kind() == io::ErrorKind::UnexpectedEof);
+    let cause = if is_hang_up {
+        "the connection was closed".into()
+    } else {
+        causes.last().map(ToString::to_string).unwrap_or_default()
+    };
     if is_connect { Failure::Unreachable { peer, cause } } else { Failure::Unanswered { peer, cause } }
 }
 

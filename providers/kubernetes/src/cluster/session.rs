@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
+use futures_util::FutureExt;
 use http::HeaderValue;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::Instant;
 
-use super::access::{Access, AccessError, Options};
+use super::access::{Access, AccessError, Options, Route};
 use super::redact::Secrets;
 use super::transport::{Identity, Transport};
 
@@ -21,6 +22,9 @@ const PAUSE: Duration = Duration::from_secs(3);
 
 /// The same for credentials that have never worked, where there is less to hope for.
 const PAUSE_IF_NEVER_ACCEPTED: Duration = Duration::from_secs(30);
+
+/// The same for a sign-in service that is down.
+const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(500);
 
 /// One credential in use.
 pub(super) struct Session {
@@ -48,6 +52,7 @@ impl Session {
 pub(super) struct Sessions {
     options: Options,
     access: OnceCell<Access>,
+    route: OnceCell<Route>,
     latest: Mutex<Latest>,
     ever_accepted: AtomicBool,
 }
@@ -60,7 +65,13 @@ struct Latest {
 
 impl Sessions {
     pub(super) fn new(options: Options) -> Self {
-        Self { options, access: OnceCell::new(), latest: Mutex::default(), ever_accepted: false.into() }
+        Self {
+            options,
+            access: OnceCell::new(),
+            route: OnceCell::new(),
+            latest: Mutex::default(),
+            ever_accepted: false.into(),
+        }
     }
 
     /// A failure is not remembered, since another resource may yet write the kubeconfig.
@@ -87,9 +98,13 @@ impl Sessions {
         if let Some(session) = latest.session.clone().filter(keeps) {
             return Ok(session);
         }
-        let error = match latest.failure.clone().filter(|(at, _)| at.elapsed() < pause) {
+        let stands = |(at, error): &(Instant, AccessError)| {
+            at.elapsed() < if error.may_pass() { PAUSE_IN_OUTAGE } else { pause }
+        };
+        let error = match latest.failure.clone().filter(stands) {
             Some((_, error)) => error,
-            None => match self.open(access, latest.session.as_deref(), was_refused).await {
+            // Boxed, or every request's future would be as large and as deep as the AWS SDK's.
+            None => match self.open(access, latest.session.as_deref(), was_refused).boxed().await {
                 Ok(session) => return Ok(latest.session.insert(Arc::new(session)).clone()),
                 Err(error) => latest.failure.insert((Instant::now(), error)).1.clone(),
             },
@@ -104,9 +119,10 @@ impl Sessions {
         previous: Option<&Session>,
         follows_refusal: bool,
     ) -> Result<Session, AccessError> {
-        let route = &access.route;
+        let limit = self.options.login_timeout;
+        let route = self.route.get_or_try_init(|| access.login.locate(&access.route, limit)).await?;
         let server = route.server.as_ref().ok_or(AccessError::NoCluster)?;
-        let credential = access.login.sign_in(route, self.options.login_timeout).await?;
+        let credential = access.login.sign_in(route, limit, follows_refusal).await?;
         let identity = match (&credential.identity, &access.certificate, &access.key) {
             (Some((certificate, key)), ..) | (None, Some(certificate), Some(key)) => {
                 Some(Identity::load(certificate, key)?)

@@ -3,8 +3,11 @@
 use regex_lite::Regex;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Path, Type, Value};
 
-/// Pairs of arguments that cannot both be given.
-const CONFLICTS: [(&str, &str); 1] = [("config_path", "config_paths")];
+use super::cloud;
+
+/// What a `gke` or `eks` block does the work of.
+const REPLACED_BY_A_CLOUD: [&str; 7] =
+    ["token", "username", "client_certificate", "exec", "config_path", "config_paths", "config_context"];
 
 fn text(description: &'static str) -> Attribute {
     Attribute::optional(Type::String, description)
@@ -63,6 +66,8 @@ pub(super) fn schema() -> Block {
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
         .block("exec", Nested::at_most_one(exec()))
+        .block("gke", Nested::at_most_one(gke()))
+        .block("eks", Nested::at_most_one(eks()))
         .block("experiments", Nested::at_most_one(experiments))
 }
 
@@ -80,15 +85,50 @@ fn exec() -> Block {
         )
 }
 
+fn gke() -> Block {
+    Block::new("A GKE cluster, found and signed in to without gcloud. With `host`, only the token is minted.")
+        .attribute("project", text("The cluster's project. Default: GOOGLE_PROJECT."))
+        .attribute("location", text("Its region or zone. Default: GOOGLE_REGION."))
+        .attribute("cluster", text("Its name, or its whole id: projects/P/locations/L/clusters/NAME."))
+        .attribute("endpoint", text("public, private or dns. Default: the one that is open to the outside."))
+        .attribute(
+            "credentials",
+            text("A credential file's path or contents. Default: as in hashicorp/google.").sensitive(),
+        )
+        .attribute(
+            "impersonate_service_account",
+            text("An account to act as. Default: GOOGLE_IMPERSONATE_SERVICE_ACCOUNT."),
+        )
+        .attribute(
+            "impersonate_service_account_delegates",
+            texts("The accounts between the caller and that one."),
+        )
+}
+
+fn eks() -> Block {
+    Block::new(
+        "An EKS cluster, found and signed in to without the AWS CLI. With `host`, only the token is minted.",
+    )
+    .attribute("cluster", Attribute::required(Type::String, "The cluster's name."))
+    .attribute("region", text("Its region. Default: AWS_REGION, else the profile's."))
+    .attribute("profile", text("A profile in the AWS configuration. Default: the standard credential chain."))
+    .attribute("role_arn", text("A role to assume."))
+    .attribute("external_id", text("The external id that the role asks for."))
+}
+
 pub(super) fn validate(call: &Call, config: &Value) {
     let is_given = |name: &str| config[name].as_text().is_some() || !config[name].items().is_empty();
-    for (one, other) in CONFLICTS.into_iter().filter(|(one, other)| is_given(one) && is_given(other)) {
+    let with_clouds =
+        ["gke", "eks"].into_iter().flat_map(|cloud| REPLACED_BY_A_CLOUD.map(|name| (name, cloud)));
+    let conflicts = [("config_path", "config_paths"), ("gke", "eks")].into_iter().chain(with_clouds);
+    for (one, other) in conflicts.filter(|(one, other)| is_given(one) && is_given(other)) {
         let detail = format!("`{one}` and `{other}` cannot be used together. Remove one of them.");
         call.report(Diagnostic::error("Conflicting provider arguments", detail).at(Path::new(one)));
     }
     for name in ["ignore_annotations", "ignore_labels"] {
         patterns(config, name).err().into_iter().for_each(|error| call.report(error));
     }
+    cloud::gke_endpoint(&config["gke"][0]).err().into_iter().for_each(|error| call.report(error));
     if config["exec"][0]["api_version"].as_str() == Some("client.authentication.k8s.io/v1alpha1") {
         let warning = Diagnostic::warning(
             "Kubernetes has removed this exec API version",

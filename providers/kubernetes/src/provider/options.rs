@@ -1,19 +1,25 @@
 //! Turns the provider block and the `KUBE_*` variables into the cluster's options.
 
+use std::collections::HashMap;
 use std::env::split_paths;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use tfplugin::{Diagnostic, Path, Value};
 
+use super::cloud;
 use crate::cluster::{Options, Plugin};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The variables that say where a cluster is, or how to recognise it.
+const OTHER_CLUSTER: [&str; 4] =
+    ["KUBE_HOST", "KUBE_CLUSTER_CA_CERT_DATA", "KUBE_TLS_SERVER_NAME", "KUBE_INSECURE"];
+
 /// A provider block with the environment behind it. An empty string is as good as none.
 pub(super) struct Arguments<'a> {
     pub config: &'a Value,
-    pub environment: &'a dyn Fn(&str) -> Option<String>,
+    pub environment: &'a HashMap<String, String>,
 }
 
 impl Arguments<'_> {
@@ -35,6 +41,7 @@ impl Arguments<'_> {
             username: credential("username", "KUBE_USER").or_else(|| credential("username", "KUBE_USERNAME")),
             password: self.text("password", "KUBE_PASSWORD"),
             exec,
+            cloud: cloud::from_block(self.config, self.environment)?,
             login_timeout: self.login_timeout()?,
             config_paths: self.config_paths(),
             config_context: self.text("config_context", "KUBE_CTX"),
@@ -68,7 +75,7 @@ impl Arguments<'_> {
         let mut paths: Vec<_> =
             self.given("config_path").map(PathBuf::from).into_iter().chain(listed).collect();
         if paths.is_empty() {
-            paths = match self.variable("KUBE_CONFIG_PATH") {
+            paths = match self.text("config_path", "KUBE_CONFIG_PATH") {
                 Some(path) => vec![path.into()],
                 None => split_paths(&self.variable("KUBE_CONFIG_PATHS").unwrap_or_default()).collect(),
             };
@@ -87,7 +94,10 @@ impl Arguments<'_> {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        (self.environment)(name).filter(|value| !value.is_empty())
+        // A variable left over from another cluster must not redirect a block that names its own.
+        let names_a_cloud = ["gke", "eks"].iter().any(|cloud| !self.config[*cloud].items().is_empty());
+        let is_overruled = names_a_cloud && OTHER_CLUSTER.contains(&name);
+        self.environment.get(name).filter(|value| !value.is_empty() && !is_overruled).cloned()
     }
 }
 
@@ -109,8 +119,7 @@ mod tests {
     use super::*;
 
     fn options(block: Json, variables: &[(&str, &str)]) -> Result<Options, Diagnostic> {
-        let environment =
-            |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, v)| v.to_string());
+        let environment = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         Arguments { config: &Value::from_json(&block), environment: &environment }.options()
     }
 
@@ -129,6 +138,12 @@ mod tests {
     fn a_stray_token_does_not_displace_a_plugin() {
         let options = options(json!({"exec": [{"command": "login"}]}), &[("KUBE_TOKEN", "stale")]).unwrap();
         assert!(options.token.is_none() && options.exec.is_some());
+    }
+
+    #[test]
+    fn a_stray_host_does_not_redirect_a_cloud_block() {
+        let options = options(json!({"eks": [{"cluster": "shop"}]}), &[("KUBE_HOST", "other.test")]).unwrap();
+        assert!(options.host.is_none() && options.cloud.is_some());
     }
 
     #[test]

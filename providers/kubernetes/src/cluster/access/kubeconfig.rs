@@ -1,5 +1,6 @@
 //! Kubeconfig files, read and merged as kubectl does.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -8,7 +9,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value as Json;
 
 use super::{Access, AccessError, Material, Options, Route, server_url};
-use crate::cluster::login::{Login, Plugin};
+use crate::cluster::login::{Login, Oidc, Plugin};
 
 /// The access that the chosen context gives, which is none if the options name no file.
 pub(super) fn load(options: &Options) -> Result<Access, AccessError> {
@@ -16,17 +17,28 @@ pub(super) fn load(options: &Options) -> Result<Access, AccessError> {
         return Ok(Access::default());
     }
     let paths: Vec<_> = options.config_paths.iter().map(|path| expand_home(path)).collect();
+    select(&merge(&paths)?, &paths, options)
+}
+
+/// The settings of a user's `auth-provider`, as they are on disk now.
+pub(in crate::cluster) fn saved_auth_provider(
+    paths: &[PathBuf],
+    user: &str,
+) -> Option<HashMap<String, String>> {
+    let named = merge(paths).ok()?.auth_infos.into_iter().find(|named| named.name == user)?;
+    Some(named.auth_info?.auth_provider?.config)
+}
+
+fn unusable(paths: &[PathBuf], problem: impl ToString) -> AccessError {
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    let files = format!("the kubeconfig {}", names.join(", "));
-    select(&merge(&paths, &files)?, &files, options)
+    AccessError::unusable(format!("the kubeconfig {}", names.join(", ")), problem)
 }
 
 /// The first file to define a name wins. Among several files, some may be absent.
-fn merge(paths: &[PathBuf], files: &str) -> Result<Kubeconfig, AccessError> {
+fn merge(paths: &[PathBuf]) -> Result<Kubeconfig, AccessError> {
     let mut merged: Option<Kubeconfig> = None;
     for path in paths {
-        let unusable =
-            |problem: String| AccessError::unusable(format!("the kubeconfig {}", path.display()), problem);
+        let unusable = |problem: String| unusable(std::slice::from_ref(path), problem);
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             bytes => bytes.map_err(|error| unusable(error.to_string()))?,
@@ -35,7 +47,7 @@ fn merge(paths: &[PathBuf], files: &str) -> Result<Kubeconfig, AccessError> {
         anchor_paths(&mut config, path.parent().unwrap_or(path));
         merged = Some(merged.unwrap_or_default().merge(config).map_err(|error| unusable(error.to_string()))?);
     }
-    merged.ok_or_else(|| AccessError::unusable(files, "there is no such file"))
+    merged.ok_or_else(|| unusable(paths, "there is no such file"))
 }
 
 fn parse(bytes: &[u8]) -> Result<Kubeconfig, String> {
@@ -96,8 +108,8 @@ fn expand_home(path: &Path) -> PathBuf {
     }
 }
 
-fn select(config: &Kubeconfig, files: &str, options: &Options) -> Result<Access, AccessError> {
-    let unusable = |problem| AccessError::unusable(files, problem);
+fn select(config: &Kubeconfig, paths: &[PathBuf], options: &Options) -> Result<Access, AccessError> {
+    let unusable = |problem| unusable(paths, problem);
     let contexts = || config.contexts.iter().map(|named| (&named.name, &named.context));
     let clusters = config.clusters.iter().map(|named| (&named.name, &named.cluster));
     let users = config.auth_infos.iter().map(|named| (&named.name, &named.auth_info));
@@ -123,17 +135,16 @@ fn select(config: &Kubeconfig, files: &str, options: &Options) -> Result<Access,
         user => user.map_err(unusable)?,
     };
 
-    let owner = format!("the kubeconfig's user {:?}", user_name.map_or("", String::as_str));
     let key_data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
     Ok(Access {
         route: route(&cluster)?,
-        login: login(&user, &owner, &cluster),
-        certificate: material(
+        login: login(&user, user_name.map_or("", String::as_str), &cluster, paths),
+        certificate: Material::of_kubeconfig(
             "client-certificate",
             user.client_certificate_data.as_deref(),
-            &user.client_certificate,
+            user.client_certificate.as_deref(),
         ),
-        key: material("client-key", key_data, &user.client_key),
+        key: Material::of_kubeconfig("client-key", key_data, user.client_key.as_deref()),
         impersonation: AuthInfo {
             impersonate: user.impersonate,
             impersonate_uid: user.impersonate_uid,
@@ -167,14 +178,13 @@ fn choices<'a>(noun: &str, names: impl Iterator<Item = &'a String>) -> String {
     }
 }
 
-fn material(field: &str, data: Option<&str>, file: &Option<String>) -> Option<Material> {
-    let embedded = data.map(|data| Material::base64(format!("the kubeconfig's {field}-data"), data));
-    embedded.or_else(|| Some(Material::file(&format!("the {field} file"), file.as_ref()?.into())))
-}
-
 fn route(cluster: &Cluster) -> Result<Route, AccessError> {
     let authority_data = cluster.certificate_authority_data.as_deref();
-    let authority = material("certificate-authority", authority_data, &cluster.certificate_authority);
+    let authority = Material::of_kubeconfig(
+        "certificate-authority",
+        authority_data,
+        cluster.certificate_authority.as_deref(),
+    );
     let insecure = cluster.insecure_skip_tls_verify.unwrap_or(false);
     let url = |server| server_url("the kubeconfig's server", server, authority.is_some() || insecure);
     Ok(Route {
@@ -186,7 +196,8 @@ fn route(cluster: &Cluster) -> Result<Route, AccessError> {
     })
 }
 
-fn login(user: &AuthInfo, owner: &str, cluster: &Cluster) -> Login {
+fn login(user: &AuthInfo, name: &str, cluster: &Cluster, paths: &[PathBuf]) -> Login {
+    let owner = format!("the kubeconfig's user {name:?}");
     if let Some(path) = &user.token_file {
         Login::TokenFile(Material::file("the token file", path.into()))
     } else if let Some(token) = &user.token {
@@ -197,7 +208,10 @@ fn login(user: &AuthInfo, owner: &str, cluster: &Cluster) -> Login {
     } else if let Some(exec) = &user.exec {
         Login::Plugin(plugin(exec, cluster))
     } else if let Some(provider) = &user.auth_provider {
-        Login::Retired { provider: provider.name.clone(), owner: owner.into() }
+        match provider.name.as_str() {
+            "oidc" => Login::Oidc(Oidc::new(name, paths, &provider.config)),
+            other => Login::Retired { provider: other.into(), owner },
+        }
     } else {
         Login::None
     }

@@ -35,6 +35,12 @@ impl Material {
         Self { origin: format!("{what} {}", path.display()), place: Place::File(path) }
     }
 
+    /// A kubeconfig's `field`, which it may embed or name a file for.
+    pub fn of_kubeconfig(field: &str, data: Option<&str>, file: Option<&str>) -> Option<Self> {
+        let embedded = data.map(|data| Self::base64(format!("the kubeconfig's {field}-data"), data));
+        embedded.or_else(|| Some(Self::file(&format!("the {field} file"), file?.into())))
+    }
+
     /// A file is read anew each time, so that its rotation is seen.
     pub fn read(&self) -> Result<String, AccessError> {
         let bytes = match &self.place {

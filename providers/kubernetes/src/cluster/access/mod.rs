@@ -10,8 +10,9 @@ use std::time::Duration;
 use http::Uri;
 use kube::config::AuthInfo;
 
+pub(super) use self::kubeconfig::saved_auth_provider;
 pub(super) use self::material::Material;
-use super::login::{Login, Plugin};
+use super::login::{Cloud, Login, Plugin, Problem};
 
 /// The provider block's connection settings, with the environment's defaults filled in.
 #[derive(Clone, Default)]
@@ -27,6 +28,8 @@ pub(crate) struct Options {
     pub username: Option<String>,
     pub password: Option<String>,
     pub exec: Option<Plugin>,
+    /// With this, no other credential and no kubeconfig is used.
+    pub cloud: Option<Cloud>,
     /// How long a credential may take to come.
     pub login_timeout: Duration,
     pub config_paths: Vec<PathBuf>,
@@ -46,10 +49,15 @@ pub(super) enum AccessError {
     #[error("Cannot use {what}: {problem}.")]
     Unusable { what: String, problem: String },
     #[error("Cannot get {what}: {problem}")]
-    Login { what: String, problem: String },
+    Login { what: String, problem: Problem },
 }
 
 impl AccessError {
+    /// Whether a service that signs us in is having an outage.
+    pub(super) fn may_pass(&self) -> bool {
+        matches!(self, Self::Login { problem, .. } if problem.may_pass)
+    }
+
     pub(super) fn unusable(what: impl ToString, problem: impl ToString) -> Self {
         Self::Unusable { what: what.to_string(), problem: problem.to_string() }
     }
@@ -83,6 +91,11 @@ impl Access {
     /// Reads local files only. The options override the kubeconfig; with neither, the pod's own
     /// service account is used.
     pub(super) fn resolve(options: &Options) -> Result<Self, AccessError> {
+        if let Some(cloud) = &options.cloud {
+            let mut access = Self { login: Login::Cloud(cloud.clone()), ..Self::default() };
+            access.override_route(options)?;
+            return Ok(access);
+        }
         let mut access = kubeconfig::load(options)?;
         if access.route.server.is_none() && options.host.is_none() {
             access = in_cluster::load()?.ok_or(AccessError::NoCluster)?;
@@ -113,7 +126,7 @@ impl Access {
             self.key = Some(Material::text("`client_key`", key));
         }
         // As in kubectl, a plugin is not run for a user who has a certificate.
-        if self.certificate.is_some() && matches!(self.login, Login::Plugin(_)) {
+        if self.certificate.is_some() && matches!(self.login, Login::Plugin(_) | Login::Retired { .. }) {
             self.login = Login::None;
         }
     }

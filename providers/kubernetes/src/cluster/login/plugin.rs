@@ -44,8 +44,8 @@ pub(super) enum PluginError {
     #[error("it failed ({status}).{stderr}")]
     Failed { status: ExitStatus, stderr: String },
     #[error(
-        "it timed out after {}s, and was stopped. It has no terminal to ask questions on, so sign in first. If it \
-         is just slow, raise `login_timeout`.{stderr}", limit.as_secs_f32()
+        "it timed out after {}, and was stopped. It has no terminal to ask questions on, so sign in first. If it \
+         is just slow, raise `login_timeout`.{stderr}", runs::format_duration(*limit)
     )]
     TimedOut { limit: Duration, stderr: String },
     #[error("{problem}.{stderr}")]
@@ -155,7 +155,8 @@ fn credential(reply: &Json) -> Result<Credential, &'static str> {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 
@@ -199,7 +200,7 @@ mod tests {
     #[tokio::test]
     async fn a_plugin_that_hangs_is_stopped() {
         let problem = problem(script("exec sleep 600"), Duration::from_millis(100)).await;
-        assert!(problem.starts_with("it timed out after 0.1s"), "{problem}");
+        assert!(problem.starts_with("it timed out after 100ms"), "{problem}");
     }
 
     #[tokio::test]

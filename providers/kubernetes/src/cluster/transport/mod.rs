@@ -19,11 +19,11 @@ use rustls::pki_types::ServerName;
 use tower::ServiceBuilder;
 use tower::util::BoxCloneSyncService;
 
-pub(super) use self::tls::{Identity, explain as explain_tls};
+pub(super) use self::tls::{Identity, client_config as tls_config, explain as explain_tls};
 use super::access::{AccessError, Route};
 
 /// Covers the name lookup, any proxy and the TLS handshake.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// Shorter than the time after which load balancers silently forget an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(50);

@@ -56,7 +56,7 @@ impl PartialEq for Identity {
 }
 
 /// Trusts the authority alone, or without one the system's roots.
-pub(super) fn client_config(
+pub(in crate::cluster) fn client_config(
     authority: Option<&Material>,
     insecure: bool,
     identity: Option<&Identity>,
