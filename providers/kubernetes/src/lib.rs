@@ -1,8 +1,10 @@
 //! A Terraform and OpenTofu provider for the whole Kubernetes API.
 
 pub mod cluster;
+mod ephemeral;
 mod functions;
 pub mod immutable;
+mod inventory;
 mod manifest;
 pub mod provider;
 pub mod readiness;

@@ -1,7 +1,10 @@
 //! The provider: its list of types, and the [`Connection`] that it hands to each of them.
 
 mod block;
+mod cloud;
 mod options;
+
+use std::collections::HashMap;
 
 use regex_lite::Regex;
 use tfplugin::{About, Block, Call, Catalog, Diagnostic, Provider, Replaces, Value, async_trait};
@@ -32,11 +35,16 @@ impl Provider for Kubernetes {
     }
 
     async fn configure(&self, _call: &Call, config: Value) -> Result<Connection, Diagnostic> {
-        Connection::new(&config, &|name| std::env::var(name).ok())
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Connection::new(&config, &variables.collect())
     }
 
     fn catalog(&self) -> Catalog<Connection> {
-        Catalog::default().and(crate::manifest::catalog())
+        Catalog::default()
+            .and(crate::ephemeral::catalog())
+            .and(crate::inventory::catalog())
+            .and(crate::manifest::catalog())
     }
 }
 
@@ -50,8 +58,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Does no I/O. `environment` looks up a variable.
-    pub fn new(config: &Value, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self, Diagnostic> {
+    /// Does no I/O.
+    pub fn new(config: &Value, environment: &HashMap<String, String>) -> Result<Self, Diagnostic> {
         let arguments = Arguments { config, environment };
         Ok(Self {
             cluster: if config.has_unknown() { None } else { Some(Cluster::new(arguments.options()?)) },
@@ -99,7 +107,7 @@ mod tests {
 
     #[test]
     fn an_unknown_block_has_no_cluster_whatever_the_environment_says() {
-        let environment = |name: &str| (name == "KUBE_HOST").then(|| "https://a.test".to_owned());
+        let environment = HashMap::from([("KUBE_HOST".into(), "https://a.test".into())]);
         let exec = Value::list([Value::object([("args", Value::list([Value::Unknown]))])]);
         for config in [Value::object([("host", Value::Unknown)]), Value::object([("exec", exec)])] {
             assert!(Connection::new(&config, &environment).unwrap().known_cluster().is_none());
@@ -109,7 +117,7 @@ mod tests {
     #[test]
     fn an_ignore_pattern_matches_anywhere_in_a_key() {
         let config = Value::object([("ignore_labels", Value::list([r"example\.com\/.*", "^team$"]))]);
-        let connection = Connection::new(&config, &|_| None).unwrap();
+        let connection = Connection::new(&config, &HashMap::new()).unwrap();
         assert!(connection.ignores_label("a.example.com/b") && connection.ignores_label("team"));
         assert!(!connection.ignores_label("teams") && !connection.ignores_annotation("team"));
     }
