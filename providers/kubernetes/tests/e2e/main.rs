@@ -2,6 +2,9 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod connection;
+mod gateway;
+mod inventory;
 mod manifest;
 mod support;
 mod waits;

@@ -1,0 +1,221 @@
+//! `gke` and `eks`, against stand-ins for the clouds' APIs in front of the real API server.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use serde_json::json;
+use testbed::{Cli, Cluster, dead_end, on_both_clis};
+
+use super::{assert_says, config_map, probe};
+use crate::gateway::{Fault, Gateway};
+use crate::support::scenario;
+
+const CONFIG_MAPS: &str = r#"
+resource "kubernetes_manifest" "it" {
+  for_each = toset(["made", "imported"])
+  manifest = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = each.key, namespace = var.namespace }
+    data       = { key = "value" }
+  }
+}
+"#;
+
+fn authority(file: &str) -> String {
+    BASE64_STANDARD.encode(Cluster::shared().read(file))
+}
+
+/// Google's token, impersonation and cluster APIs, and a cluster that takes only their tokens.
+struct Google {
+    apis: Gateway,
+    cluster: Gateway,
+    /// How many more requests each token is good for. Running out stands for expiring in mid-run.
+    tokens: Arc<Mutex<HashMap<String, u32>>>,
+}
+
+impl Google {
+    fn start() -> Self {
+        let tokens = Arc::new(Mutex::new(HashMap::<String, u32>::new()));
+        let (checked, issued) = (tokens.clone(), tokens.clone());
+        let cluster = Gateway::start(move |request| {
+            let mut tokens = checked.lock().unwrap();
+            let Some(uses @ 1..) = tokens.get_mut(request.token()) else { return Fault::status(401) };
+            *uses -= 1;
+            Fault::None
+        });
+        let host = cluster.url().trim_start_matches("https://").to_owned();
+        let apis = Gateway::plain(move |request| {
+            let mut tokens = issued.lock().unwrap();
+            let is_signed_in = tokens.get(request.token()).is_some_and(|uses| *uses > 0);
+            let mut issue = |owner: &str| {
+                let token = format!("ya29.{owner}-{}", tokens.len());
+                tokens.insert(token.clone(), 4);
+                token
+            };
+            // Each cluster can be reached at one of its addresses only.
+            let described = |private: &str, dns: &str, public: &str, signer: &str| {
+                Fault::json(json!({
+                    "endpoint": public,
+                    "masterAuth": {"clusterCaCertificate": authority(signer)},
+                    "controlPlaneEndpointsConfig": {
+                        "ipEndpointsConfig": {"privateEndpoint": private},
+                        "dnsEndpointConfig": {"endpoint": dns},
+                    },
+                }))
+            };
+            let nowhere = &dead_end().to_string();
+            match request.target.trim_start_matches("/v1/projects/shop/locations/europe-west1/clusters/") {
+                "/token" => Fault::json(json!({"access_token": issue("ann"), "expires_in": 3600})),
+                _ if !is_signed_in => Fault::status(401),
+                target if target.ends_with(":generateAccessToken") => {
+                    Fault::json(json!({"accessToken": issue("robot"), "expireTime": "2100-01-01T00:00:00Z"}))
+                }
+                "public" => described(nowhere, nowhere, &host, "ca.crt"),
+                "private" => described(&host, nowhere, nowhere, "ca.crt"),
+                "dns" => described(nowhere, &host, nowhere, "admin.crt"),
+                _ => {
+                    Fault::Answer(404, json!({"error": {"message": "Not found: that cluster."}}).to_string())
+                }
+            }
+        });
+        Self { apis, cluster, tokens }
+    }
+
+    fn environment(&self) -> [(&'static str, String); 4] {
+        let login = json!({
+            "type": "authorized_user",
+            "client_id": "cli",
+            "client_secret": "hush",
+            "refresh_token": "made-up",
+            "token_uri": format!("{}/token", self.apis.url()),
+        });
+        [
+            ("GOOGLE_CREDENTIALS", login.to_string()),
+            ("GOOGLE_PROJECT", "shop".into()),
+            ("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", format!("{}/v1/", self.apis.url())),
+            ("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", format!("{}/v1/", self.apis.url())),
+        ]
+    }
+
+    fn expire_all_tokens(&self) {
+        self.tokens.lock().unwrap().values_mut().for_each(|uses| *uses = 0);
+    }
+}
+
+fn gke(cluster: &str, more: &str) -> String {
+    format!("gke {{\n location = \"europe-west1\"\n cluster = \"{cluster}\"\n {more}\n}}")
+}
+
+#[test]
+fn import_and_destroy_work_through_gke_after_the_first_token_has_expired() {
+    on_both_clis(|cli| {
+        let google = Google::start();
+        let (mut workspace, namespace) = scenario(cli, CONFIG_MAPS);
+        for (name, value) in google.environment() {
+            workspace.env(name, value);
+        }
+        workspace.write("provider.tf", format!("provider \"kubernetes\" {{\n{}\n}}", gke("public", "")));
+        workspace
+            .run(&["apply", "-auto-approve", r#"-target=kubernetes_manifest.it["made"]"#])
+            .assert_success();
+
+        google.expire_all_tokens();
+        namespace.apply(config_map(namespace.name(), "imported", "value"));
+        let id = format!("apiVersion=v1,kind=ConfigMap,namespace={},name=imported", namespace.name());
+        workspace.import(r#"kubernetes_manifest.it["imported"]"#, &id);
+        workspace.assert_empty_plan();
+        assert!(!workspace.state().to_string().contains("ya29."));
+
+        google.expire_all_tokens();
+        workspace.destroy();
+        assert!(!namespace.exists("configmap/made") && !namespace.exists("configmap/imported"));
+        assert!(google.cluster.requests().len() > 8);
+    });
+}
+
+#[test]
+fn gke_reaches_private_and_dns_endpoints_and_impersonates() {
+    let google = Google::start();
+    let impersonating = gke("never-asked-for", r#"impersonate_service_account = "robot@shop.test""#);
+    let mut configuration = probe("private", &gke("private", r#"endpoint = "private""#))
+        + &probe("given", &format!("host = \"{}\"\n{impersonating}", google.cluster.url()));
+    // Only there can a variable stand in for the public roots.
+    if cfg!(target_os = "linux") {
+        configuration += &probe("dns", &gke("dns", r#"endpoint = "dns""#));
+    }
+    let (mut workspace, _namespace) = scenario(Cli::BOTH[0], &configuration);
+    for (name, value) in google.environment() {
+        workspace.env(name, value);
+    }
+    workspace.env("SSL_CERT_FILE", Cluster::shared().dir().join("ca.crt"));
+    let authority = format!("cluster_ca_certificate = {}\nhost =", json!(Cluster::shared().read("ca.crt")));
+    workspace.edit("main.tf", "host =", &authority);
+    workspace.apply();
+    assert!(google.cluster.requests().iter().any(|request| request.token().starts_with("ya29.robot")));
+    assert!(!google.apis.requests().iter().any(|request| request.target.contains("never-asked-for")));
+
+    workspace.write("main.tf", probe("wrong", &gke("misspelt", "")));
+    workspace.plan_fails().assert_says("Not found: that cluster. Check `project`, `location` and `cluster`");
+}
+
+const ASSUMED: &str = "<AssumeRoleResponse><AssumeRoleResult><Credentials>\
+    <AccessKeyId>KEYOFROLE</AccessKeyId><SecretAccessKey>made-up</SecretAccessKey>\
+    <SessionToken>session</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration>\
+    </Credentials></AssumeRoleResult></AssumeRoleResponse>";
+
+const PROFILES: &str = "\
+[profile ann]\r
+region = eu-north-1\r
+aws_access_key_id = KEYOFPROFILE\r
+aws_secret_access_key = made-up\r
+[profile chained]\r
+role_arn = arn:aws:iam::1:role/chained\r
+source_profile = ann\r
+";
+
+#[test]
+fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
+    let cluster = Gateway::start(|_| Fault::None);
+    let described = json!({"cluster": {"endpoint": cluster.url(), "certificateAuthority": {"data": authority("ca.crt")}}});
+    let apis = Gateway::plain(move |request| match request.target.as_str() {
+        "/clusters/shop" if request.header("authorization").contains("/eks/aws4_request") => {
+            Fault::json(described.clone())
+        }
+        "/" if request.body.contains("Action=AssumeRole") => Fault::Answer(200, ASSUMED.into()),
+        _ => Fault::Answer(404, json!({"message": "No such cluster."}).to_string()),
+    });
+    let eks = |arguments: &str| format!("eks {{\n cluster = \"shop\"\n {arguments}\n}}");
+    let configuration = probe("keys", &eks(r#"region = "us-east-1""#))
+        + &probe("profile", &eks(r#"profile = "ann""#))
+        + &probe("chained", &eks("profile = \"chained\"\n region = \"eu-west-2\""))
+        + &probe("role", &eks("role_arn = \"arn:aws:iam::1:role/deploy\"\n region = \"eu-west-3\""));
+    let (mut workspace, _namespace) = scenario(Cli::BOTH[1], &configuration);
+    let profiles = workspace.write("aws-config", PROFILES);
+    workspace.env("AWS_CONFIG_FILE", profiles).env("AWS_ENDPOINT_URL", apis.url());
+    workspace.env("HTTPS_PROXY", format!("http://{}", dead_end()));
+    workspace.env("AWS_ACCESS_KEY_ID", "KEYOFENVIRONMENT").env("AWS_SECRET_ACCESS_KEY", "made-up");
+    workspace.apply();
+
+    let url = |token: &str| {
+        String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(&token["k8s-aws-v1.".len()..]).unwrap()).unwrap()
+    };
+    let urls: Vec<_> = cluster.requests().iter().map(|request| url(request.token())).collect();
+    for (region, key) in [
+        ("us-east-1", "ENVIRONMENT"),
+        ("eu-north-1", "PROFILE"),
+        ("eu-west-2", "ROLE"),
+        ("eu-west-3", "ROLE"),
+    ] {
+        let signed = urls.iter().find(|url| url.starts_with(&format!("https://sts.{region}.amazonaws.com/")));
+        assert_says(signed.unwrap(), &[&format!("X-Amz-Credential=KEYOF{key}%2F")]);
+    }
+
+    workspace.unset_env("AWS_ACCESS_KEY_ID").unset_env("AWS_SECRET_ACCESS_KEY");
+    let absent = probe("absent", &eks("profile = \"absent\"\n region = \"us-east-1\""));
+    workspace.write("main.tf", probe("none", &eks(r#"region = "us-east-1""#)) + &absent);
+    let failed = workspace.plan_fails();
+    println!("{failed}");
+    failed.assert_says("Set `profile`, or AWS_ACCESS_KEY_ID").assert_says("profile `absent`");
+}
