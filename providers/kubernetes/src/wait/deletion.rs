@@ -15,7 +15,8 @@ impl Waiter<'_> {
     pub async fn until_gone(&self, terminating: Option<Json>) -> Result<(), Diagnostic> {
         let Some(mut last) = terminating else { return Ok(()) };
         let cluster = self.connection.cluster()?;
-        let mut watch = cluster.watch(self.object, Some(&last));
+        // A pod that no node holds is gone by the time of the answer, and no event would follow its version.
+        let mut watch = cluster.watch(self.object, None);
         let error = loop {
             match watch.next(self.call, self.deadline).await {
                 Ok(Some(next)) if next["metadata"]["uid"] == last["metadata"]["uid"] => last = next,
