@@ -1,0 +1,144 @@
+//! Cluster calls, and the network look-ups that a create needs.
+
+use std::collections::BTreeMap;
+
+use reqwest::Method;
+use serde_json::{Value as Json, json};
+
+use super::json::Lenient;
+use super::{Api, Error, Meaning, PROJECT, Paging, Request};
+use crate::settings::Service;
+
+const CLUSTERS: Paging =
+    Paging { number: "currentPage", size: "pageSize", items: "clusters", total: "clusterTotal" };
+const HOSTS: Paging = Paging { items: "hosts", total: "total", ..CLUSTERS };
+
+/// The service's record of a cluster.
+#[derive(Clone)]
+pub struct Cluster(pub Json);
+
+impl Cluster {
+    pub fn id(&self) -> String {
+        self.0.text("clusterId").unwrap_or_default()
+    }
+
+    pub fn state(&self) -> String {
+        self.0.text("clusterState").unwrap_or_default().to_lowercase()
+    }
+
+    pub fn is_changing(&self) -> bool {
+        matches!(self.state().as_str(), "starting" | "scaling-out" | "scaling-in" | "terminating")
+    }
+
+    pub fn has_failed_to_resize(&self) -> bool {
+        self.0.text("scale").as_deref() == Some("scaling-error")
+    }
+
+    pub fn has_kerberos(&self) -> Option<bool> {
+        self.0.number("safeMode").map(|mode| mode != 0)
+    }
+
+    /// Some versions list task groups apart, and some list them twice.
+    pub fn groups(&self) -> impl Iterator<Item = &Json> {
+        let groups = self.0.items("nodeGroups");
+        let is_new =
+            |task: &&Json| groups.iter().all(|group| group.field("groupName") != task.field("groupName"));
+        groups.iter().chain(self.0.items("taskNodeGroups").iter().filter(is_new))
+    }
+}
+
+/// What a create needs to know beyond the ids that the user gave.
+pub struct Network {
+    pub vpc_name: String,
+    pub subnet_name: String,
+    pub eip_id: Option<String>,
+    pub eip_address: Option<String>,
+}
+
+pub fn tag_list<'a>(tags: impl Iterator<Item = (&'a str, &'a str)>) -> Json {
+    tags.map(|(key, value)| json!({"key": key, "value": value})).collect()
+}
+
+impl Api<'_> {
+    /// The record, which outlives the cluster for a while.
+    pub async fn cluster_record(&self, id: &str) -> Result<Option<Cluster>, Error> {
+        match self.call(Request::mrs(Method::GET, "v1.1", &["cluster_infos", id])).await {
+            Ok(reply) if reply["cluster"].is_object() => Ok(Some(Cluster(reply["cluster"].clone()))),
+            Ok(_) => Err(Error::Malformed("cluster")),
+            Err(error) if error.means(Meaning::NoSuchCluster) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The cluster, unless it is gone.
+    pub async fn cluster(&self, id: &str) -> Result<Option<Cluster>, Error> {
+        Ok(self.cluster_record(id).await?.filter(|cluster| cluster.state() != "terminated"))
+    }
+
+    /// The ids of the clusters that have exactly this name, the failed ones last.
+    pub async fn clusters_named(&self, name: &str) -> Result<Vec<String>, Error> {
+        let request = Request::mrs(Method::GET, "v1.1", &["cluster_infos"]);
+        let listed = self
+            .list(request.query("clusterName", name).query("clusterState", "existing"), &CLUSTERS)
+            .await?;
+        let mut named: Vec<_> =
+            listed.into_iter().filter(|each| each["clusterName"] == name).map(Cluster).collect();
+        named.retain(|cluster| cluster.state() != "terminated");
+        named.sort_by_key(|cluster| cluster.state() == "failed");
+        Ok(named.iter().map(Cluster::id).collect())
+    }
+
+    pub async fn create_cluster(&self, body: &Json) -> Result<String, Error> {
+        let reply =
+            self.call_once(Request::mrs(Method::POST, "v2", &["clusters"]).body(body.clone())).await?;
+        reply.text("cluster_id").ok_or(Error::Malformed("cluster id"))
+    }
+
+    pub async fn resize_cluster(&self, id: &str, body: Json) -> Result<(), Error> {
+        self.call_once(Request::mrs(Method::PUT, "v1.1", &["cluster_infos", id]).body(body)).await.map(drop)
+    }
+
+    pub async fn delete_cluster(&self, id: &str) -> Result<(), Error> {
+        self.call(Request::mrs(Method::DELETE, "v1.1", &["clusters", id])).await.map(drop)
+    }
+
+    pub async fn hosts(&self, id: &str) -> Result<Vec<Json>, Error> {
+        self.list(Request::mrs(Method::GET, "v1.1", &["clusters", id, "hosts"]), &HOSTS).await
+    }
+
+    pub async fn tags(&self, id: &str) -> Result<BTreeMap<String, String>, Error> {
+        let reply = self.call(Request::mrs(Method::GET, "v1.1", &["clusters", id, "tags"])).await?;
+        let tag = |tag: &Json| Some((tag.text("key")?, tag.text("value").unwrap_or_default()));
+        Ok(reply.items("tags").iter().filter_map(tag).collect())
+    }
+
+    /// `action` is `create` or `delete`.
+    pub async fn change_tags(&self, id: &str, action: &str, tags: Json) -> Result<(), Error> {
+        if tags == json!([]) {
+            return Ok(());
+        }
+        let request = Request::mrs(Method::POST, "v1.1", &["clusters", id, "tags", "action"]);
+        self.call(request.body(json!({"action": action, "tags": tags}))).await.map(drop)
+    }
+
+    /// The name of a `vpc` or a `subnet`.
+    pub async fn network_name(&self, kind: &str, id: &str) -> Result<String, Error> {
+        let reply = self
+            .call(Request::new(Method::GET, Service::Vpc, &["v1", PROJECT, &format!("{kind}s"), id]))
+            .await?;
+        reply[kind].text("name").ok_or(Error::Malformed("name"))
+    }
+
+    /// The id and the address of the elastic IP whose `field` has this value.
+    pub async fn elastic_ip(
+        &self,
+        field: &'static str,
+        value: &str,
+    ) -> Result<Option<(String, String)>, Error> {
+        let request =
+            Request::new(Method::GET, Service::Vpc, &["v1", PROJECT, "publicips"]).query(field, value);
+        let reply = self.call(request).await?;
+        let found = reply.items("publicips").iter().find(|each| each[field] == value);
+        Ok(found.and_then(|found| found.text("id").zip(found.text("public_ip_address"))))
+    }
+}

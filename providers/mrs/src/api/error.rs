@@ -1,0 +1,78 @@
+//! Why a call gave no answer that we can use.
+
+use runs::{Report, Stop};
+
+use super::refusal::{Meaning, Refusal};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the service answered {0}")]
+    Refused(Refusal),
+    #[error("cannot connect to {host}: {cause}")]
+    Unreachable { host: String, cause: String },
+    #[error("cannot trust {host}: {cause}")]
+    Untrusted { host: String, cause: String },
+    #[error("no reply came from {host}: {cause}")]
+    Lost { host: String, cause: String },
+    #[error("the reply has no {0}")]
+    Malformed(&'static str),
+    #[error("{0:?} is not a valid id")]
+    BadId(String),
+    #[error("IAM has {found} projects named {name:?}")]
+    Project { name: String, found: usize },
+    #[error("cannot sign in: {0}")]
+    SignIn(Box<Error>),
+    #[error("{stop}{}", .last.as_ref().map(|last| format!("; before that, {last}")).unwrap_or_default())]
+    Stopped { stop: Stop, last: Option<Box<Error>> },
+}
+
+impl Error {
+    /// The meaning of a refusal of the request itself.
+    pub fn meaning(&self) -> Option<Meaning> {
+        if let Self::Refused(refusal) = self { Some(refusal.meaning()) } else { None }
+    }
+
+    pub fn means(&self, meaning: Meaning) -> bool {
+        self.meaning() == Some(meaning)
+    }
+
+    /// Whether the request may have been carried out all the same.
+    pub fn is_ambiguous(&self) -> bool {
+        matches!(self, Self::Lost { .. } | Self::Malformed(_)) || self.means(Meaning::Fault)
+    }
+
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::Stopped { stop: Stop::Interrupted, .. })
+    }
+
+    /// What failed, why, and what to do next.
+    pub fn report(&self, summary: impl AsRef<str>) -> Report {
+        let mut reason = self.to_string();
+        if let Some(first) = reason.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        self.advice().into_iter().fold(Report::new(summary, reason), Report::advice)
+    }
+
+    pub fn advice(&self) -> Option<&'static str> {
+        match self {
+            Self::Refused(refusal) => refusal.advice(),
+            Self::Unreachable { .. } | Self::Malformed(_) => {
+                Some("Check the network, and the provider's `cloud`, `region` and `endpoints`.")
+            }
+            Self::Untrusted { .. } => {
+                Some("If a private authority signed its certificate, set `cacert_file`.")
+            }
+            Self::Project { .. } => Some("Check the provider's `region`, or set `project_id`."),
+            Self::SignIn(cause) | Self::Stopped { last: Some(cause), .. } => cause.advice(),
+            Self::Stopped { stop: Stop::TimedOut(_), .. } => Some("Allow longer in `timeouts`."),
+            Self::Lost { .. } | Self::BadId(_) | Self::Stopped { .. } => None,
+        }
+    }
+}
+
+impl From<Stop> for Error {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped { stop, last: None }
+    }
+}

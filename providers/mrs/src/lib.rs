@@ -1,0 +1,13 @@
+//! A Terraform and OpenTofu provider for MapReduce Service (MRS), on Huawei Cloud, Open Telekom
+//! Cloud and Flexible Engine. All I/O is in `api`.
+
+mod api;
+mod checks;
+mod cluster;
+mod job;
+mod origin;
+mod provider;
+mod settings;
+
+pub use api::signer;
+pub use provider::Mrs;

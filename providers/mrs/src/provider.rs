@@ -1,0 +1,102 @@
+//! The provider block, and the types served.
+
+use runs::Deadline;
+use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
+
+use crate::api::{Api, Client};
+use crate::cluster::{ClusterLookup, ClusterResource};
+use crate::job::JobResource;
+use crate::settings::{self, Settings};
+
+const ARGUMENTS: [(&str, &str); 12] = [
+    ("cloud", "huaweicloud (the default), opentelekomcloud, flexibleengine, or a DNS domain."),
+    ("region", "The default region, such as eu-west-0."),
+    ("project_id", "The project in that region. It is looked up if absent."),
+    ("project_name", "The project to look up. By default it is the one named after the region."),
+    ("auth_url", "IAM's address, as in an OpenStack RC file."),
+    ("access_key", "An access key."),
+    ("user_name", "The IAM user who signs in with `password`, and whom `sync_iam_user` syncs."),
+    ("user_id", "That user's id, in place of the name and the account."),
+    ("domain_name", "The account that the user belongs to."),
+    ("domain_id", "That account's id, in place of its name."),
+    ("cacert_file", "The certificate authorities to trust, as a path or as PEM text."),
+    ("cert", "A client certificate, as a path or as PEM text."),
+];
+
+const SECRET_ARGUMENTS: [(&str, &str); 5] = [
+    ("secret_key", "The access key's secret."),
+    ("security_token", "The token that comes with temporary keys."),
+    ("token", "An IAM token with project scope. It cannot be renewed."),
+    ("password", "The user's password. The token that it buys is renewed as needed."),
+    ("key", "The client certificate's key, as a path or as PEM text."),
+];
+
+/// The MapReduce Service provider.
+pub struct Mrs;
+
+/// What resources get from the provider: a client, unless its block is still unknown.
+pub struct Connection(Option<Client>);
+
+impl Connection {
+    pub(crate) fn is_known(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The API in the `region` of a resource's value, or else in the provider's.
+    pub(crate) fn api(&self, resource: &Value, deadline: Deadline) -> Result<Api<'_>, Diagnostic> {
+        let client = self.0.as_ref().ok_or_else(|| {
+            Diagnostic::error(
+                "The provider block is not known yet",
+                "It depends on values that are known only after apply. Apply those first, with -target.",
+            )
+        })?;
+        Ok(client.api(resource["region"].as_text(), deadline))
+    }
+}
+
+#[async_trait]
+impl Provider for Mrs {
+    type Client = Connection;
+
+    const ABOUT: About = About {
+        name: "mrs",
+        version: env!("CARGO_PKG_VERSION"),
+        summary: env!("CARGO_PKG_DESCRIPTION"),
+        replaces: None,
+    };
+
+    fn schema(&self) -> Block {
+        let argument = |name, ty, text| {
+            Attribute::optional(ty, format!("{text} Environment: {}.", settings::variables(name).join(", ")))
+        };
+        let mut block =
+            Block::new("MapReduce Service on Huawei Cloud, Open Telekom Cloud or Flexible Engine.")
+                .attribute(
+                    "endpoints",
+                    Attribute::optional(Type::map(Type::String), "Addresses for mrs, iam and vpc."),
+                )
+                .attribute("insecure", argument("insecure", Type::Bool, "Accepts any server certificate."));
+        for (name, text) in ARGUMENTS {
+            block = block.attribute(name, argument(name, Type::String, text));
+        }
+        for (name, text) in SECRET_ARGUMENTS {
+            block = block.attribute(name, argument(name, Type::String, text).sensitive());
+        }
+        block
+    }
+
+    async fn configure(&self, _call: &Call, config: Value) -> Result<Connection, Diagnostic> {
+        if config.has_unknown() {
+            return Ok(Connection(None));
+        }
+        let settings = Settings::resolve(&config, &|name| std::env::var(name).ok())?;
+        Ok(Connection(Some(Client::new(settings)?)))
+    }
+
+    fn catalog(&self) -> Catalog<Connection> {
+        Catalog::default()
+            .resource("mrs_job", JobResource)
+            .resource("mrs_cluster", ClusterResource)
+            .data_source("mrs_cluster", ClusterLookup)
+    }
+}

@@ -1,0 +1,292 @@
+//! Clusters, and the users synchronised into them. A name with `fail` fails to start, and one with `hold` never does.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::{Outcome, REGION, Reply, Request, USER, World, refuse};
+
+const REQUIRED: [&str; 12] = [
+    "cluster_name",
+    "cluster_version",
+    "cluster_type",
+    "region",
+    "availability_zone",
+    "vpc_name",
+    "subnet_name",
+    "components",
+    "safe_mode",
+    "manager_admin_password",
+    "login_mode",
+    "node_groups",
+];
+
+pub struct Cluster {
+    pub id: String,
+    /// The body that created it, with the node counts kept current.
+    pub request: Json,
+    pub state: &'static str,
+    pub tags: BTreeMap<String, String>,
+    pub has_v2_jobs: bool,
+    pub has_v1_jobs: bool,
+    pub synced_users: Vec<String>,
+    /// Makes every resize end in `scaling-error`.
+    pub is_out_of_quota: bool,
+    syncing: Vec<String>,
+    scale: &'static str,
+}
+
+impl Cluster {
+    pub fn name(&self) -> &str {
+        self.request["cluster_name"].as_str().unwrap()
+    }
+
+    pub fn has_kerberos(&self) -> bool {
+        self.request["safe_mode"] == "KERBEROS"
+    }
+
+    /// The node count of a group.
+    pub fn nodes(&mut self, group: &str) -> &mut Json {
+        let mut groups = self.request["node_groups"].as_array_mut().unwrap().iter_mut();
+        &mut groups.find(|entry| entry["group_name"] == group).unwrap()["node_num"]
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &Json> {
+        self.request["node_groups"].as_array().into_iter().flatten()
+    }
+
+    /// Shows the present state once, then moves to the next.
+    fn read(&mut self) -> Json {
+        let record = self.record();
+        self.state = match self.state {
+            "starting" if self.name().contains("fail") => "failed",
+            "starting" if self.name().contains("hold") => "starting",
+            "starting" | "scaling-out" | "scaling-in" => "running",
+            "terminating" => "terminated",
+            settled => settled,
+        };
+        record
+    }
+
+    fn record(&self) -> Json {
+        let request = &self.request;
+        let kinds = ["ANALYSIS", "STREAMING", "MIXED", "CUSTOM"];
+        // The service adds the components that others depend on.
+        let components = request["components"].as_str().unwrap_or("Hadoop").split(',').chain(["ZooKeeper"]);
+        let components: Vec<_> = components
+            .map(|name| json!({"componentId": format!("{name}_1"), "componentName": name, "componentVersion": "3.1"}))
+            .collect();
+        json!({
+            "clusterId": self.id, "clusterName": self.name(), "clusterVersion": request["cluster_version"],
+            "clusterState": self.state, "scale": self.scale, "stageDesc": "Creating VM",
+            "errorInfo": (self.state == "failed" || !self.scale.is_empty()).then_some("Insufficient ECS quota."),
+            "clusterType": kinds.iter().position(|kind| request["cluster_type"] == *kind),
+            "safeMode": u8::from(self.has_kerberos()), "logCollection": request["log_collection"],
+            "dataCenter": REGION, "azCode": request["availability_zone"], "subnetId": request["subnet_id"],
+            "vpcId": request["vpc_name"].as_str().and_then(|name| name.strip_suffix("-name")),
+            "securityGroupsId": request["security_groups_id"].as_str().unwrap_or("sg-made"),
+            "nodePublicCertName": request["node_keypair_name"], "eipId": request["eip_id"],
+            "eipAddress": request["eip_address"], "masterNodeIp": "10.0.0.1", "privateIpFirst": "10.0.0.1",
+            "totalNodeNum": self.hosts().len().to_string(),
+            "createAt": "1704164645", "updateAt": "1704164705", "chargingStartTime": "1704164705",
+            "componentList": components,
+            "nodeGroups": self.groups().map(|group| self.group_record(group)).collect::<Vec<_>>(),
+        })
+    }
+
+    /// The SDK capitalises these keys and Open Telekom Cloud does not; here 3.x does.
+    fn group_record(&self, group: &Json) -> Json {
+        let fields = [
+            ("groupName", &group["group_name"]),
+            ("nodeNum", &group["node_num"]),
+            ("nodeSize", &group["node_size"]),
+            ("rootVolumeType", &group["root_volume"]["type"]),
+            ("rootVolumeSize", &group["root_volume"]["size"]),
+            ("dataVolumeType", &group["data_volume"]["type"]),
+            ("dataVolumeSize", &group["data_volume"]["size"]),
+            ("dataVolumeCount", &group["data_volume_count"]),
+        ];
+        let spell =
+            |key: &str| if self.has_v1_jobs { key.into() } else { key[..1].to_uppercase() + &key[1..] };
+        Json::Object(fields.into_iter().map(|(key, value)| (spell(key), value.clone())).collect())
+    }
+
+    fn hosts(&self) -> Vec<Json> {
+        let of_group = |(index, group): (usize, &Json)| {
+            let name = group["group_name"].as_str().unwrap().to_owned();
+            let kind = match name.as_str() {
+                "master_node_default_group" => "Master",
+                "core_node_analysis_group" => "Analysis_Core",
+                "task_node_analysis_group" => "Analysis_Task",
+                "core_node_streaming_group" => "Streaming_Core",
+                "task_node_streaming_group" => "Streaming_Task",
+                _ => "Core",
+            };
+            (1..=group["node_num"].as_i64().unwrap()).map(move |node| {
+                let name = format!("{}_{name}AbCd-{node:04}", self.id);
+                json!({"name": name, "type": kind, "ip": format!("10.0.{index}.{node}")})
+            })
+        };
+        self.groups().enumerate().flat_map(of_group).collect()
+    }
+
+    fn resize(&mut self, parameters: &Json) -> Outcome {
+        if self.state != "running" {
+            return refuse("12000018", "The cluster is being resized.");
+        }
+        let group = parameters["node_group"].as_str().unwrap();
+        let (state, sign) =
+            if parameters["scale_type"] == "scale_out" { ("scaling-out", 1) } else { ("scaling-in", -1) };
+        let size = self.nodes(group).as_i64().unwrap() + sign * parameters["instances"].as_i64().unwrap();
+        if parameters["node_id"] != "node_orderadd" || (group.starts_with("core") && sign < 0 && size < 3) {
+            return refuse("12000002", "The parameter is invalid.");
+        }
+        (self.state, self.scale) = (state, if self.is_out_of_quota { "scaling-error" } else { "" });
+        if !self.is_out_of_quota {
+            *self.nodes(group) = json!(size);
+        }
+        Ok(Reply::new(200, json!({"result": "succeeded"})))
+    }
+
+    fn tag(&mut self, action: &Json, tags: &Json) {
+        for tag in tags.as_array().into_iter().flatten() {
+            let (key, value) = (tag["key"].as_str().unwrap(), tag["value"].as_str().unwrap_or_default());
+            if action == "delete" {
+                self.tags.remove(key)
+            } else {
+                self.tags.insert(key.into(), value.into())
+            };
+        }
+    }
+
+    fn call(&mut self, request: &Request, version: &str, path: &[&str]) -> Outcome {
+        let body = request.json();
+        let (status, answer) = match (request.method.as_str(), version, path) {
+            ("DELETE", "v1.1", []) if self.state != "running" => {
+                return refuse("12000021", "It cannot be deleted.");
+            }
+            ("DELETE", "v1.1", []) => {
+                self.state = "terminating";
+                (204, Json::Null)
+            }
+            ("GET", "v1.1", ["hosts"]) => {
+                let hosts = self.hosts();
+                (200, json!({"hosts": request.page("currentPage", "pageSize", &hosts), "total": hosts.len()}))
+            }
+            ("GET", "v1.1", ["tags"]) => {
+                let tags: Vec<_> =
+                    self.tags.iter().map(|(key, value)| json!({"key": key, "value": value})).collect();
+                (200, json!({"tags": tags}))
+            }
+            ("POST", "v1.1", ["tags", "action"]) => {
+                self.tag(&body["action"], &body["tags"]);
+                (204, Json::Null)
+            }
+            ("POST", "v2", ["iam-sync-user"]) if !self.syncing.is_empty() => {
+                return refuse("12000154", "Users are being synchronized.");
+            }
+            ("POST", "v2", ["iam-sync-user"]) => {
+                let names = if body["is_all_sync"] == true {
+                    json!([USER, "other"])
+                } else {
+                    body["user_names"].clone()
+                };
+                self.syncing = serde_json::from_value(names).unwrap();
+                (202, json!({"state": "synchronizing"}))
+            }
+            ("GET", "v2", ["iam-sync-user"]) => {
+                (200, json!({"user_names": self.synced_users, "group_names": []}))
+            }
+            ("GET", "v2", ["iam-sync"]) => {
+                let is_synchronizing = !self.syncing.is_empty();
+                self.synced_users.append(&mut self.syncing);
+                (200, json!({"is_synchronizing": is_synchronizing}))
+            }
+            _ => return Err(Reply::no_route()),
+        };
+        Ok(Reply::new(status, answer))
+    }
+}
+
+impl World {
+    /// Adds a running cluster, with the job APIs that its version is documented to have.
+    pub fn add_cluster(&mut self, name: &str, version: &str, safe_mode: &str) -> &mut Cluster {
+        let cluster =
+            self.create(json!({"cluster_name": name, "cluster_version": version, "safe_mode": safe_mode}));
+        cluster.state = "running";
+        cluster
+    }
+
+    /// The latest cluster of this name.
+    pub fn cluster(&mut self, name: &str) -> &mut Cluster {
+        self.clusters.iter_mut().rfind(|cluster| cluster.name() == name).unwrap()
+    }
+
+    pub(super) fn live_cluster(&mut self, id: &str) -> Result<&mut Cluster, Reply> {
+        match self.any_cluster(id)? {
+            cluster if cluster.state == "terminated" => refuse("0056", "The cluster is not running."),
+            cluster => Ok(cluster),
+        }
+    }
+
+    pub(super) fn cluster_calls(&mut self, request: &Request, version: &str, path: &[&str]) -> Outcome {
+        let body = request.json();
+        match (request.method.as_str(), version, path) {
+            ("POST", "v2", ["clusters"]) => {
+                if let Some(missing) = REQUIRED.iter().find(|key| body[key].is_null()) {
+                    return refuse("12000002", &format!("{missing} is missing."));
+                }
+                if self.existing().any(|cluster| body["cluster_name"] == cluster.name()) {
+                    return refuse("12000043", "The cluster name already exists.");
+                }
+                Ok(Reply::new(200, json!({"cluster_id": self.create(body).id})))
+            }
+            ("GET", "v1.1", ["cluster_infos"]) => {
+                let name = request.parameter("clusterName").unwrap_or_default();
+                let all: Vec<_> = self
+                    .existing()
+                    .filter(|found| found.name().contains(name))
+                    .map(Cluster::record)
+                    .collect();
+                let page = request.page("currentPage", "pageSize", &all);
+                Ok(Reply::new(200, json!({"clusterTotal": all.len(), "clusters": page})))
+            }
+            ("GET", "v1.1", ["cluster_infos", id]) => {
+                Ok(Reply::new(200, json!({"cluster": self.any_cluster(id)?.read()})))
+            }
+            ("PUT", "v1.1", ["cluster_infos", id]) => self.any_cluster(id)?.resize(&body["parameters"]),
+            (_, _, ["clusters", id, rest @ ..]) => self.any_cluster(id)?.call(request, version, rest),
+            _ => Err(Reply::no_route()),
+        }
+    }
+
+    /// A failed cluster is recycled by the service, which frees its name.
+    fn existing(&self) -> impl Iterator<Item = &Cluster> {
+        self.clusters.iter().filter(|cluster| !matches!(cluster.state, "terminated" | "failed"))
+    }
+
+    fn any_cluster(&mut self, id: &str) -> Result<&mut Cluster, Reply> {
+        let cluster = self.clusters.iter_mut().find(|cluster| cluster.id == id);
+        cluster.ok_or(Reply::error(400, "12000003", "The cluster does not exist."))
+    }
+
+    fn create(&mut self, request: Json) -> &mut Cluster {
+        let version = request["cluster_version"].as_str().unwrap().split(['.', ' ', '-']);
+        let version: Vec<u8> = version.filter_map(|part| part.parse().ok()).collect();
+        let mut cluster = Cluster {
+            id: self.new_id(),
+            state: "starting",
+            tags: BTreeMap::new(),
+            has_v2_jobs: version >= vec![2, 0, 3] || (version[0] == 1 && version >= vec![1, 9, 2]),
+            has_v1_jobs: version[0] < 3,
+            synced_users: Vec::new(),
+            is_out_of_quota: false,
+            syncing: Vec::new(),
+            scale: "",
+            request: request.clone(),
+        };
+        cluster.tag(&json!("create"), &request["tags"]);
+        self.clusters.push(cluster);
+        self.clusters.last_mut().unwrap()
+    }
+}
