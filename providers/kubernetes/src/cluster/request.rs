@@ -14,7 +14,7 @@ use super::{ApiKind, ObjectRef};
 /// What a request is for, which decides how long it is retried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// A read that only adds to a report.
+    /// A read that the caller can do without.
     Extra,
     Read,
     DryRun,

@@ -17,6 +17,9 @@ use super::{ApiKind, Cluster, Error, ObjectRef, Selection};
 const STREAM_LIFE: Duration = Duration::from_secs(45);
 const STREAM_OVERTIME: Duration = Duration::from_secs(10);
 
+/// How many streams in a row may fail to open while other requests are answered.
+const STREAM_ATTEMPTS: u32 = 3;
+
 /// The states of one object, in order.
 pub struct Watch<'a> {
     object: ObjectRef,
@@ -112,6 +115,7 @@ struct Feed<'a> {
     /// Where to go on from. `None` calls for a fresh read.
     version: Option<String>,
     may_watch: bool,
+    failed_streams: u32,
     stream: Option<Stream>,
     backoff: Backoff,
     not_before: Instant,
@@ -134,6 +138,7 @@ impl<'a> Feed<'a> {
             fields: selection.fields.map(Into::into),
             version: version.map(Into::into),
             may_watch: true,
+            failed_streams: 0,
             stream: None,
             backoff: Backoff::new(Duration::from_millis(100), Duration::from_secs(2)),
             not_before: Instant::now(),
@@ -181,20 +186,36 @@ impl<'a> Feed<'a> {
             .query("resourceVersion", self.version.as_ref())
             .query("allowWatchBookmarks", Some(true))
             .query("timeoutSeconds", Some(STREAM_LIFE.as_secs()))
+            .purpose(Purpose::Extra)
             .expecting(Expect::Stream);
         match self.cluster.send(call, deadline, &request).await {
             Ok(reply) => {
+                self.failed_streams = 0;
                 let overdue = Instant::now() + STREAM_LIFE + STREAM_OVERTIME;
                 self.stream =
                     reply.stream.map(|body| Stream { body: body.into(), unread: Vec::new(), overdue });
             }
-            Err(error) if error.failure.code().is_some() => {
-                self.may_watch = matches!(error.failure.code(), Some(404 | 410));
-                self.version = None;
+            Err(error) if error.stop().is_some() => return Err(error),
+            Err(error) => {
+                match error.failure.code() {
+                    Some(404 | 410) => self.version = None,
+                    Some(..429) => self.may_watch = false,
+                    _ => self.outlast_fault(call, deadline).await?,
+                }
                 self.pause();
             }
-            Err(error) => return Err(error),
         }
+        Ok(())
+    }
+
+    /// Waits until the cluster answers a plain request. If streams alone keep failing, something in
+    /// between does not carry them, and polling must do.
+    async fn outlast_fault(&mut self, call: &Call, deadline: &Deadline) -> Result<(), Error> {
+        match self.cluster.send(call, deadline, &self.request("list").query("limit", Some(1))).await {
+            Err(error) if error.failure.code().is_none() => return Err(error),
+            _ => self.failed_streams += 1,
+        }
+        self.may_watch = self.failed_streams < STREAM_ATTEMPTS;
         Ok(())
     }
 

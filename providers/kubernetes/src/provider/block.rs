@@ -65,10 +65,10 @@ pub(super) fn schema() -> Block {
             "show_logs",
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
-        .block("exec", Nested::at_most_one(exec()))
+        .block("exec", Nested::list(exec()))
         .block("gke", Nested::at_most_one(gke()))
         .block("eks", Nested::at_most_one(eks()))
-        .block("experiments", Nested::at_most_one(experiments))
+        .block("experiments", Nested::list(experiments))
 }
 
 fn exec() -> Block {
@@ -129,6 +129,10 @@ pub(super) fn validate(call: &Call, config: &Value) {
         patterns(config, name).err().into_iter().for_each(|error| call.report(error));
     }
     cloud::gke_endpoint(&config["gke"][0]).err().into_iter().for_each(|error| call.report(error));
+    // The inherited schema sets no limit.
+    if config["exec"].items().len() > 1 {
+        call.report(Diagnostic::error("Too many exec blocks", "Keep one of them.").at(Path::new("exec")));
+    }
     if config["exec"][0]["api_version"].as_str() == Some("client.authentication.k8s.io/v1alpha1") {
         let warning = Diagnostic::warning(
             "Kubernetes has removed this exec API version",

@@ -29,7 +29,7 @@ pub(in crate::cluster) fn saved_auth_provider(
     Some(named.auth_info?.auth_provider?.config)
 }
 
-fn unusable(paths: &[PathBuf], problem: impl ToString) -> AccessError {
+pub(super) fn unusable(paths: &[PathBuf], problem: impl ToString) -> AccessError {
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
     AccessError::unusable(format!("the kubeconfig {}", names.join(", ")), problem)
 }

@@ -98,7 +98,10 @@ impl Access {
         }
         let mut access = kubeconfig::load(options)?;
         if access.route.server.is_none() && options.host.is_none() {
-            access = in_cluster::load()?.ok_or(AccessError::NoCluster)?;
+            access = in_cluster::load()?.ok_or_else(|| match options.config_paths.as_slice() {
+                [] => AccessError::NoCluster,
+                paths => kubeconfig::unusable(paths, "it gives no server for the chosen context"),
+            })?;
         }
         access.override_credentials(options);
         access.override_route(options)?;

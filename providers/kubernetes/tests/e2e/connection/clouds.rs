@@ -173,6 +173,11 @@ aws_secret_access_key = made-up\r
 [profile chained]\r
 role_arn = arn:aws:iam::1:role/chained\r
 source_profile = ann\r
+[profile process]\r
+credential_process = cat process.json\r
+[profile federated]\r
+role_arn = arn:aws:iam::1:role/federated\r
+web_identity_token_file = identity.jwt\r
 ";
 
 #[test]
@@ -183,6 +188,9 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
         "/clusters/shop" if request.header("authorization").contains("/eks/aws4_request") => {
             Fault::json(described.clone())
         }
+        "/" if request.body.contains("Action=AssumeRoleWithWebIdentity") => {
+            Fault::Answer(200, ASSUMED.replace("AssumeRole", "AssumeRoleWithWebIdentity"))
+        }
         "/" if request.body.contains("Action=AssumeRole") => Fault::Answer(200, ASSUMED.into()),
         _ => Fault::Answer(404, json!({"message": "No such cluster."}).to_string()),
     });
@@ -190,8 +198,13 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
     let configuration = probe("keys", &eks(r#"region = "us-east-1""#))
         + &probe("profile", &eks(r#"profile = "ann""#))
         + &probe("chained", &eks("profile = \"chained\"\n region = \"eu-west-2\""))
+        + &probe("process", &eks("profile = \"process\"\n region = \"us-west-1\""))
+        + &probe("federated", &eks("profile = \"federated\"\n region = \"us-west-2\""))
         + &probe("role", &eks("role_arn = \"arn:aws:iam::1:role/deploy\"\n region = \"eu-west-3\""));
     let (mut workspace, _namespace) = scenario(Cli::BOTH[1], &configuration);
+    let printed = json!({"Version": 1, "AccessKeyId": "KEYOFPROCESS", "SecretAccessKey": "made-up"});
+    workspace.write("process.json", printed.to_string());
+    workspace.write("identity.jwt", "made-up");
     let profiles = workspace.write("aws-config", PROFILES);
     workspace.env("AWS_CONFIG_FILE", profiles).env("AWS_ENDPOINT_URL", apis.url());
     workspace.env("HTTPS_PROXY", format!("http://{}", dead_end()));
@@ -207,6 +220,8 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
         ("eu-north-1", "PROFILE"),
         ("eu-west-2", "ROLE"),
         ("eu-west-3", "ROLE"),
+        ("us-west-1", "PROCESS"),
+        ("us-west-2", "ROLE"),
     ] {
         let signed = urls.iter().find(|url| url.starts_with(&format!("https://sts.{region}.amazonaws.com/")));
         assert_says(signed.unwrap(), &[&format!("X-Amz-Credential=KEYOF{key}%2F")]);
@@ -216,6 +231,6 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
     let absent = probe("absent", &eks("profile = \"absent\"\n region = \"us-east-1\""));
     workspace.write("main.tf", probe("none", &eks(r#"region = "us-east-1""#)) + &absent);
     let failed = workspace.plan_fails();
-    println!("{failed}");
+
     failed.assert_says("Set `profile`, or AWS_ACCESS_KEY_ID").assert_says("profile `absent`");
 }

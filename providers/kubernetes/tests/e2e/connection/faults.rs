@@ -146,6 +146,22 @@ async fn a_watch_gives_every_state_across_cut_streams_and_polls_if_it_is_forbidd
 }
 
 #[tokio::test]
+async fn a_watch_polls_behind_a_gateway_that_carries_no_streams() {
+    let namespace = Cluster::shared().namespace();
+    let gateway =
+        Gateway::start(
+            |request| if request.target.contains("watch=") { Fault::status(502) } else { Fault::None },
+        );
+    let client = Client::through(&gateway);
+    let created =
+        client.create(&config_maps(), &config_map(namespace.name(), "followed", "1")).await.unwrap();
+    namespace.patch("configmap/followed", &json!({"data": {"key": "2"}}));
+    let mut watch =
+        client.cluster().watch(&config_maps().object(namespace.name(), "followed"), Some(&created));
+    assert_eq!(watch.next(&client.call, &client.deadline).await.unwrap().unwrap()["data"]["key"], "2");
+}
+
+#[tokio::test]
 async fn a_delete_sent_twice_spares_a_successor() {
     let namespace = Cluster::shared().namespace();
     let client = Client::with(json!({"token": Cluster::shared().token()}));
