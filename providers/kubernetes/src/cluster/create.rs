@@ -4,6 +4,7 @@
 //! `resourceVersion` that no object has: the server ignores that when it creates, and answers 409 when the name
 //! is taken. So the write can be repeated safely, and only "whose object is that?" is left to decide.
 
+use http::Method;
 use runs::{Backoff, Deadline};
 use serde_json::Value as Json;
 use tfplugin::Call;
@@ -78,11 +79,13 @@ struct Creation<'a> {
 impl Creation<'_> {
     async fn run(&self, deadline: &Deadline) -> Result<Json, Error> {
         self.ensure_absent(deadline).await?;
-        let mut guarded = self.body.clone();
-        guarded["metadata"]["resourceVersion"] = IMPOSSIBLE_VERSION.into();
-        let options = Apply { manager: self.manager, force: false, dry_run: false };
-        let request = apply_request("create", self.object, &guarded, options);
-        let error = match self.cluster.send_for_kind(self.call, deadline, &self.object.kind, &request).await {
+        let (mut outcome, mut operation) = (self.apply(deadline).await, "Apply");
+        let may_not_patch =
+            |error: &Error| error.status().is_some_and(|status| status.mentions(&["cannot patch"]));
+        if outcome.as_ref().is_err_and(may_not_patch) {
+            (outcome, operation) = (self.post(deadline).await, "Update");
+        }
+        let error = match outcome {
             Err(error) if error.in_doubt || error.is_conflict() => error,
             outcome => return outcome,
         };
@@ -94,7 +97,7 @@ impl Creation<'_> {
             found = self.cluster.find(self.call, &deadline, self.object, &self.look()).await;
         }
         match found {
-            Ok(Some(live)) if error.in_doubt && self.made(&deadline, &live).await => Ok(live),
+            Ok(Some(live)) if error.in_doubt && self.made(&deadline, &live, operation).await => Ok(live),
             Ok(Some(_)) => Err(self.error(Failure::AlreadyExists)),
             Err(_) if error.in_doubt => {
                 Err(self
@@ -103,6 +106,24 @@ impl Creation<'_> {
             // A quota that two creates race for also answers 409.
             Ok(None) | Err(_) => Err(error),
         }
+    }
+
+    async fn apply(&self, deadline: &Deadline) -> Result<Json, Error> {
+        let mut guarded = self.body.clone();
+        guarded["metadata"]["resourceVersion"] = IMPOSSIBLE_VERSION.into();
+        let options = Apply { manager: self.manager, force: false, dry_run: false };
+        let request = apply_request("create", self.object, &guarded, options);
+        self.cluster.send_for_kind(self.call, deadline, &self.object.kind, &request).await
+    }
+
+    /// For a user who may create but not patch, as roles for running Jobs often are.
+    async fn post(&self, deadline: &Deadline) -> Result<Json, Error> {
+        let mut request = Request::collection("create", &self.object.kind, self.object.namespace.as_deref())
+            .query("fieldManager", Some(self.manager))
+            .query("fieldValidation", Some("Strict"))
+            .sending(Method::POST, "application/json", &self.body);
+        request.action = format!("create {}", self.object);
+        self.cluster.send_for_kind(self.call, deadline, &self.object.kind, &request).await
     }
 
     /// After a lost reply, this is the proof that what is found is no older than our request.
@@ -120,11 +141,11 @@ impl Creation<'_> {
 
     /// Whether an object that has appeared since is the one that we sent. Another Terraform run has our
     /// manager's name too, so the server is asked whether our body would change it.
-    async fn made(&self, deadline: &Deadline, live: &Json) -> bool {
+    async fn made(&self, deadline: &Deadline, live: &Json, operation: &str) -> bool {
         if self.is_generated {
             return true;
         }
-        if !was_applied_by(live, self.manager, &self.body) {
+        if !was_written_by(live, (self.manager, operation), &self.body) {
             return false;
         }
         let options = Apply { manager: self.manager, force: false, dry_run: true };
@@ -153,15 +174,16 @@ fn named(body: &Json, name: &str) -> Json {
     let mut body = body.clone();
     if let Some(metadata) = body.get_mut("metadata").and_then(Json::as_object_mut) {
         metadata.insert("name".into(), name.into());
-        // Pasted from another object, it would turn the apply into an update.
+        // Pasted from another object, these would turn the write into an update.
         metadata.remove("uid");
+        metadata.remove("resourceVersion");
     }
     body
 }
 
-fn was_applied_by(live: &Json, manager: &str, body: &Json) -> bool {
+fn was_written_by(live: &Json, (manager, operation): (&str, &str), body: &Json) -> bool {
     let mut entries = live["metadata"]["managedFields"].as_array().into_iter().flatten();
-    if entries.clone().any(|entry| entry["manager"] == manager && entry["operation"] == "Apply") {
+    if entries.clone().any(|entry| entry["manager"] == manager && entry["operation"] == operation) {
         return true;
     }
     // A body that is only a name owns no field and leaves no entry. Any other maker would have left one.
@@ -202,21 +224,29 @@ mod tests {
     #[test]
     fn only_our_own_apply_counts_as_ours() {
         let body = json!({"metadata": {"name": "a"}, "data": {"b": "c"}});
-        assert!(was_applied_by(&managed_by(json!([{"manager": "us", "operation": "Apply"}])), "us", &body));
-        assert!(!was_applied_by(&managed_by(json!([{"manager": "us", "operation": "Update"}])), "us", &body));
-        assert!(!was_applied_by(
-            &managed_by(json!([{"manager": "helm", "operation": "Apply"}])),
-            "us",
+        assert!(was_written_by(
+            &managed_by(json!([{"manager": "us", "operation": "Apply"}])),
+            ("us", "Apply"),
             &body
         ));
-        assert!(!was_applied_by(&managed_by(Json::Null), "us", &body));
+        assert!(!was_written_by(
+            &managed_by(json!([{"manager": "us", "operation": "Update"}])),
+            ("us", "Apply"),
+            &body
+        ));
+        assert!(!was_written_by(
+            &managed_by(json!([{"manager": "helm", "operation": "Apply"}])),
+            ("us", "Apply"),
+            &body
+        ));
+        assert!(!was_written_by(&managed_by(Json::Null), ("us", "Apply"), &body));
     }
 
     #[test]
     fn a_bare_name_is_ours_only_if_nobody_else_has_written_it() {
         let body = json!({"kind": "Namespace", "metadata": {"name": "a", "labels": {}}});
-        assert!(was_applied_by(&managed_by(Json::Null), "us", &body));
-        assert!(!was_applied_by(&managed_by(json!([{"manager": "kubectl-create"}])), "us", &body));
+        assert!(was_written_by(&managed_by(Json::Null), ("us", "Apply"), &body));
+        assert!(!was_written_by(&managed_by(json!([{"manager": "kubectl-create"}])), ("us", "Apply"), &body));
     }
 
     #[test]

@@ -73,6 +73,19 @@ async fn an_object_that_someone_makes_while_our_request_is_lost_is_not_adopted()
 }
 
 #[tokio::test]
+async fn the_right_to_patch_is_not_needed() {
+    let namespace = Cluster::shared().namespace();
+    let account = format!("--serviceaccount={}:runner", namespace.name());
+    namespace.run(&["create", "serviceaccount", "runner"]);
+    namespace.run(&["create", "role", "runner", "--verb=get,create", "--resource=configmaps"]);
+    namespace.run(&["create", "rolebinding", "runner", "--role=runner", &account]);
+    let client = Client::with(json!({"token": namespace.run(&["create", "token", "runner"])}));
+    let body = config_map(namespace.name(), "posted", "ours");
+    assert_eq!(client.create(&config_maps(), &body).await.unwrap()["data"], body["data"]);
+    assert!(client.create(&config_maps(), &body).await.unwrap_err().is_already_exists());
+}
+
+#[tokio::test]
 async fn ctrl_c_during_a_create_still_gives_the_object() {
     let namespace = Cluster::shared().namespace();
     let gateway = Gateway::start(|_| Fault::None);
