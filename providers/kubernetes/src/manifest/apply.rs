@@ -13,8 +13,8 @@ use crate::cluster::{Delete, ObjectRef};
 use crate::update::{self, Removal, Writer, writable};
 use crate::wait::Waiter;
 
-/// A changed CRD takes a moment to be enforced and published. Its objects get this many tries, a second apart.
-const TRIES_AFTER_NEW_DEFINITION: usize = 6;
+/// How many tries, a second apart, a write gets while what it needs may still be on its way.
+const TRIES: usize = 6;
 
 impl Context<'_> {
     pub(super) async fn create(&self, change: Change) -> Result<State, Failure> {
@@ -54,6 +54,9 @@ impl Context<'_> {
 
     pub(super) async fn update(&self, mut change: Change) -> Result<State, Failure> {
         let edit = self.edit(&change.prior, &change.planned).await?;
+        if change.planned["previous_managers"].is_unknown() {
+            change.planned.set("previous_managers", Value::list(edit.predecessors.clone()));
+        }
         if !edit.needs_write && !change.planned["status"].is_unknown() {
             return Ok(State { value: change.planned, private: change.private });
         }
@@ -67,7 +70,6 @@ impl Context<'_> {
             .await?
             .object(&target.namespace, &target.name);
         if !edit.needs_write {
-            change.planned.set("previous_managers", &change.prior["previous_managers"]);
             let live = cluster.get(call, deadline, &object).await?;
             return self
                 .finish(change, &object.clone(), live.ok_or_else(|| super::waiting::vanished(&object))?)
@@ -87,7 +89,7 @@ impl Context<'_> {
             .await
             .map_err(|error| target.blame(error.diagnostic(format!("Cannot update {object}"))))?;
         self.warn_of_overruled(&object, &change.planned, &live).await;
-        change.planned.set("previous_managers", Value::Null);
+
         self.finish(change, &object, live).await
     }
 
@@ -136,21 +138,23 @@ impl Context<'_> {
         )
     }
 
-    /// Writes, and tries again while a refusal may stem from a CRD that this run has only just changed.
+    /// Writes, and tries again if the namespace is missing, which the same run may be making, or if the refusal may
+    /// stem from a CRD that has only just changed.
     async fn write_settled<F>(&self, target: &Target, write: impl Fn() -> F) -> Result<Json, update::Error>
     where
         F: Future<Output = Result<Json, update::Error>>,
     {
-        let tries = if self.schemas.is_changing(target).await { TRIES_AFTER_NEW_DEFINITION } else { 1 };
-        for _ in 1..tries {
+        let is_changing = self.schemas.is_changing(target).await;
+        for _ in 1..TRIES {
             match write().await {
-                Err(update::Error::Cluster(error)) if error.is_invalid() => {
-                    // If the deadline passes meanwhile, the next request says so.
-                    let _ = self.deadline.sleep(Duration::from_secs(1)).await;
-                    self.schemas.forget(target).await;
+                Err(update::Error::Cluster(error)) if error.is_invalid() && is_changing => {
+                    self.schemas.forget(target).await
                 }
+                Err(update::Error::Cluster(error)) if error.is_not_found() => {}
                 outcome => return outcome,
             }
+            // If the deadline passes meanwhile, the next request says so.
+            let _ = self.deadline.sleep(Duration::from_secs(1)).await;
         }
         write().await
     }

@@ -69,7 +69,7 @@ pub(super) fn block() -> Block {
             "previous_managers",
             Attribute::computed(
                 Type::list(Type::String),
-                "Who held fields at import; kept until the first write.",
+                "The field managers that the object had when it was imported.",
             ),
         )
         .attribute(

@@ -61,14 +61,9 @@ impl Context<'_> {
             value.set("object", if edit.needs_write { planned() } else { prior["object"].clone() });
         }
         value.set("status", if edit.needs_write || waits { Value::Unknown } else { prior["status"].clone() });
-        // They are forgotten at the first write, which an edit that is still unknown may turn out not to need.
-        value.set(
-            "previous_managers",
-            match &prior["previous_managers"] {
-                managers if managers.is_null() || !edit.needs_write => managers.clone(),
-                _ => Value::Unknown,
-            },
-        );
+        let managers = &prior["previous_managers"];
+        let is_unread = is_imported(&prior) && managers.is_null();
+        value.set("previous_managers", if is_unread { &Value::Unknown } else { managers });
         Ok(Plan { value, replace, private: None })
     }
 

@@ -105,7 +105,7 @@ impl Walk {
         let is_map = live.is_object() && (after.is_object() || after.is_null());
         let has_parts = keys.is_some() || (is_map && !holders.hold_it_whole());
         if field.is_removed() && !(has_parts && self.removes_by_parts(field, holders)) {
-            self.remove(holders);
+            self.remove(before, holders);
             return None;
         }
         if let Some(keys) = keys {
@@ -229,17 +229,20 @@ impl Walk {
         // Whoever made the map also holds the defaults that came with it.
         let added_later = |fields: &FieldSet| !fields.is_member && exceeds(fields, before);
         has_more
-            || holders.include(Role::Keeps)
-            || holders.iter().any(|holder| holder.role == Role::Yields && added_later(holder.fields))
+            || holders.iter().any(|holder| match holder.role {
+                Role::Us | Role::Predecessor => false,
+                Role::Yields => added_later(holder.fields),
+                Role::Keeps => added_later(holder.fields) || overlaps(holder.fields, before),
+            })
     }
 
-    fn remove(&mut self, holders: &Holders<'_>) {
+    fn remove(&mut self, before: &Json, holders: &Holders<'_>) {
         if self.removal == Removal::Release {
             return;
         }
-        if let Some(keeper) =
-            holders.iter().find(|holder| holder.role == Role::Keeps && holder.fields.is_member)
-        {
+        let mut keepers =
+            holders.iter().filter(|holder| holder.role == Role::Keeps && holder.fields.is_member);
+        if let Some(keeper) = keepers.find(|keeper| overlaps(keeper.fields, before)) {
             self.kept.push((display(&self.path), keeper.name.to_owned()));
         } else if holders.is_empty()
             || holders.is_part_of_whole
@@ -260,6 +263,15 @@ fn exceeds(fields: &FieldSet, configured: &Json) -> bool {
             .iter()
             .any(|(step, below)| exceeds(below, &configured[step.trim_start_matches("f:")])),
     }
+}
+
+/// Whether `fields` has any value that was `configured`, and not just the maps around them.
+fn overlaps(fields: &FieldSet, configured: &Json) -> bool {
+    let below = |(step, below): (&String, &FieldSet)| match step.strip_prefix("f:") {
+        Some(name) => overlaps(below, &configured[name]),
+        None => items(configured).iter().any(|item| overlaps(below, item)),
+    };
+    !configured.is_null() && (fields.children.is_empty() || fields.children.iter().any(below))
 }
 
 fn display(path: &[String]) -> String {

@@ -87,6 +87,23 @@ fn a_removed_field_stays_with_a_manager_that_may_not_be_overruled() {
 }
 
 #[test]
+fn a_manager_that_holds_only_the_defaults_of_a_block_does_not_keep_it() {
+    let draft = change(
+        json!({"probe": {"port": 1, "period": 10}}),
+        &[
+            ("us", json!({"f:probe": {"f:port": {}}})),
+            ("helm", json!({"f:probe": {".": {}, "f:period": {}}})),
+        ],
+        json!({"probe": {"port": 1}}),
+        json!({}),
+    );
+    assert_eq!(
+        (held_by(&draft, "us"), held_by(&draft, "helm")),
+        (json!({"f:probe": {".": {}, "f:port": {}}}), json!(null))
+    );
+}
+
+#[test]
 fn a_port_without_a_protocol_is_the_tcp_one() {
     let (tcp, udp) = (r#"k:{"port":53,"protocol":"TCP"}"#, r#"k:{"port":53,"protocol":"UDP"}"#);
     let draft = change(

@@ -83,7 +83,10 @@ fn an_import_plans_nothing_and_later_edits_take_fields_from_their_old_holders() 
                 ("spare: ZWdyZXQ=", ""),
             ],
         );
-        edit(&workspace, &[("port: 80,", "port: 81,")]);
+        edit(
+            &workspace,
+            &[("port: 80,", "port: 81,"), ("replicas: 0", "replicas: 0\n  revisionHistoryLimit: 3")],
+        );
         workspace.apply().assert_lacks("Warning");
         let live = namespace.get("deployment/web");
         assert_eq!(

@@ -55,7 +55,7 @@ fn rights_to_the_object_suffice_and_a_planner_needs_only_to_read() {
     let (writer, reader) = (sign_in("writer", "get,create,patch,delete"), sign_in("reader", "get"));
 
     workspace.env("KUBE_CONFIG_PATH", &writer).apply();
-    edit(&workspace, &[("data:", "date:")]);
+    edit(&workspace, &[("data: {a: b}", "date: {a: b}")]);
     workspace.env("KUBE_CONFIG_PATH", reader).plan_fails().assert_says("date: unknown field");
     edit(&workspace, &[("date: {a: b}", "data: {a: c}")]);
     assert_plans(&workspace, "update", &["ConfigMap/notes"]).outcome.assert_lacks("Warning");
