@@ -24,6 +24,7 @@
 
 mod cache;
 mod cluster;
+mod discovery;
 mod process;
 mod python;
 mod tools;
@@ -36,6 +37,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use cluster::{Cluster, IMAGE, Kubectl, Namespace, node_requirements};
+pub use discovery::google_discovery;
 pub use process::Outcome;
 pub use python::Python;
 pub use tools::{Cli, Peer, Tool};

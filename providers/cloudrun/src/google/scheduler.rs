@@ -1,0 +1,83 @@
+//! Cloud Scheduler's jobs, called triggers here to tell them from Cloud Run's.
+
+use reqwest::Method;
+use runs::{Backoff, Deadline};
+use serde_json::{Value as Json, json};
+
+use super::{Error, GRACE, Google, Request};
+
+const MANAGED_FIELDS: &str = "description,schedule,timeZone,httpTarget,attemptDeadline,retryConfig";
+
+impl Google {
+    pub async fn trigger(&self, deadline: &Deadline, id: &str) -> Result<Option<Json>, Error> {
+        self.find(deadline, &self.scheduler(Method::GET, id)).await
+    }
+
+    /// Fails with `ALREADY_EXISTS` if the name is taken, which may be by this call's own first attempt.
+    pub async fn create_trigger(&self, deadline: &Deadline, id: &str, trigger: &Json) -> Result<Json, Error> {
+        let collection = id.rsplit_once('/').map_or(id, |(collection, _)| collection);
+        self.send(deadline, &self.scheduler(Method::POST, collection).body(trigger.clone())).await
+    }
+
+    pub async fn update_trigger(
+        &self,
+        deadline: &Deadline,
+        id: &str,
+        trigger: &Json,
+        is_paused: bool,
+    ) -> Result<Json, Error> {
+        let request =
+            self.scheduler(Method::PATCH, id).query("updateMask", MANAGED_FIELDS).body(trigger.clone());
+        match self.mutate(deadline, &request).await {
+            // Scheduler has at times refused to change a paused job.
+            Err(error) if is_paused && error.has_status("FAILED_PRECONDITION") => {
+                let updated = async {
+                    self.set_paused(deadline, id, false).await?;
+                    self.mutate(deadline, &request).await
+                };
+                let updated = updated.await;
+                let paused = self.set_paused(&Deadline::grace(GRACE), id, true).await;
+                updated.and(paused)
+            }
+            answer => answer,
+        }
+    }
+
+    pub async fn set_paused(&self, deadline: &Deadline, id: &str, paused: bool) -> Result<Json, Error> {
+        let (verb, state) = if paused { ("pause", "PAUSED") } else { ("resume", "ENABLED") };
+        match self
+            .mutate(deadline, &self.scheduler(Method::POST, &format!("{id}:{verb}")).body(json!({})))
+            .await
+        {
+            // A repeat after a lost reply is refused, since the trigger is in that state already.
+            Err(error) if error.code() == Some(400) => {
+                self.trigger(deadline, id).await?.filter(|trigger| trigger["state"] == state).ok_or(error)
+            }
+            answer => answer,
+        }
+    }
+
+    pub async fn delete_trigger(&self, deadline: &Deadline, id: &str) -> Result<(), Error> {
+        match self.mutate(deadline, &self.scheduler(Method::DELETE, id)).await {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Scheduler answers 409 to changes for minutes after a run.
+    async fn mutate(&self, deadline: &Deadline, request: &Request) -> Result<Json, Error> {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.send(deadline, request).await {
+                Err(error) if error.code() == Some(409) => {
+                    error.pause_regardless(deadline, &mut backoff).await?
+                }
+                answer => return answer,
+            }
+        }
+    }
+
+    fn scheduler(&self, method: Method, path: &str) -> Request {
+        Request::new(method, &self.endpoints.scheduler, path)
+    }
+}

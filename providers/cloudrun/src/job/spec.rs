@@ -1,0 +1,303 @@
+//! The writable part of a job: the `shape` engine, its generated table, and Cloud Run's habits.
+
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value as Json};
+use shape::{Author, Conventions, Field, Form, Mapping, Planned, Record, Shape, Table};
+use tfplugin::{Block, Call, Path, State, Value};
+
+use crate::check;
+
+/// A test holds the file to being readable.
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../../tables/job.json")).unwrap_or_default());
+
+const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
+const RESERVED_PREFIXES: [&str; 4] =
+    ["run.googleapis.com/", "cloud.googleapis.com/", "serving.knative.dev/", "autoscaling.knative.dev/"];
+const TOOL_PREFIXES: [&str; 2] = ["goog-", "client.knative.dev/"];
+/// The maps that other tools write to as well.
+const SHARED_MAPS: [&str; 2] = ["labels", "annotations"];
+/// Each new value starts an execution, and a used one fails the write.
+const TOKENS: [&str; 2] = ["startExecutionToken", "runExecutionToken"];
+
+struct CloudRun;
+
+impl Conventions for CloudRun {
+    fn author(&self, field: &Field, key: &str) -> Author {
+        let is_a_mark = is_reserved(key) || TOOL_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+        match field.name.as_str() {
+            "labels" | "annotations" if is_a_mark => Author::Server,
+            // The server may fill in one limit when only the other is given.
+            "limits" if matches!(key, "cpu" | "memory") => Author::Tool,
+            _ => Author::User,
+        }
+    }
+
+    fn check(&self, rule: &str, value: &Value) -> Result<(), String> {
+        let problem = match rule.strip_prefix("one of ") {
+            Some(names) => (value.as_str().filter(|text| !names.split(", ").any(|name| name == *text)))
+                .map(|text| format!("It must be {rule}, not {text:?}.")),
+            None => (value.entries().keys().find(|key| is_reserved(key))).map(|key| {
+                format!("The prefix of {key:?} is reserved. Use the job's own argument for that setting.")
+            }),
+        };
+        problem.map_or(Ok(()), Err)
+    }
+}
+
+fn is_reserved(key: &str) -> bool {
+    RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
+fn mapping() -> Mapping<'static> {
+    Mapping::new(&TABLE, "Job", &CloudRun)
+}
+
+pub fn block() -> Block {
+    mapping().block()
+}
+
+pub fn validate(call: &Call, config: &Value) {
+    mapping().validate(config).into_iter().for_each(|diagnostic| call.report(diagnostic));
+    let containers = Path::new("template").index(0).attribute("template").index(0).attribute("containers");
+    for index in 0..config.at(&containers).items().len() {
+        let container = containers.index(index);
+        check::distinct_names(call, config, container.attribute("env"));
+        check::no_null_items(call, config, container.attribute("command"));
+        check::no_null_items(call, config, container.attribute("args"));
+    }
+}
+
+pub fn plan(config: &Value, prior: Option<&State>) -> Planned {
+    let Some(prior) = prior else { return mapping().plan(config, None) };
+    let record = Record::load(&prior.private);
+    let plan = |config: &Value| mapping().plan(config, Some((&prior.value, &record)));
+    // An import cannot tell which stage was asked for, so that alone is no reason to write.
+    let without_stage = prior.value["launch_stage"]
+        .is_null()
+        .then(|| plan(&config.clone().with("launch_stage", Value::Null)));
+    without_stage.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config))
+}
+
+/// A write replaces the whole job, so it holds all that state does, with what the server once chose.
+pub fn encode(job: &Value) -> Json {
+    let mut known = job.clone();
+    known.forget_unknowns();
+    mapping().encode(&known, &Record::default(), &Json::Null)
+}
+
+pub fn for_create(planned: &Value, adds_attribution_label: bool) -> Json {
+    let mut job = encode(planned);
+    if adds_attribution_label && job["labels"][ATTRIBUTION_LABEL].is_null() {
+        job["labels"][ATTRIBUTION_LABEL] = "true".into();
+    }
+    job
+}
+
+/// `after`, with the labels and annotations of others, and without a token that has been used.
+pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
+    let mut job = after.clone();
+    keep_others_keys(&mut job, live, before);
+    keep_others_keys(&mut job["template"], &live["template"], &before["template"]);
+    if let Some(fields) = job.as_object_mut() {
+        fields.retain(|name, value| {
+            !TOKENS.contains(&name.as_str()) || (*value != before[name] && *value != live[name])
+        });
+    }
+    job
+}
+
+fn keep_others_keys(object: &mut Json, live: &Json, before: &Json) {
+    for map in SHARED_MAPS {
+        let entries = |owner: &Json| owner[map].as_object().cloned().unwrap_or_default();
+        let theirs =
+            entries(live).into_iter().filter(|(key, _)| before[map].get(key).is_none() && !is_reserved(key));
+        let merged: Map<_, _> = theirs.chain(entries(object)).collect();
+        if !merged.is_empty() {
+            object[map] = merged.into();
+        }
+    }
+}
+
+/// Fills a plan's unknowns from the job that it led to. Returns what was written and not kept.
+pub fn settle(live: &Json, state: &mut State) -> Vec<Path> {
+    let settled = mapping().settle(&state.value, &Record::load(&state.private), live);
+    settled.record.store(&mut state.private);
+    state.value = settled.value;
+    settled.dropped
+}
+
+/// Whether a live job is what a plan asked for.
+pub fn matches(live: &Json, planned: &State) -> bool {
+    let mut state = planned.clone();
+    settle(live, &mut state);
+    let expected = encode(&state.value);
+    refresh(live, &mut state);
+    encode(&state.value) == expected
+}
+
+pub fn refresh(live: &Json, state: &mut State) {
+    let mut live = live.clone();
+    respell_secrets(&mut live, &secrets_in(&encode(&state.value)));
+    let (mut value, record) = mapping().refresh(&state.value, &Record::load(&state.private), &live);
+    add_additions(mapping().root(), &mut value, &mapping().describe(&Value::Null, &live));
+    record.store(&mut state.private);
+    state.value = value;
+}
+
+/// Takes the whole of a job into a state that knows only its name.
+pub fn import(live: &Json, name: &Value) -> State {
+    let (value, record) = mapping().refresh(name, &Record::importing(), live);
+    let mut state = State::from(value);
+    record.store(&mut state.private);
+    if live["launchStage"] == "GA" {
+        state.value.set("launch_stage", Value::Null);
+    }
+    state
+}
+
+/// The whole of a job, for the data source.
+pub fn describe(live: &Json, config: &Value) -> Value {
+    mapping().describe(config, live)
+}
+
+/// Brings into `held` whatever someone has added to the job. The engine passes over that, but our next
+/// write would remove it, so the plan must show it.
+fn add_additions(shape: &Shape, held: &mut Value, live: &Value) {
+    for field in
+        shape.fields.iter().filter(|field| !field.input_only && !SHARED_MAPS.contains(&field.name.as_str()))
+    {
+        let (ours, theirs) = (&held[field.name.as_str()], &live[field.name.as_str()]);
+        let merged = match field.shape() {
+            _ if is_blank(theirs) => continue,
+            Some(inner) => add_items(field, TABLE.shape(inner), ours.items(), theirs.items()),
+            None if is_blank(ours) => theirs.clone(),
+            None => continue,
+        };
+        held.set(&field.name, merged);
+    }
+}
+
+fn add_items(field: &Field, shape: &Shape, ours: &[Value], theirs: &[Value]) -> Value {
+    let mut unpaired: Vec<_> = ours.iter().collect();
+    let mut items = Vec::new();
+    for live in theirs {
+        let is_partner = |held: &&Value| {
+            field.keys.iter().all(|key| held[key.as_str()].as_text() == live[key.as_str()].as_text())
+        };
+        items.push(unpaired.iter().position(is_partner).map_or_else(
+            || live.clone(),
+            |index| {
+                let mut held = unpaired.remove(index).clone();
+                add_additions(shape, &mut held, live);
+                held
+            },
+        ));
+    }
+    if field.form == Form::Set {
+        items.sort();
+    }
+    Value::List(items)
+}
+
+/// Whether it holds nothing but zeros, which to Google is the same as absent.
+fn is_blank(value: &Value) -> bool {
+    let is_zero = value.is_null()
+        || value.as_str() == Some("")
+        || value.as_i64() == Some(0)
+        || value.as_bool() == Some(false);
+    match value {
+        Value::List(items) => items.iter().all(is_blank),
+        Value::Object(entries) => entries.values().all(is_blank),
+        _ => is_zero,
+    }
+}
+
+fn secrets_in(json: &Json) -> Vec<String> {
+    match json {
+        Json::Array(items) => items.iter().flat_map(secrets_in).collect(),
+        Json::Object(fields) => {
+            let own = json["secret"].as_str().map(str::to_owned);
+            own.into_iter().chain(fields.values().flat_map(secrets_in)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Google may answer `projects/ID/secrets/NAME` with the project's number in place of its id.
+fn respell_secrets(live: &mut Json, written: &[String]) {
+    let parts = |secret: &str| {
+        let (project, name) = secret.strip_prefix("projects/")?.split_once('/')?;
+        Some((project.chars().all(|c| c.is_ascii_digit()), name.to_owned()))
+    };
+    if let Some(found) = live["secret"].as_str().filter(|found| !written.iter().any(|secret| secret == found))
+        && let Some((true, name)) = parts(found)
+        && let Some(spelling) = written.iter().find(|secret| parts(secret) == Some((false, name.clone())))
+    {
+        live["secret"] = spelling.as_str().into();
+    }
+    match live {
+        Json::Array(items) => items.iter_mut().for_each(|item| respell_secrets(item, written)),
+        Json::Object(fields) => fields.values_mut().for_each(|field| respell_secrets(field, written)),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn job_with(container: Json) -> Json {
+        json!({"template": {"template": {"maxRetries": 3, "containers": [container]}}})
+    }
+
+    fn changes_after(written: &Json, live: &Json) -> bool {
+        let config = import(written, &Value::Null).value;
+        let planned = plan(&config, None);
+        let mut state = State::from(planned.value);
+        planned.record.store(&mut state.private);
+        settle(written, &mut state);
+        refresh(live, &mut state);
+        plan(&config, Some(&state)).changes_object
+    }
+
+    #[test]
+    fn the_table_is_readable() {
+        serde_json::from_str::<Table>(include_str!("../../tables/job.json")).unwrap();
+        assert!(block().blocks.contains_key("template"));
+    }
+
+    #[test]
+    fn a_project_number_in_a_secret_is_not_drift_but_another_secret_is() {
+        let reading = |secret: &str| {
+            job_with(
+                json!({"image": "i", "env": [{"name": "A", "valueSource": {"secretKeyRef": {"secret": secret}}}]}),
+            )
+        };
+        let written = reading("projects/shop/secrets/key");
+        assert!(!changes_after(&written, &reading("projects/123/secrets/key")));
+        assert!(changes_after(&written, &reading("projects/123/secrets/other")));
+        assert!(changes_after(&written, &reading("projects/other/secrets/key")));
+    }
+
+    #[test]
+    fn whatever_a_write_would_remove_is_drift() {
+        let written = json!({"image": "i", "env": [{"name": "A"}]});
+        for (field, added, is_drift) in [
+            ("args", json!(["x"]), true),
+            ("env", json!([{"name": "A", "value": "set"}]), true),
+            ("env", json!([{"name": "A"}, {"name": "B"}]), true),
+            ("volumeMounts", json!([{"name": "v", "mountPath": "/v"}]), true),
+            ("resources", json!({"limits": {"cpu": "1000m"}, "cpuIdle": true}), false),
+            ("sandboxLauncher", json!(false), false),
+            ("buildConfig", json!({}), false),
+        ] {
+            let mut live = written.clone();
+            live[field] = added;
+            assert_eq!(changes_after(&job_with(written.clone()), &job_with(live)), is_drift, "{field}");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The provider block.
+
+use google_auth::{Environment, Service, Settings, Tokens};
+use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
+
+use crate::execution::ExecutionResource;
+use crate::google::{Endpoints, Google, Quota, parse_endpoint};
+use crate::job::{JobDataSource, JobResource};
+use crate::name::Part;
+
+const TEXT_ARGUMENTS: [(&str, &str); 8] = [
+    ("project", "The default project. Falls back to `GOOGLE_PROJECT`."),
+    ("region", "The default region. Falls back to `GOOGLE_REGION`."),
+    ("impersonate_service_account", "The email of a service account to act as."),
+    ("billing_project", "The project charged for quota under `user_project_override`."),
+    ("cloud_run_v2_custom_endpoint", "Replaces `https://run.googleapis.com/v2/`."),
+    ("cloud_scheduler_custom_endpoint", "Replaces `https://cloudscheduler.googleapis.com/v1/`."),
+    ("logging_custom_endpoint", "Replaces `https://logging.googleapis.com/v2/`."),
+    ("iam_credentials_custom_endpoint", "Replaces `https://iamcredentials.googleapis.com/v1/`."),
+];
+
+pub struct CloudRun;
+
+/// A configured provider.
+pub struct Client {
+    /// Absent while the provider block holds values that only apply can tell.
+    google: Option<Google>,
+    /// The default `project` and `location`, each null or unknown at times.
+    defaults: Value,
+    pub adds_attribution_label: bool,
+    pub shows_logs: bool,
+}
+
+impl Client {
+    pub fn google_if_known(&self) -> Option<&Google> {
+        self.google.as_ref()
+    }
+
+    pub fn google(&self) -> Result<&Google, Diagnostic> {
+        self.google_if_known().ok_or_else(|| {
+            let detail =
+                "It depends on values that are known only after apply. Apply those first, with `-target`.";
+            Diagnostic::error("The provider block is not known yet", detail)
+        })
+    }
+
+    /// Fills in `project` and `location` where they are not written: from the provider, else as before.
+    pub fn locate(&self, value: &mut Value, prior: &Value) -> Result<(), Diagnostic> {
+        for (argument, setting, variable) in
+            [("project", "project", "GOOGLE_PROJECT"), ("location", "region", "GOOGLE_REGION")]
+        {
+            if !value[argument].is_null() {
+                continue;
+            }
+            let (default, before) = (&self.defaults[argument], &prior[argument]);
+            let found = if default.as_str().is_some() || before.is_null() { default } else { before };
+            if found.is_null() {
+                let detail =
+                    format!("Set `{argument}` here, `{setting}` in the provider block, or {variable}.");
+                return Err(Diagnostic::error(format!("No {setting} is set"), detail).at(argument));
+            }
+            value.set(argument, found);
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Provider for CloudRun {
+    type Client = Client;
+
+    const ABOUT: About = About {
+        name: "cloudrun",
+        version: env!("CARGO_PKG_VERSION"),
+        summary: "Defines, schedules and runs Cloud Run jobs from Terraform and OpenTofu",
+        replaces: None,
+    };
+
+    fn schema(&self) -> Block {
+        let text = |description| Attribute::optional(Type::String, description);
+        let flag = |description| Attribute::optional(Type::Bool, description);
+        let delegates = "The service accounts between the caller and the impersonated one.";
+        TEXT_ARGUMENTS
+            .into_iter()
+            .fold(Block::new("Cloud Run jobs."), |block, (name, description)| {
+                block.attribute(name, text(description))
+            })
+            .attribute("credentials", text("A credential file's path or contents.").sensitive())
+            .attribute("access_token", text("A ready OAuth token, which cannot be renewed.").sensitive())
+            .attribute(
+                "impersonate_service_account_delegates",
+                Attribute::optional(Type::list(Type::String), delegates),
+            )
+            .attribute(
+                "user_project_override",
+                flag("Charges quota to `billing_project`, or to the job's project."),
+            )
+            .attribute(
+                "add_terraform_attribution_label",
+                flag("Labels new jobs `goog-terraform-provisioned`. On by default."),
+            )
+            .attribute("show_logs", flag("Quotes a failed run's last log lines in its error. On by default."))
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        for (part, argument) in
+            [(Part::Project, "project"), (Part::Project, "billing_project"), (Part::Region, "region")]
+        {
+            if config[argument].as_text().is_some() {
+                part.validate(call, config, argument);
+            }
+        }
+        for (argument, _) in TEXT_ARGUMENTS.into_iter().filter(|(name, _)| name.ends_with("_endpoint")) {
+            if let Some(Err(error)) = config[argument].as_text().map(parse_endpoint) {
+                call.report(error.at(argument));
+            }
+        }
+        if config["credentials"].as_text().is_some() && config["access_token"].as_text().is_some() {
+            let detail = "Set `credentials` or `access_token`, not both. Only `credentials` can be renewed.";
+            call.report(Diagnostic::error("Conflicting credentials", detail).at("access_token"));
+        }
+    }
+
+    async fn configure(&self, _call: &Call, config: Value) -> Result<Client, Diagnostic> {
+        let environment = Environment::current();
+        let default = |argument: &str, variable: Option<&str>| match &config[argument] {
+            Value::Unknown => Value::Unknown,
+            written => written.as_text().or(variable).into(),
+        };
+        Ok(Client {
+            defaults: Value::object([
+                ("project", default("project", environment.project())),
+                ("location", default("region", environment.region())),
+            ]),
+            adds_attribution_label: config["add_terraform_attribution_label"].as_bool().unwrap_or(true),
+            shows_logs: config["show_logs"].as_bool().unwrap_or(true),
+            google: if config.has_unknown() { None } else { Some(connect(&config, environment)?) },
+        })
+    }
+
+    fn catalog(&self) -> Catalog<Client> {
+        Catalog::default()
+            .resource("cloudrun_job", JobResource)
+            .resource("cloudrun_job_execution", ExecutionResource)
+            .data_source("cloudrun_job", JobDataSource)
+    }
+}
+
+fn connect(config: &Value, environment: Environment) -> Result<Google, Diagnostic> {
+    let text = |argument: &str| config[argument].as_text().map(str::to_owned);
+    let endpoint = |service, argument: &str| {
+        parse_endpoint(&environment.endpoint(service, config[argument].as_text()))
+            .map_err(|error| error.at(argument))
+    };
+    let endpoints = Endpoints {
+        run: endpoint(Service::CloudRun, "cloud_run_v2_custom_endpoint")?,
+        scheduler: endpoint(Service::CloudScheduler, "cloud_scheduler_custom_endpoint")?,
+        logging: endpoint(Service::Logging, "logging_custom_endpoint")?,
+    };
+    let quota = if config["user_project_override"].as_bool().unwrap_or(environment.user_project_override()) {
+        config["billing_project"]
+            .as_text()
+            .or(environment.billing_project())
+            .map_or(Quota::OwningProject, |project| Quota::Project(project.to_owned()))
+    } else {
+        Quota::Caller
+    };
+    let settings = Settings {
+        credentials: text("credentials"),
+        access_token: text("access_token"),
+        impersonate_service_account: text("impersonate_service_account"),
+        delegates: config["impersonate_service_account_delegates"].strings().map(str::to_owned).collect(),
+        iam_credentials_endpoint: text("iam_credentials_custom_endpoint"),
+    };
+    Google::new(Tokens::new(settings, environment), endpoints, quota)
+}

@@ -1,0 +1,143 @@
+//! `cloudrun_job_execution`.
+
+use serde_json::json;
+
+use crate::cloud::{Scene, anywhere, execution, job, on_stand_in};
+use crate::stand_in::Fault;
+
+const RUN: &str = "cloudrun_job_execution.run";
+const DEPENDENT: &str = "resource \"terraform_data\" \"app\" { input = cloudrun_job_execution.run.status }\n";
+
+fn runs(scene: &Scene) -> usize {
+    scene.google().world().executions.len()
+}
+
+fn interrupt_while_running(scene: &Scene) {
+    let polls =
+        || scene.google().world().requests.iter().filter(|it| it.path.contains("/executions/")).count();
+    let before = polls();
+    let mut apply = scene.spawn(&["apply", "-auto-approve"]);
+    apply.wait_until("the run is polled", || polls() > before + 2);
+    apply.interrupt().assert_says("Stopped waiting for Execution");
+    assert!(!scene.is_tainted(RUN));
+}
+
+#[test]
+fn anywhere_a_run_gates_its_dependents_and_a_failure_explains_itself() {
+    anywhere(|scene| {
+        let arguments = r#"
+            triggers = { version = "1" }
+            overrides {
+              task_count = 3
+              container_overrides {
+                env {
+                  name  = "CODE"
+                  value = "42"
+                }
+              }
+            }"#;
+        let migrate = job("migrate", "echo connecting; echo table is locked; exit $CODE", "");
+        scene.configure(&[&migrate, &execution("run", "migrate", arguments), DEPENDENT].concat());
+        let failure = scene.apply_fails();
+        failure.assert_says("failed with exit code 42").assert_says("connecting table is locked");
+        failure.assert_says("-task").assert_says("the next apply runs it again");
+        assert!(failure.text().contains(scene.execution("run")["logUri"].as_str().unwrap()), "{failure}");
+        assert!(scene.is_tainted(RUN) && scene.instance("terraform_data.app").is_none());
+
+        scene.change("\"42\"", "\"0\"");
+        scene.apply();
+        assert_eq!(scene.attributes("terraform_data.app")["output"]["value"], "SUCCEEDED");
+        assert_eq!(scene.attributes(RUN)["succeeded_count"], 3);
+
+        scene.change("migrate.id", "migrate.name\ntimeouts { create = \"2h\" }");
+        scene.apply();
+        assert_eq!(scene.job("migrate")["executionCount"], 2);
+        scene.change("version = \"1\"", "version = \"2\"");
+        scene.apply();
+        assert_eq!(scene.job("migrate")["executionCount"], 3);
+        scene.assert_empty_plan();
+    });
+}
+
+#[test]
+fn anywhere_destroy_cancels_a_run_that_is_still_going() {
+    anywhere(|scene| {
+        let slow = job("slow", "sleep 900", "");
+        let impatient = execution("impatient", "slow", "timeouts { create = \"3s\" }");
+        scene.configure(&[slow.clone(), execution("run", "slow", "wait = false"), impatient].concat());
+        scene.apply_fails().assert_says("timed out after 3s").assert_says("may still be going");
+        let ids = ["run", "impatient"].map(|name| scene.execution(name)["name"].as_str().unwrap().to_owned());
+        scene.configure(&slow);
+        scene.apply();
+        for id in ids {
+            assert_eq!(scene.cloud_run("GET", &id, json!(null))["cancelledCount"], 1);
+        }
+    });
+}
+
+#[test]
+fn after_ctrl_c_the_next_apply_waits_for_the_same_run() {
+    on_stand_in(|scene| {
+        scene.configure(
+            &[&job("slow", "echo working; sleep 900", ""), &execution("run", "slow", ""), DEPENDENT].concat(),
+        );
+        interrupt_while_running(scene);
+
+        // It is cancelled elsewhere during the second wait, and its log cannot be read.
+        let cancel = Fault::Race(|world| {
+            let name = world.executions[0].object["name"].as_str().unwrap().to_owned();
+            world.cancel_execution(&name).unwrap();
+        });
+        let call = format!("GET {}", scene.attributes(RUN)["name"].as_str().unwrap());
+        scene.google().inject(&call, &[Fault::Race(|_| ()), cancel]);
+        scene.google().inject("POST entries:list", &[Fault::Refuse(403, "PERMISSION_DENIED")]);
+        scene.apply_fails().assert_says("was cancelled").assert_says("Its log could not be read");
+        assert_eq!(runs(scene), 1);
+
+        interrupt_while_running(scene);
+        let remembered = std::mem::take(&mut scene.google().world().executions);
+        scene.apply_fails().assert_says("has vanished").assert_says("-replace");
+        scene.google().world().executions = remembered;
+        scene.google().world().wake();
+        scene.apply();
+        assert_eq!(runs(scene), 2);
+        assert_eq!(scene.attributes("terraform_data.app")["output"]["value"], "SUCCEEDED");
+
+        scene.google().world().executions.clear();
+        scene.assert_empty_plan();
+    });
+}
+
+#[test]
+fn a_lost_reply_never_runs_a_job_twice() {
+    on_stand_in(|scene| {
+        let denied = Fault::Refuse(403, "PERMISSION_DENIED");
+        let names = ["reply", "request", "plain", "doubt"];
+        scene.configure(&names.map(|name| job(name, "echo", "") + &execution(name, name, "")).concat());
+        let google = scene.google();
+        google.inject("POST reply:run", &[Fault::Refuse(429, "RESOURCE_EXHAUSTED"), Fault::LoseReply]);
+        // Someone else's runs bury ours, and must not be taken for it.
+        let crowd = Fault::Race(|world| {
+            let job = world.jobs.keys().find(|job| job.ends_with("reply")).unwrap().clone();
+            for number in 0..3 {
+                world
+                    .start_execution(&job, &format!("{job}/executions/theirs-{number}"), &json!(null), "them")
+                    .unwrap();
+            }
+        });
+        google.inject("GET reply/executions", &[crowd]);
+        google.inject("POST request:run", &[Fault::LoseRequest]);
+        google.inject("POST plain:run", &[denied, Fault::LoseReply]);
+        google.inject("POST doubt:run", &[Fault::LoseReply]);
+        google.inject("GET doubt/executions", &[denied]);
+
+        scene.apply_fails().assert_says("Cannot tell whether job doubt was started");
+        scene.run(&["untaint", "cloudrun_job_execution.doubt"]).assert_success();
+        scene.apply();
+        for name in names {
+            assert_eq!(scene.execution(name)["creator"], "deployer@example.test");
+            assert_eq!(scene.attributes(&format!("cloudrun_job_execution.{name}"))["status"], "SUCCEEDED");
+        }
+        assert_eq!(runs(scene), names.len() + 3);
+    });
+}

@@ -1,0 +1,177 @@
+//! The life of a job.
+
+use serde_json::{Value, json};
+
+use crate::cloud::{anywhere, job, on_stand_in, schedule};
+use crate::stand_in::{REGION, writable_fields};
+
+const REPORT: &str = r#"
+    resource "cloudrun_job" "report" {
+      name   = "@report"
+      labels = { team = "data", old = "yes" }
+      launch_stage = "BETA"
+      template {
+        template {
+          max_retries = 0
+          containers {
+            @shell
+            args = ["echo one"]
+            env {
+              name  = "B"
+              value = ""
+            }
+            env {
+              name  = "A"
+              value = "é $HOME"
+            }
+            resources {
+              limits = { cpu = "1" }
+            }
+          }
+        }
+      }
+    }
+    data "cloudrun_job" "report" { name = cloudrun_job.report.name }
+"#;
+
+#[test]
+fn anywhere_only_real_change_is_planned() {
+    anywhere(|scene| {
+        scene.configure(REPORT);
+        let (id, plan) = (scene.id("report"), scene.plan());
+        let planned = &plan.change("cloudrun_job.report")["after"];
+        let (project, name) = (&scene.project, planned["name"].as_str().unwrap());
+        assert_eq!(planned["run_uri"], format!("https://run.googleapis.com/v2/{id}:run"));
+        assert_eq!(
+            planned["run_uri_v1"],
+            format!(
+                "https://{REGION}-run.googleapis.com/apis/run.googleapis.com/v1/namespaces/{project}/jobs/{name}:run"
+            )
+        );
+        assert!(planned["log_filter"].as_str().unwrap().contains(&format!("job_name=\"{name}\"")));
+        scene.apply();
+        let live = scene.job("report");
+        assert_eq!(live["template"]["template"]["maxRetries"], 0);
+        assert_eq!(scene.attributes("cloudrun_job.report")["uid"], live["uid"]);
+        let read = scene.attributes("data.cloudrun_job.report");
+        assert_eq!(read["template"][0]["template"][0]["timeout"], "600s");
+        assert_eq!(read["labels"]["team"], "data");
+
+        scene.edit_job("report", |job| {
+            job["client"] = json!("gcloud");
+            job["clientVersion"] = json!("500.0.0");
+            job["template"]["client"] = json!("gcloud");
+            job["template"]["labels"] = json!({"client.knative.dev/nonce": "abc"});
+            job["annotations"] = json!({"other.example/tool": "kept"});
+            job["template"]["template"]["containers"][0]["resources"]["limits"]["cpu"] = json!("1000m");
+        });
+        scene.cloud_run("POST", &format!("{id}:run"), json!({}));
+        scene.assert_empty_plan();
+
+        scene.edit_job("report", |job| {
+            let task = &mut job["template"]["template"];
+            task["maxRetries"] = json!(5);
+            task["containers"][0]["workingDir"] = json!("/tmp");
+            task["containers"][0]["env"].as_array_mut().unwrap().push(json!({"name": "EXTRA", "value": "x"}));
+        });
+        scene.change(", old = \"yes\"", "");
+        scene.apply().assert_says("max_retries = 5 -> 0").assert_says("EXTRA").assert_says("working_dir");
+        let updated = scene.job("report");
+        assert_eq!(updated["template"]["template"]["maxRetries"], 0);
+        assert_eq!(updated["template"]["template"]["containers"][0]["env"].as_array().unwrap().len(), 2);
+        assert_eq!(updated["labels"], json!({"team": "data", "goog-terraform-provisioned": "true"}));
+        assert_eq!(updated["annotations"]["other.example/tool"], "kept");
+
+        scene.run(&["destroy", "-auto-approve"]).assert_failure().assert_says("deletion_protection = false");
+        scene.change("launch_stage", "deletion_protection = false\nlaunch_stage");
+        scene.apply();
+        assert_eq!(scene.job("report")["generation"], updated["generation"]);
+        scene.destroy();
+        assert!(scene.job("report").is_null() || !scene.job("report")["deleteTime"].is_null());
+    });
+}
+
+#[test]
+fn an_import_plans_nothing_and_a_create_takes_nothing_over() {
+    on_stand_in(|scene| {
+        let nightly = job("nightly", "echo", &schedule("")).replace("deletion_protection = false", "");
+        scene.configure(&format!("{REPORT}{nightly}"));
+        scene.apply();
+        scene.edit_job("report", |job| job["client"] = json!("gcloud"));
+        scene.remove("terraform.tfstate");
+        scene.apply_fails().assert_says("Job report exists already").assert_says(&scene.id("report"));
+        assert_eq!(scene.instance("cloudrun_job.report"), None);
+
+        let imports = [("report", scene.id("report")), ("nightly", format!("{REGION}/nightly"))]
+            .map(|(name, id)| format!("import {{\nto = cloudrun_job.{name}\nid = \"{id}\"\n}}\n"));
+        scene.write("imports.tf", imports.concat());
+        scene.apply().assert_says("2 imported, 0 added, 0 changed, 0 destroyed");
+        scene.assert_empty_plan();
+    });
+}
+
+#[test]
+fn a_job_that_fails_late_stays_in_state_until_it_is_ready() {
+    on_stand_in(|scene| {
+        scene.configure(&job("late", "echo", "").replace("deletion_protection = false", ""));
+        scene.change("busybox", "missing");
+        scene.apply_fails().assert_says("CONTAINER_MISSING").assert_says("The image was not found");
+        assert!(scene.is_tainted("cloudrun_job.late"));
+        scene.change("missing", "busybox");
+        scene.apply();
+
+        scene.change("busybox", "missing");
+        scene.apply_fails().assert_says("Cannot update job late");
+        scene.apply_fails().assert_says("CONTAINER_MISSING");
+        scene.change("missing", "busybox");
+        scene.change("max_retries = 0", "max_retries = 11");
+        scene.apply_fails().assert_says("max_retries: must be between 0 and 10");
+        scene.change("max_retries = 11", "");
+        scene.apply();
+        assert_eq!(scene.job("late")["template"]["template"]["maxRetries"], 3);
+    });
+}
+
+#[test]
+fn an_execution_token_is_sent_once() {
+    on_stand_in(|scene| {
+        scene.configure(&job("once", "echo one", "start_execution_token = \"first\""));
+        scene.apply();
+        scene.cloud_run("POST", &format!("{}:run", scene.id("once")), json!({}));
+        scene.assert_empty_plan();
+        scene.change("echo one", "echo two");
+        scene.apply();
+        assert_eq!(scene.job("once")["executionCount"], 2);
+    });
+}
+
+#[test]
+fn every_writable_field_is_an_argument() {
+    fn has(block: &Value, path: &[String]) -> bool {
+        match path {
+            [] => true,
+            [last]
+                if block["attributes"][last]["optional"] == true
+                    || block["attributes"][last]["required"] == true =>
+            {
+                true
+            }
+            [name, rest @ ..] => {
+                block["block_types"].get(name).is_some_and(|nested| has(&nested["block"], rest))
+            }
+        }
+    }
+    let snake_case = |name: &str| {
+        name.chars()
+            .map(|c| format!("{}{}", if c.is_uppercase() { "_" } else { "" }, c.to_lowercase()))
+            .collect()
+    };
+    on_stand_in(|scene| {
+        let schemas = scene.run(&["providers", "schema", "-json"]).assert_success().json();
+        let job = &schemas["provider_schemas"]["terraform.local/windlass/cloudrun"]["resource_schemas"]["cloudrun_job"];
+        let mut missing = writable_fields();
+        assert!(missing.len() > 150);
+        missing.retain(|path| !has(&job["block"], &path.split('.').map(snake_case).collect::<Vec<String>>()));
+        assert_eq!(missing, ["etag"], "the provider sends the etag itself");
+    });
+}

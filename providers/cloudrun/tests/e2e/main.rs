@@ -1,0 +1,13 @@
+//! The provider under real Terraform and OpenTofu, against a stand-in for Google or, on request, a real project.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a panic is how a test fails")]
+
+mod cloud;
+mod credentials;
+mod examples;
+mod executions;
+mod faults;
+mod jobs;
+mod peer;
+mod schedules;
+mod stand_in;
+mod validation;
