@@ -1,6 +1,7 @@
 #!/bin/sh
 # Reads process ids until the input closes, then ends those processes and deletes the folder $1.
-for server in $(cat); do
+servers=$(cat)
+for server in $servers; do
   kill -s KILL "$server"
 done
 # Containers take a moment to die, and write to the folder until they do.
