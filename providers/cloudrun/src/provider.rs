@@ -6,7 +6,7 @@ use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Typ
 use crate::execution::ExecutionResource;
 use crate::google::{Endpoints, Google, Quota, parse_endpoint};
 use crate::job::{JobDataSource, JobResource};
-use crate::name::Part;
+use crate::name::{JobName, Part};
 
 const TEXT_ARGUMENTS: [(&str, &str); 8] = [
     ("project", "The default project. Falls back to `GOOGLE_PROJECT`."),
@@ -23,7 +23,7 @@ pub struct CloudRun;
 
 /// A configured provider.
 pub struct Client {
-    /// Absent while the provider block holds values that only apply can tell.
+    /// Absent while only apply can tell the credentials or endpoints.
     google: Option<Google>,
     /// The default `project` and `location`, each null or unknown at times.
     defaults: Value,
@@ -37,11 +37,16 @@ impl Client {
     }
 
     pub fn google(&self) -> Result<&Google, Diagnostic> {
-        self.google_if_known().ok_or_else(|| {
-            let detail =
-                "It depends on values that are known only after apply. Apply those first, with `-target`.";
-            Diagnostic::error("The provider block is not known yet", detail)
-        })
+        self.google_if_known().ok_or_else(not_known_yet)
+    }
+
+    /// The job that a data source or an import names, with the defaults filled into `parts`.
+    pub fn resolve(&self, parts: &mut Value) -> Result<JobName, Diagnostic> {
+        self.locate(parts, &Value::Null)?;
+        if parts["project"].is_unknown() || parts["location"].is_unknown() {
+            return Err(not_known_yet());
+        }
+        JobName::of(parts)
     }
 
     /// Fills in `project` and `location` where they are not written: from the provider, else as before.
@@ -63,6 +68,11 @@ impl Client {
         }
         Ok(())
     }
+}
+
+fn not_known_yet() -> Diagnostic {
+    let detail = "It depends on values that are known only after apply. Apply those first, with `-target`.";
+    Diagnostic::error("The provider block is not known yet", detail)
 }
 
 #[async_trait]
@@ -127,6 +137,9 @@ impl Provider for CloudRun {
             Value::Unknown => Value::Unknown,
             written => written.as_text().or(variable).into(),
         };
+        let mut settings =
+            config.entries().iter().filter(|(name, _)| !matches!(name.as_str(), "project" | "region"));
+        let is_undecided = settings.any(|(_, value)| value.has_unknown());
         Ok(Client {
             defaults: Value::object([
                 ("project", default("project", environment.project())),
@@ -134,7 +147,7 @@ impl Provider for CloudRun {
             ]),
             adds_attribution_label: config["add_terraform_attribution_label"].as_bool().unwrap_or(true),
             shows_logs: config["show_logs"].as_bool().unwrap_or(true),
-            google: if config.has_unknown() { None } else { Some(connect(&config, environment)?) },
+            google: if is_undecided { None } else { Some(connect(&config, environment)?) },
         })
     }
 

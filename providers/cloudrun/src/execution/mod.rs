@@ -13,8 +13,8 @@ use tfplugin::{
 };
 
 use self::status::Status;
-use crate::google::{Error, GRACE, Google, READ_LIMIT, Start};
-use crate::name::{JobName, Part, parse_reference};
+use crate::google::{Error, GRACE, Google, READ_LIMIT, Start, text};
+use crate::name::{JobName, Part, parse_reference, short};
 use crate::overrides;
 use crate::provider::Client;
 
@@ -153,11 +153,12 @@ impl Resource<Client> for ExecutionResource {
             return Ok(was_started.then_some(state));
         };
         status::record(&execution, &mut state.value);
-        if Outcome::recorded(&state.private).is_some() && state.value["wait"].as_bool() == Some(true) {
+        if Outcome::recorded(&state.private).is_some() {
+            let waits = state.value["wait"].as_bool() == Some(true);
             match Status::of(&execution) {
                 Status::Succeeded => Outcome::Succeeded.record(&mut state.private),
-                Status::Failed | Status::Cancelled => Outcome::Failed.record(&mut state.private),
-                Status::Pending | Status::Running => {}
+                Status::Failed | Status::Cancelled if waits => Outcome::Failed.record(&mut state.private),
+                _ => {}
             }
         }
         Ok(Some(state))
@@ -175,13 +176,12 @@ impl Resource<Client> for ExecutionResource {
         else {
             return Ok(());
         };
-        let id = crate::google::text(&execution["name"]);
+        let id = text(&execution["name"]);
         let cancelled = match google.cancel(&deadline, id).await {
             Err(error) if !error.has_status("FAILED_PRECONDITION") => Err(error),
             _ => google.follow(&deadline, id, has_ended).await.map(drop),
         };
-        cancelled
-            .map_err(|error| error.diagnostic(format!("Cannot cancel execution {}", crate::name::short(id))))
+        cancelled.map_err(|error| error.diagnostic(format!("Cannot cancel execution {}", short(id))))
     }
 }
 

@@ -21,6 +21,9 @@ pub enum Error {
     /// An answer without Google's envelope, which says nothing of the object asked for.
     #[error("{host} answered {code}, and not as Google's API does. Check the custom endpoints and any proxy")]
     Foreign { host: String, code: u16, retry_after: Duration },
+    /// A failure to connect when Google has never answered, which is a fault in the setup and not an outage.
+    #[error("{0}. Check the network, any proxy and the custom endpoints")]
+    NeverReached(Box<Error>),
     /// An operation that was accepted, and then failed.
     #[error("{0}")]
     Failed(String),
@@ -70,6 +73,15 @@ impl Error {
 
     pub fn is_interruption(&self) -> bool {
         matches!(self, Self::Stopped { stop: Stop::Interrupted, .. })
+    }
+
+    pub(super) fn is_failure_to_connect(&self) -> bool {
+        use google_auth::Problem::Unreachable;
+        matches!(
+            self,
+            Self::Connection { was_sent: false, .. }
+                | Self::Credentials(google_auth::Error { problem: Unreachable { .. }, .. })
+        )
     }
 
     /// Whether the request may have taken effect all the same.
@@ -124,7 +136,7 @@ impl Transient for Error {
             Self::Refused { code, retry_after, .. } | Self::Foreign { code, retry_after, .. } => {
                 matches!(code, 408 | 429 | 500 | 502..=504).then_some(*retry_after)
             }
-            Self::Failed(_) | Self::Exists | Self::Stopped { .. } => None,
+            Self::NeverReached(_) | Self::Failed(_) | Self::Exists | Self::Stopped { .. } => None,
         }
     }
 }

@@ -6,7 +6,7 @@ use reqwest::Method;
 use runs::{Backoff, Deadline, Transient};
 use serde_json::{Value as Json, json};
 
-use super::{Error, GRACE, Google, REQUEST_TIMEOUT, items, polling, text};
+use super::{Error, GRACE, Google, REQUEST_TIMEOUT, error::explain, items, polling, text};
 use crate::name::{JobName, short};
 
 /// The variable by which a run is recognised after a lost reply.
@@ -48,7 +48,7 @@ impl Google {
                     return Ok(Start::Started(operation["metadata"].take()));
                 }
                 Ok(operation) if operation["error"].is_object() => {
-                    return Err(Error::Failed(super::error::explain(&operation["error"])));
+                    return Err(Error::Failed(explain(&operation["error"])));
                 }
                 Ok(_) => {
                     Error::Foreign { host: "Cloud Run".to_owned(), code: 200, retry_after: Duration::ZERO }

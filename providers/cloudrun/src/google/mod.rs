@@ -7,7 +7,9 @@ mod jobs;
 mod logging;
 mod scheduler;
 
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use google_auth::{Token, Tokens, root_cause};
 use reqwest::{Method, Url};
@@ -25,6 +27,9 @@ pub const READ_LIMIT: Duration = Duration::from_secs(60);
 /// How long the work that must follow a timeout or Ctrl-C may take.
 pub const GRACE: Duration = Duration::from_secs(20);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long to keep trying to connect when Google has never answered.
+const FIRST_CONTACT_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Endpoints {
     pub run: Url,
@@ -44,6 +49,8 @@ pub struct Google {
     tokens: Tokens,
     endpoints: Endpoints,
     quota: Quota,
+    first_attempt: OnceLock<Instant>,
+    has_answered: AtomicBool,
 }
 
 #[derive(Clone)]
@@ -86,7 +93,14 @@ impl Google {
     pub fn new(tokens: Tokens, endpoints: Endpoints, quota: Quota) -> Result<Self, Diagnostic> {
         let http = google_auth::http_client()
             .map_err(|problem| Diagnostic::error("Cannot connect to Google", problem.to_string()))?;
-        Ok(Self { http, tokens, endpoints, quota })
+        Ok(Self {
+            http,
+            tokens,
+            endpoints,
+            quota,
+            first_attempt: OnceLock::new(),
+            has_answered: false.into(),
+        })
     }
 
     fn run(&self, method: Method, path: &str) -> Request {
@@ -129,8 +143,19 @@ impl Google {
         Ok(None)
     }
 
-    /// One attempt. A 401 did nothing, so it is safe to follow with a new token, whatever the request.
+    /// One attempt.
     async fn send_once(&self, request: &Request) -> Result<Json, Error> {
+        let first_attempt = self.first_attempt.get_or_init(Instant::now);
+        self.send_with_token(request).await.map_err(|error| {
+            let is_hopeless = error.is_failure_to_connect()
+                && !self.has_answered.load(Ordering::Relaxed)
+                && first_attempt.elapsed() > FIRST_CONTACT_LIMIT;
+            if is_hopeless { Error::NeverReached(Box::new(error)) } else { error }
+        })
+    }
+
+    /// A 401 did nothing, so it is safe to follow with a new token, whatever the request.
+    async fn send_with_token(&self, request: &Request) -> Result<Json, Error> {
         let token = self.tokens.token().await?;
         match self.exchange(request, &token).await {
             Err(error) if error.code() == Some(401) => {
@@ -158,6 +183,7 @@ impl Google {
         };
         let response =
             builder.bearer_auth(token.secret()).timeout(REQUEST_TIMEOUT).send().await.map_err(cut)?;
+        self.has_answered.store(true, Ordering::Relaxed);
         let status = response.status();
         let retry_after =
             response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());

@@ -48,7 +48,8 @@ pub async fn create(call: &Call, client: &Client, change: Change) -> Result<Stat
 }
 
 pub async fn update(call: &Call, client: &Client, change: Change) -> Result<State, Failure> {
-    let Change { prior, planned, private, .. } = change;
+    let Change { prior, planned, mut private, .. } = change;
+    let unchanged = State { value: prior.clone(), private: spec::take_prior_private(&mut private) };
     let (google, name) = (client.google()?, JobName::of(&planned)?);
     let deadline = TIMEOUTS.deadline(call, &planned, Operation::Update);
     let mut state = State { value: planned.clone(), private };
@@ -58,7 +59,8 @@ pub async fn update(call: &Call, client: &Client, change: Change) -> Result<Stat
         let (before, after) = (spec::encode(&prior), spec::encode(&planned));
         let updated =
             google.update_job(&deadline, &name, |live| spec::for_update(live, &before, &after)).await;
-        let operation = updated.map_err(cannot("update", &name))?;
+        let operation =
+            updated.map_err(|error| Failure::keeping(unchanged, cannot("update", &name)(error)))?;
         if let Err(error) = settle(call, google, &deadline, &name, Some(operation), &mut state).await {
             let report = error.report(format!("Cannot update job {}", name.job));
             return Err(Failure::keeping(

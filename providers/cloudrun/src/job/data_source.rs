@@ -5,7 +5,7 @@ use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Mode, Value, asyn
 
 use super::{absent, cannot, outputs, spec, validate_name, with_name};
 use crate::google::READ_LIMIT;
-use crate::name::JobName;
+
 use crate::provider::Client;
 
 pub struct JobDataSource;
@@ -28,8 +28,7 @@ impl DataSource<Client> for JobDataSource {
 
     async fn read(&self, call: &Call, client: &Client, mut job: Value) -> Result<Value, Diagnostic> {
         let google = client.google()?;
-        client.locate(&mut job, &Value::Null)?;
-        let name = JobName::of(&job)?;
+        let name = client.resolve(&mut job)?;
         let live =
             google.job(&Deadline::new(call, READ_LIMIT), &name).await.map_err(cannot("read", &name))?;
         let live = live.ok_or_else(|| absent(&name).at("name"))?;

@@ -8,7 +8,7 @@ mod spec;
 use std::time::Duration;
 
 use runs::{Deadline, Operation, Timeouts};
-use shape::Planned;
+
 use tfplugin::{
     Attribute, Block, Call, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Path, Plan,
     PlanRequest, Resource, Schema, State, Type, Value, async_trait,
@@ -69,10 +69,9 @@ impl Resource<Client> for JobResource {
     }
 
     async fn plan(&self, _call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
-        let Planned { value: mut planned, record, changes_object, .. } =
+        let (State { value: mut planned, private }, changes_object) =
             spec::plan(&request.config, request.prior.as_ref());
-        let State { value: prior, mut private } = request.prior.unwrap_or_default();
-        record.store(&mut private);
+        let prior = request.prior.unwrap_or_default().value;
         client.locate(&mut planned, &prior)?;
         fill_deletion_defaults(&mut planned);
         schedule::plan(&request.config, &prior, &mut planned);
@@ -126,11 +125,10 @@ impl Resource<Client> for JobResource {
             Import::Id(id) => parse_reference(id.trim())?,
             Import::Identity(parts) => parts,
         };
-        client.locate(&mut job, &Value::Null)?;
-        let (name, deadline) = (JobName::of(&job)?, Deadline::new(call, READ_LIMIT));
+        let (name, deadline) = (client.resolve(&mut job)?, Deadline::new(call, READ_LIMIT));
         let live = google.job(&deadline, &name).await.map_err(cannot("read", &name))?;
         let mut state = spec::import(&live.ok_or_else(|| absent(&name))?, &job);
-        schedule::adopt(google, &deadline, &name, &mut state.value).await?;
+        schedule::adopt(google, &deadline, &name, &mut state.value).await;
         fill_deletion_defaults(&mut state.value);
         Ok(state)
     }

@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use serde_json::{Map, Value as Json};
-use shape::{Author, Conventions, Field, Form, Mapping, Planned, Record, Shape, Table};
-use tfplugin::{Block, Call, Path, State, Value};
+use shape::{Author, Conventions, Field, Form, Mapping, Record, Shape, Table};
+use tfplugin::{Block, Call, Path, Private, State, Value};
 
 use crate::check;
+use crate::google::{items, text};
 
 /// A test holds the file to being readable.
 static TABLE: LazyLock<Table> =
@@ -16,10 +17,16 @@ const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
 const RESERVED_PREFIXES: [&str; 4] =
     ["run.googleapis.com/", "cloud.googleapis.com/", "serving.knative.dev/", "autoscaling.knative.dev/"];
 const TOOL_PREFIXES: [&str; 2] = ["goog-", "client.knative.dev/"];
+const DEFAULT_LIMITS: [(&str, &str); 2] = [("cpu", "1000m"), ("memory", "512Mi")];
 /// The maps that other tools write to as well.
 const SHARED_MAPS: [&str; 2] = ["labels", "annotations"];
 /// Each new value starts an execution, and a used one fails the write.
 const TOKENS: [&str; 2] = ["startExecutionToken", "runExecutionToken"];
+
+/// In private data: the job came by import or move, which cannot tell what launch stage was asked for.
+const ADOPTED: &str = "windlass_adopted";
+/// In private data from plan to apply: the prior state's record, for when the write is refused.
+const PRIOR_RECORD: &str = "windlass_prior_fields";
 
 struct CloudRun;
 
@@ -29,7 +36,7 @@ impl Conventions for CloudRun {
         match field.name.as_str() {
             "labels" | "annotations" if is_a_mark => Author::Server,
             // The server may fill in one limit when only the other is given.
-            "limits" if matches!(key, "cpu" | "memory") => Author::Tool,
+            "limits" if DEFAULT_LIMITS.iter().any(|(name, _)| *name == key) => Author::Tool,
             _ => Author::User,
         }
     }
@@ -69,15 +76,26 @@ pub fn validate(call: &Call, config: &Value) {
     }
 }
 
-pub fn plan(config: &Value, prior: Option<&State>) -> Planned {
-    let Some(prior) = prior else { return mapping().plan(config, None) };
-    let record = Record::load(&prior.private);
-    let plan = |config: &Value| mapping().plan(config, Some((&prior.value, &record)));
-    // An import cannot tell which stage was asked for, so that alone is no reason to write.
-    let without_stage = prior.value["launch_stage"]
-        .is_null()
-        .then(|| plan(&config.clone().with("launch_stage", Value::Null)));
-    without_stage.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config))
+/// The planned state, and whether it changes the job itself.
+pub fn plan(config: &Value, prior: Option<&State>) -> (State, bool) {
+    let mut private = prior.map(|prior| prior.private.clone()).unwrap_or_default();
+    let record = Record::load(&private);
+    let plan = |config: &Value| mapping().plan(config, prior.map(|prior| (&prior.value, &record)));
+    let without_stage =
+        (private.get(ADOPTED) == Some(true)).then(|| plan(&config.clone().with("launch_stage", Value::Null)));
+    let planned = without_stage.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config));
+    planned.record.store(&mut private);
+    private.set(PRIOR_RECORD, prior.map(|_| &record));
+    (State { value: planned.value, private }, planned.changes_object)
+}
+
+/// Takes from a plan's private data the private data that goes with the prior state.
+pub fn take_prior_private(planned: &mut Private) -> Private {
+    let record: Option<Record> = planned.get(PRIOR_RECORD);
+    planned.set(PRIOR_RECORD, None::<Record>);
+    let mut prior = planned.clone();
+    record.unwrap_or_default().store(&mut prior);
+    prior
 }
 
 /// A write replaces the whole job, so it holds all that state does, with what the server once chose.
@@ -95,11 +113,25 @@ pub fn for_create(planned: &Value, adds_attribution_label: bool) -> Json {
     job
 }
 
-/// `after`, with the labels and annotations of others, and without a token that has been used.
+/// `after`, with the map entries of others, and without a token that has been used.
 pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
     let mut job = after.clone();
-    keep_others_keys(&mut job, live, before);
-    keep_others_keys(&mut job["template"], &live["template"], &before["template"]);
+    for map in SHARED_MAPS {
+        let is_sendable = |key: &str, _: &Json| !is_reserved(key);
+        keep_others_entries(&mut job, map, live, before, is_sendable);
+        keep_others_entries(&mut job["template"], map, &live["template"], &before["template"], is_sendable);
+    }
+    let containers = job.pointer_mut("/template/template/containers").and_then(Json::as_array_mut);
+    for container in containers.into_iter().flatten().filter(|it| it["resources"]["limits"].is_object()) {
+        let [live, before] = [live, before].map(|job| {
+            let mut containers = items(&job["template"]["template"]["containers"]).iter();
+            containers
+                .find(|other| other["name"] == container["name"])
+                .map_or(&Json::Null, |it| &it["resources"])
+        });
+        let is_chosen = |key: &str, limit: &Json| !DEFAULT_LIMITS.contains(&(key, text(limit)));
+        keep_others_entries(&mut container["resources"], "limits", live, before, is_chosen);
+    }
     if let Some(fields) = job.as_object_mut() {
         fields.retain(|name, value| {
             !TOKENS.contains(&name.as_str()) || (*value != before[name] && *value != live[name])
@@ -108,15 +140,20 @@ pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
     job
 }
 
-fn keep_others_keys(object: &mut Json, live: &Json, before: &Json) {
-    for map in SHARED_MAPS {
-        let entries = |owner: &Json| owner[map].as_object().cloned().unwrap_or_default();
-        let theirs =
-            entries(live).into_iter().filter(|(key, _)| before[map].get(key).is_none() && !is_reserved(key));
-        let merged: Map<_, _> = theirs.chain(entries(object)).collect();
-        if !merged.is_empty() {
-            object[map] = merged.into();
-        }
+/// Adds to a map the entries that `live` has there and that were never ours.
+fn keep_others_entries(
+    owner: &mut Json,
+    map: &str,
+    live: &Json,
+    before: &Json,
+    wanted: impl Fn(&str, &Json) -> bool,
+) {
+    let entries = |owner: &Json| owner[map].as_object().cloned().unwrap_or_default();
+    let theirs =
+        entries(live).into_iter().filter(|(key, value)| before[map].get(key).is_none() && wanted(key, value));
+    let merged: Map<_, _> = theirs.chain(entries(owner)).collect();
+    if !merged.is_empty() {
+        owner[map] = merged.into();
     }
 }
 
@@ -124,6 +161,7 @@ fn keep_others_keys(object: &mut Json, live: &Json, before: &Json) {
 pub fn settle(live: &Json, state: &mut State) -> Vec<Path> {
     let settled = mapping().settle(&state.value, &Record::load(&state.private), live);
     settled.record.store(&mut state.private);
+    state.private.set(ADOPTED, None::<bool>);
     state.value = settled.value;
     settled.dropped
 }
@@ -151,9 +189,7 @@ pub fn import(live: &Json, name: &Value) -> State {
     let (value, record) = mapping().refresh(name, &Record::importing(), live);
     let mut state = State::from(value);
     record.store(&mut state.private);
-    if live["launchStage"] == "GA" {
-        state.value.set("launch_stage", Value::Null);
-    }
+    state.private.set(ADOPTED, live["launchStage"] == "GA");
     state
 }
 
@@ -256,12 +292,10 @@ mod tests {
 
     fn changes_after(written: &Json, live: &Json) -> bool {
         let config = import(written, &Value::Null).value;
-        let planned = plan(&config, None);
-        let mut state = State::from(planned.value);
-        planned.record.store(&mut state.private);
+        let (mut state, _) = plan(&config, None);
         settle(written, &mut state);
         refresh(live, &mut state);
-        plan(&config, Some(&state)).changes_object
+        plan(&config, Some(&state)).1
     }
 
     #[test]
@@ -281,6 +315,16 @@ mod tests {
         assert!(!changes_after(&written, &reading("projects/123/secrets/key")));
         assert!(changes_after(&written, &reading("projects/123/secrets/other")));
         assert!(changes_after(&written, &reading("projects/other/secrets/key")));
+    }
+
+    #[test]
+    fn an_update_keeps_a_limit_that_someone_else_chose() {
+        let limited = |limits| job_with(json!({"image": "i", "resources": {"limits": limits}}));
+        let (before, after) = (limited(json!({"cpu": "1"})), limited(json!({"cpu": "2"})));
+        let update =
+            |memory: &str| for_update(&limited(json!({"cpu": "1", "memory": memory})), &before, &after);
+        assert_eq!(update("4Gi"), limited(json!({"cpu": "2", "memory": "4Gi"})));
+        assert_eq!(update("512Mi"), after);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Reads and changes a schedule's objects. State is written step by step, so a failure leaves it true.
 
+use std::time::Duration;
+
 use runs::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Path, Value};
@@ -10,7 +12,7 @@ use crate::name::{JobName, short};
 
 /// A failed step, and what it was for.
 pub struct Setback {
-    pub error: Error,
+    error: Error,
     summary: String,
 }
 
@@ -31,24 +33,17 @@ fn cannot(action: &str, id: &str) -> impl FnOnce(Error) -> Setback {
 }
 
 /// Takes in the trigger that a `schedule` block made for this job, if it has the default name. For import.
-pub async fn adopt(
-    google: &Google,
-    deadline: &Deadline,
-    name: &JobName,
-    state: &mut Value,
-) -> Result<(), Setback> {
+///
+/// Scheduler may be turned off here, so a failure is no error: an apply with the block finds the trigger too.
+pub async fn adopt(google: &Google, deadline: &Deadline, name: &JobName, state: &mut Value) {
     let block = with_defaults(&Value::Null, state);
-    let Some(id) = trigger_id(state, &block) else { return Ok(()) };
-    match google.trigger(deadline, &id).await {
-        Ok(Some(live)) if trigger::belongs_to(&live, name) => {
-            state.set("schedule", Value::list([block]));
-            state.set("schedule_id", id);
-        }
-        // Scheduler may be turned off in this project, or absent from this region.
-        Ok(_) | Err(Error::Refused { code: 400 | 403, .. }) => {}
-        Err(error) => return Err(cannot("read Cloud Scheduler job", &id)(error)),
+    let Some(id) = trigger_id(state, &block) else { return };
+    if let Ok(Some(live)) = google.trigger(&deadline.capped(Duration::from_secs(10)), &id).await
+        && trigger::belongs_to(&live, name)
+    {
+        state.set("schedule", Value::list([block]));
+        state.set("schedule_id", id);
     }
-    Ok(())
 }
 
 /// Brings the block and its records up to date. A job without a schedule costs no call.

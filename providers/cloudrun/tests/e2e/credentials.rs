@@ -13,7 +13,7 @@ fn tokens_renew_themselves_and_reach_no_log() {
             "refresh_token": "secret-login-ada", "token_uri": format!("{}/token", scene.google().url),
         });
         scene.write("login.json", login.to_string());
-        // The project comes from a resource, so the block is unknown during the first plan.
+        // These come from a resource, so the block is unknown during the first plan.
         let provider = format!(
             r#"
             resource "terraform_data" "project" {{ input = "{PROJECT}" }}
@@ -21,7 +21,7 @@ fn tokens_renew_themselves_and_reach_no_log() {
               project                     = terraform_data.project.output
               credentials                 = "login.json"
               impersonate_service_account = "@account"
-              user_project_override       = true
+              user_project_override       = terraform_data.project.output != ""
             }}
             "#
         );

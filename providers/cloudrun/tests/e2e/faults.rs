@@ -71,3 +71,15 @@ fn ctrl_c_during_a_create_keeps_the_job_and_the_next_apply_finishes() {
         assert_eq!(scene.trigger("cut")["state"], "ENABLED");
     });
 }
+
+#[test]
+fn a_google_that_never_answers_fails_long_before_the_timeout() {
+    on_stand_in(|scene| {
+        scene.configure(&job("offline", "echo", ""));
+        // As a proxy, the stand-in refuses to connect to anything.
+        let endpoint = scene.google().url.replace("http:", "https:") + "/run/v2/";
+        scene.env("GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT", endpoint);
+        scene.apply_fails().assert_says("No answer from https://127.0.0.1").assert_says("Check the network");
+        assert_eq!(scene.instance("cloudrun_job.offline"), None);
+    });
+}

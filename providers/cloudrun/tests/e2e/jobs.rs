@@ -114,6 +114,7 @@ fn an_import_plans_nothing_and_a_create_takes_nothing_over() {
 fn a_job_that_fails_late_stays_in_state_until_it_is_ready() {
     on_stand_in(|scene| {
         scene.configure(&job("late", "echo", "").replace("deletion_protection = false", ""));
+        scene.change("max_retries = 0", "max_retries = 0\ntimeout = \"5s\"");
         scene.change("busybox", "missing");
         scene.apply_fails().assert_says("CONTAINER_MISSING").assert_says("The image was not found");
         assert!(scene.is_tainted("cloudrun_job.late"));
@@ -124,11 +125,30 @@ fn a_job_that_fails_late_stays_in_state_until_it_is_ready() {
         scene.apply_fails().assert_says("Cannot update job late");
         scene.apply_fails().assert_says("CONTAINER_MISSING");
         scene.change("missing", "busybox");
-        scene.change("max_retries = 0", "max_retries = 11");
+        scene.change("max_retries = 0\ntimeout = \"5s\"", "max_retries = 11");
         scene.apply_fails().assert_says("max_retries: must be between 0 and 10");
         scene.change("max_retries = 11", "");
         scene.apply();
-        assert_eq!(scene.job("late")["template"]["template"]["maxRetries"], 3);
+        let task = &scene.job("late")["template"]["template"];
+        assert_eq!((&task["maxRetries"], &task["timeout"]), (&json!(3), &json!("600s")));
+    });
+}
+
+#[test]
+fn values_known_only_after_apply_and_replacements() {
+    on_stand_in(|scene| {
+        scene.configure(include_str!("unknowns.tf"));
+        scene.var("text", "one").apply();
+        scene.var("text", "two").apply();
+        assert_eq!(scene.job("fixed")["template"]["template"]["containers"][0]["image"], "app:two");
+        assert_eq!(scene.policy("fixed")["bindings"][0]["members"].as_array().unwrap().len(), 1);
+        assert_eq!(scene.job("job-one"), Value::Null);
+
+        scene.google().world().jobs.remove(&scene.id("fixed"));
+        scene.apply().assert_says("1 added, 0 changed, 1 destroyed");
+        scene.assert_empty_plan();
+        let world = scene.google().world();
+        assert_eq!(world.triggers.keys().collect::<Vec<_>>(), [&scene.id("fixed"), &scene.id("job-two")]);
     });
 }
 

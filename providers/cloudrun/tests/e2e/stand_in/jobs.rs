@@ -20,7 +20,7 @@ pub struct Operation {
 pub enum Work {
     Reconcile,
     Delete,
-    /// A run's or a cancellation's. It never ends here, since only the execution tells the outcome.
+    /// A run's or a cancellation's. It ends with the execution.
     Execute,
 }
 
@@ -155,6 +155,16 @@ impl World {
             operation.polls_left -= 1;
             if operation.polls_left == 0 {
                 self.finish(&mut operation);
+            }
+        }
+        if operation.work == Work::Execute {
+            let execution = self.get_execution(operation.answer["metadata"]["name"].as_str().unwrap())?;
+            operation.answer["done"] = json!(!execution["completionTime"].is_null());
+            // A run that was cancelled after it started ends its operation with no error.
+            if !execution["failedCount"].is_null() {
+                operation.answer["error"] = json!({"code": 10, "message": "A task failed."});
+            } else if !execution["cancelledCount"].is_null() && execution["startTime"].is_null() {
+                operation.answer["error"] = json!({"code": 2});
             }
         }
         let answer = operation.answer.clone();
