@@ -207,6 +207,15 @@ resource "google_cloud_run_v2_job" "probes" {
         }
       }
       containers {
+        name  = "port"
+        image = "proxy:1"
+        startup_probe {
+          tcp_socket {
+            port = 5432
+          }
+        }
+      }
+      containers {
         name  = "http"
         image = "proxy:1"
         startup_probe {
