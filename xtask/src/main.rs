@@ -2,6 +2,7 @@
 
 mod cluster;
 mod demo;
+mod generate;
 mod test;
 
 use std::path::Path;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Apply an example to a throw-away cluster, show the result and clean up
     Demo,
+    /// Make the Kubernetes provider's tables from the API's definitions
+    Generate(generate::Options),
     /// Run every test, against real CLIs and a throw-away cluster
     Test(test::Options),
 }
@@ -23,6 +26,7 @@ enum Task {
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Generate(options) => generate::run(&options),
         Task::Test(options) => test::run(&options),
     };
     match result {

@@ -1,0 +1,129 @@
+//! The schema of hashicorp/kubernetes, which ours must contain.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value as Json;
+use shape::{Field, Form, Holds, Mode};
+use testbed::{Cli, Peer, Provider, Workspace};
+
+/// A block's attributes and block types, by name.
+pub type Block = BTreeMap<String, Part>;
+
+/// One attribute or block type. `field` has its name, form, mode, marks and plain type.
+pub struct Part {
+    pub field: Field,
+    pub inner: Option<Block>,
+}
+
+pub struct Type {
+    pub version: i64,
+    pub identity_version: Option<i64>,
+    pub block: Block,
+}
+
+/// Its types, by their names less `kubernetes_`.
+pub struct Schemas {
+    pub resources: BTreeMap<String, Type>,
+    pub data_sources: BTreeMap<String, Type>,
+}
+
+impl Schemas {
+    pub fn of_the_real_provider() -> Result<Self> {
+        Cli::Terraform.tool().find()?;
+        Peer::Kubernetes.find()?;
+        let dump = Workspace::new(Cli::Terraform, &Provider::peer(Peer::Kubernetes))
+            .run(&["providers", "schema", "-json"])
+            .json();
+        let schemas = entries(&dump["provider_schemas"]).next().context("Terraform printed no schema")?.1;
+        let types = |section: &str| {
+            entries(&schemas[section])
+                .map(|(name, schema)| {
+                    let ty = Type {
+                        version: schema["version"].as_i64().unwrap_or_default(),
+                        identity_version: schemas["resource_identity_schemas"][name]["version"].as_i64(),
+                        block: block(&schema["block"])?,
+                    };
+                    Ok((name.trim_start_matches("kubernetes_").to_owned(), ty))
+                })
+                .collect::<Result<_>>()
+        };
+        Ok(Self { resources: types("resource_schemas")?, data_sources: types("data_source_schemas")? })
+    }
+}
+
+fn entries(object: &Json) -> impl Iterator<Item = (&String, &Json)> {
+    object.as_object().into_iter().flatten()
+}
+
+fn block(schema: &Json) -> Result<Block> {
+    let attributes = entries(&schema["attributes"]).map(|(name, schema)| attribute(name, schema));
+    let blocks = entries(&schema["block_types"]).map(|(name, schema)| {
+        let mode = if schema["min_items"].as_i64() > Some(0) { Mode::Required } else { Mode::Optional };
+        let form = if schema["max_items"] == 1 && schema["nesting_mode"] == "list" {
+            Form::One
+        } else {
+            nesting(schema)
+        };
+        Ok(Part {
+            field: Field { name: name.clone(), form, mode, ..Field::default() },
+            inner: Some(block(&schema["block"])?),
+        })
+    });
+    attributes.chain(blocks).map(|part| part.map(|part| (part.field.name.clone(), part))).collect()
+}
+
+fn nesting(schema: &Json) -> Form {
+    match schema["nesting_mode"].as_str() {
+        Some("single") => Form::Object,
+        Some("set") => Form::Set,
+        _ => Form::List,
+    }
+}
+
+fn attribute(name: &str, schema: &Json) -> Result<Part> {
+    let is = |mark: &str| schema[mark] == true;
+    let mut part = match schema.get("nested_type") {
+        Some(nested) => {
+            Part { field: Field { form: nesting(nested), ..Field::default() }, inner: Some(block(nested)?) }
+        }
+        None => typed(&schema["type"])?,
+    };
+    let mode = match (is("required"), is("optional"), is("computed")) {
+        (true, ..) => Mode::Required,
+        (_, true, true) => Mode::OptionalComputed,
+        (_, true, false) => Mode::Optional,
+        _ => Mode::Computed,
+    };
+    part.field = Field {
+        name: name.to_owned(),
+        mode,
+        attribute: part.inner.is_some(),
+        sensitive: is("sensitive"),
+        write_only: is("write_only"),
+        deprecated: is("deprecated"),
+        ..part.field
+    };
+    Ok(part)
+}
+
+fn typed(ty: &Json) -> Result<Part> {
+    let scalar = |holds| Part { field: Field { holds, ..Field::default() }, inner: None };
+    let collection = |form| typed(&ty[1]).map(|part| Part { field: Field { form, ..part.field }, ..part });
+    Ok(match ty.as_str().or(ty[0].as_str()) {
+        Some("string") => scalar(Holds::String),
+        Some("number") => scalar(Holds::Int64),
+        Some("bool") => scalar(Holds::Bool),
+        Some("dynamic") => scalar(Holds::Json),
+        Some("list") => collection(Form::List)?,
+        Some("set") => collection(Form::Set)?,
+        Some("map") => collection(Form::Map)?,
+        Some("object") => {
+            let part =
+                |(name, ty)| Ok((String::clone(name), attribute(name, &serde_json::json!({"type": ty}))?));
+            let inner = entries(&ty[1]).map(part).collect::<Result<_>>()?;
+            Part { field: Field { form: Form::Object, ..Field::default() }, inner: Some(inner) }
+        }
+        _ => bail!("hashicorp/kubernetes has an unknown type, {ty}"),
+    })
+}
