@@ -13,22 +13,22 @@ pub struct Pairs {
 
 impl Pairs {
     /// Pairs items that `belong` together, preferring those in the same position.
-    pub fn find(ours: usize, theirs: usize, mut belong: impl FnMut(usize, usize) -> bool) -> Self {
+    pub fn find(ours: usize, theirs: usize, belong: impl FnMut(usize, usize) -> bool) -> Self {
         let mut pairs = Self { partners: vec![None; ours], taken: vec![false; theirs] };
-        for index in 0..ours.min(theirs) {
-            if belong(index, index) {
-                pairs.join(index, index);
-            }
-        }
-        for index in 0..ours {
-            if pairs.partners[index].is_none()
-                && let Some(other) =
-                    (0..theirs).find(|&other| other != index && !pairs.taken[other] && belong(index, other))
-            {
-                pairs.join(index, other);
-            }
-        }
+        pairs.find_more(belong);
         pairs
+    }
+
+    /// The same among the items that are left.
+    pub fn find_more(&mut self, mut belong: impl FnMut(usize, usize) -> bool) {
+        let (ours, theirs) = (self.partners.len(), self.taken.len());
+        let in_place = (0..ours.min(theirs)).map(|index| (index, index));
+        let moved = (0..ours).flat_map(|index| (0..theirs).map(move |other| (index, other)));
+        for (index, other) in in_place.chain(moved.filter(|(index, other)| index != other)) {
+            if self.partners[index].is_none() && !self.taken[other] && belong(index, other) {
+                self.join(index, other);
+            }
+        }
     }
 
     /// Pairs what is left in order, if both lists have as many left: those items were edited.

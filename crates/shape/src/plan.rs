@@ -314,7 +314,7 @@ impl Planner<'_> {
         let keys =
             |items: &[Value]| items.iter().map(|item| key_of_value(field, shape, item)).collect::<Vec<_>>();
         let (ours, theirs) = (keys(items), keys(before));
-        let by_content = field.is_array() && field.keys.is_empty();
+        let by_content = field.is_owned_whole();
         let mut pairs = Pairs::find(items.len(), before.len(), |index, other| {
             if by_content {
                 plan(index, Some(other), false).value == before[other]
@@ -387,7 +387,7 @@ impl Planner<'_> {
 
 /// Leaves out the marks that would change nothing, to keep state small.
 fn is_worth_a_mark(field: &Field, value: &Value, mark: Origin) -> bool {
-    let is_inert = field.mode == Mode::Computed || field.json.is_none();
+    let is_inert = field.mode == Mode::Computed || field.json.is_none() && !field.is_computed();
     mark == Origin::Absent || !is_inert && (field.is_computed() || !field.is_unset(value))
 }
 

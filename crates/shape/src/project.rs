@@ -139,11 +139,8 @@ impl<'a> Reader<'a> {
         if held.is_unknown() {
             return self.taken_attribute(field, live);
         }
-        if field.json.is_none()
-            || field.input_only
-            || field.is_unset(held) && field.form != Form::One && !is_the_servers
-            || held.is_null() && !is_the_servers
-        {
+        let is_unconfigured = held.is_null() || field.form != Form::One && is_zero(held);
+        if field.json.is_none() || field.input_only || is_unconfigured && !is_the_servers {
             return held.clone();
         }
 
@@ -206,7 +203,9 @@ impl<'a> Reader<'a> {
     fn taken_blocks(&mut self, field: &Field, shape: &Shape, live: &Json) -> Value {
         let found = live_items(field, shape, live);
         let is_wanted = |item: &&Json| {
-            field.keys.first().and_then(|key| item[key].as_str()).is_none_or(|key| self.is_wanted(field, key))
+            let key = field.keys.first().and_then(|key| item[key].as_str());
+            let is_blank = field.assumed.as_ref() == Some(*item) && self.purpose == Purpose::Describe;
+            !is_blank && key.is_none_or(|key| self.mapping.conventions.author(field, key) != Author::Server)
         };
         let mut items: Vec<_> = found.iter().filter(is_wanted).collect();
         if items.is_empty() && field.mode == Mode::Required && !field.is_array() {
@@ -260,7 +259,8 @@ impl<'a> Reader<'a> {
         if *origin == Origin::Absent {
             *origin = Origin::Unsure;
         }
-        let (values, inner) = self.items(field, shape, items, old, found).into_iter().unzip();
+        let read = if self.purpose == Purpose::Settle { Self::settled_items } else { Self::refreshed_items };
+        let (values, inner) = read(self, field, shape, items, old, found).into_iter().unzip();
         marks.set_items(field, inner);
         field.assemble(values, held)
     }
@@ -272,7 +272,33 @@ impl<'a> Reader<'a> {
             && items.iter().all(|item| unsure.object(shape, Some((item, &NO_MARKS)), &Json::Null).0 == *item)
     }
 
-    fn items(
+    fn pair(&self, field: &Field, shape: &Shape, held: &[Value], old: &Marks, found: &[Json]) -> Pairs {
+        if !field.is_owned_whole() {
+            let ours: Vec<_> = held.iter().map(|item| key_of_value(field, shape, item)).collect();
+            let theirs: Vec<_> = found.iter().map(|item| key_of_json(field, shape, item)).collect();
+            return Pairs::find(held.len(), found.len(), |index, other| ours[index] == theirs[other]);
+        }
+        let mut trial = Reader::new(self.mapping, Purpose::Refresh, self.stage);
+        let mut agrees = |index: usize, other: usize| {
+            trial.object(shape, Some((&held[index], old.item(field, index))), &found[other]).0 == held[index]
+        };
+        let has_nothing_more = |index: usize, other: usize| {
+            let is_extra = |part: &Field| {
+                is_zero(&held[index][part.name.as_str()]) && !part.read(&found[other]).is_null()
+            };
+            !shape.fields.iter().any(|part| part.json.is_some() && is_extra(part))
+        };
+        // A sparse item agrees with a fuller one too, so exact partners choose first.
+        let mut pairs = Pairs::find(held.len(), found.len(), |index, other| {
+            has_nothing_more(index, other) && agrees(index, other)
+        });
+        pairs.find_more(agrees);
+        pairs.join_edited();
+        pairs
+    }
+
+    /// The items that the object has, in its order, less those that others added to a list with keys.
+    fn refreshed_items(
         &mut self,
         field: &Field,
         shape: &Shape,
@@ -280,56 +306,49 @@ impl<'a> Reader<'a> {
         old: &Marks,
         found: &[Json],
     ) -> Vec<(Value, Marks)> {
-        let guide = |index: usize| Some((&held[index], old.item(field, index)));
-        let by_content = field.is_array() && field.keys.is_empty();
-        let ours: Vec<_> = held.iter().map(|item| key_of_value(field, shape, item)).collect();
-        let theirs: Vec<_> = found.iter().map(|item| key_of_json(field, shape, item)).collect();
-        let mut trial = Reader::new(self.mapping, Purpose::Refresh, self.stage);
-        let mut pairs = Pairs::find(held.len(), found.len(), |index, other| {
-            if by_content {
-                trial.object(shape, guide(index), &found[other]).0 == held[index]
-            } else {
-                ours[index] == theirs[other]
-            }
-        });
-        if by_content {
-            pairs.join_edited();
-        }
-
-        let read = |reader: &mut Self, position: usize, guide: Guide<'_>, live: &Json| {
-            let is_indexed = field.form != Form::Object;
-            reader.path.extend(is_indexed.then_some(Step::Index(position)));
-            let item = reader.object(shape, guide, live);
-            reader.path.truncate(reader.path.len() - usize::from(is_indexed));
-            item
-        };
-        let surplus = |index: usize| (held[index].clone(), old.item(field, index).clone());
+        let pairs = self.pair(field, shape, held, old, found);
         let mut items = Vec::new();
-        if self.purpose == Purpose::Settle {
-            for index in 0..held.len() {
-                // An item that a webhook rewrote has no partner by content, though it was not dropped.
-                let partner = pairs.partner(index).or((by_content && index < found.len()).then_some(index));
-                let is_surplus = field.form == Form::First && index > 0;
-                let reported = self.dropped.len();
-                items.push(read(self, index, guide(index), partner.map_or(&Json::Null, |at| &found[at])));
-                if partner.is_none() {
-                    self.dropped.truncate(reported);
-                    let whole =
-                        self.path.iter().cloned().chain(field.is_array().then_some(Step::Index(index)));
-                    self.dropped.extend((!is_surplus).then(|| whole.collect()));
-                }
-            }
-            return items;
-        }
         for (other, live) in found.iter().enumerate() {
-            match pairs.holder(other) {
-                Some(index) => items.push(read(self, index, guide(index), live)),
-                None if by_content => items.push(read(self, other, None, live)),
-                None => {}
+            let guide = pairs.holder(other).map(|index| (&held[index], old.item(field, index)));
+            if guide.is_some() || field.is_owned_whole() {
+                items.push(self.object(shape, guide, live));
             }
         }
         if field.form == Form::First && !items.is_empty() {
-            items.extend((1..held.len()).map(surplus));
+            items.extend((1..held.len()).map(|index| (held[index].clone(), old.item(field, index).clone())));
+        }
+        items
+    }
+
+    /// The planned items, each with its unknowns filled from its partner.
+    fn settled_items(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        held: &[Value],
+        old: &Marks,
+        found: &[Json],
+    ) -> Vec<(Value, Marks)> {
+        let pairs = self.pair(field, shape, held, old, found);
+        let depth = self.path.len();
+        let mut items = Vec::new();
+        for (index, item) in held.iter().enumerate() {
+            // An item that a webhook rewrote has no partner by content, though it was not dropped.
+            let partner =
+                pairs.partner(index).or((field.is_owned_whole() && index < found.len()).then_some(index));
+            let reported = self.dropped.len();
+            self.path.extend((field.form != Form::Object).then_some(Step::Index(index)));
+            items.push(self.object(
+                shape,
+                Some((item, old.item(field, index))),
+                partner.map_or(&Json::Null, |at| &found[at]),
+            ));
+            if partner.is_none() {
+                self.dropped.truncate(reported);
+                let whole = self.path[..depth + usize::from(field.is_array())].iter().cloned().collect();
+                self.dropped.extend((field.is_array() || index == 0).then_some(whole));
+            }
+            self.path.truncate(depth);
         }
         items
     }

@@ -228,6 +228,11 @@ impl Field {
         matches!(self.form, Form::List | Form::Set)
     }
 
+    /// Whether it is a list without keys, whose items can be told apart only by their content.
+    pub(crate) fn is_owned_whole(&self) -> bool {
+        self.is_array() && self.keys.is_empty()
+    }
+
     /// Its value in a JSON object.
     pub(crate) fn read<'j>(&self, object: &'j Json) -> &'j Json {
         self.json.iter().flat_map(|path| path.split('.')).fold(object, |json, key| &json[key])

@@ -8,6 +8,7 @@ mod inventory;
 mod manifest;
 pub mod provider;
 pub mod readiness;
+mod typed;
 pub mod update;
 pub mod wait;
 

@@ -44,6 +44,7 @@ impl Provider for Kubernetes {
         Catalog::default()
             .and(crate::ephemeral::catalog())
             .and(crate::inventory::catalog())
+            .and(crate::typed::catalog())
             .and(crate::manifest::catalog())
     }
 }

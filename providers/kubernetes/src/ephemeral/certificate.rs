@@ -70,15 +70,27 @@ impl Ephemeral<Connection> for SigningRequest {
         let (cluster, deadline) = (client.cluster()?, Deadline::new(call, TIMEOUT));
         let created = cluster.create(call, &deadline, &kind, &body, "Terraform").await?;
         let approves = config["auto_approve"].as_bool().unwrap_or(true);
-        let certificate = await_certificate(call, &deadline, cluster, &object, approves).await;
-
-        // Plan and apply each open this, so the name must be free again whatever has happened.
-        let delete = Delete { uid: created["metadata"]["uid"].as_str(), ..Delete::default() };
-        if let Err(error) = cluster.delete(call, &Deadline::grace(CLEAN_UP_TIME), &object, delete).await {
-            call.report(Diagnostic::warning(format!("{object} was left behind"), error.to_string()));
-        }
-        Ok(config.with("certificate", certificate?))
+        let certificate = collect_certificate(call, &deadline, cluster, &object, &created, approves).await?;
+        Ok(config.with("certificate", certificate))
     }
+}
+
+/// Waits for the answer to the request that was `created`, then deletes it whatever has happened,
+/// so that its name is free to ask again.
+pub(crate) async fn collect_certificate(
+    call: &Call,
+    deadline: &Deadline,
+    cluster: &Cluster,
+    object: &ObjectRef,
+    created: &Json,
+    approves: bool,
+) -> Result<String, Diagnostic> {
+    let certificate = await_certificate(call, deadline, cluster, object, approves).await;
+    let delete = Delete { uid: created["metadata"]["uid"].as_str(), ..Delete::default() };
+    if let Err(error) = cluster.delete(call, &Deadline::grace(CLEAN_UP_TIME), object, delete).await {
+        call.report(Diagnostic::warning(format!("{object} was left behind"), error.to_string()));
+    }
+    certificate
 }
 
 async fn await_certificate(

@@ -5,6 +5,7 @@ mod token;
 
 use tfplugin::{Catalog, Diagnostic, Path, Value};
 
+pub(crate) use self::certificate::collect_certificate;
 use crate::provider::Connection;
 
 pub(crate) fn catalog() -> Catalog<Connection> {

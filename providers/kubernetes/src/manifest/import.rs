@@ -37,7 +37,9 @@ pub(super) fn target(import: &Import) -> Result<Target, Diagnostic> {
 }
 
 pub(super) fn moved_target(source: &Moved) -> Result<Target, Diagnostic> {
-    Err(source.refusal())
+    let object = crate::typed::moved_object(source).ok_or_else(|| source.refusal())?;
+    let (api_version, namespace) = (object.kind.api_version(), object.namespace.unwrap_or_default());
+    Ok(Target { api_version, kind: object.kind.kind, namespace, name: object.name })
 }
 
 pub(super) fn state(target: &Target) -> Value {

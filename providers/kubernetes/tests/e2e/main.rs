@@ -7,4 +7,5 @@ mod gateway;
 mod inventory;
 mod manifest;
 mod support;
+mod typed;
 mod waits;
