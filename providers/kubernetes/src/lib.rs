@@ -6,6 +6,7 @@ mod functions;
 pub mod immutable;
 mod inventory;
 mod manifest;
+mod partial;
 pub mod provider;
 pub mod readiness;
 mod typed;

@@ -46,6 +46,7 @@ impl Provider for Kubernetes {
             .and(crate::inventory::catalog())
             .and(crate::typed::catalog())
             .and(crate::manifest::catalog())
+            .and(crate::partial::catalog())
     }
 }
 

@@ -12,6 +12,7 @@ mod conform;
 mod data;
 mod drift;
 mod edit;
+pub(crate) mod fragment;
 mod import;
 mod object;
 mod openapi;

@@ -6,6 +6,7 @@ mod connection;
 mod gateway;
 mod inventory;
 mod manifest;
+mod partial;
 mod support;
 mod typed;
 mod waits;
