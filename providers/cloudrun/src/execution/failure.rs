@@ -46,7 +46,7 @@ pub fn with_link(report: Report, job: &JobName, execution: &str, log_uri: Option
     let page = format!(
         "https://console.cloud.google.com/run/jobs/executions/details/{region}/{name}?project={project}"
     );
-    report.advice(format!("  {}", log_uri.unwrap_or(&page)))
+    report.advice(format!(" Console: {}", log_uri.unwrap_or(&page)))
 }
 
 /// The `Completed` condition, then any other that failed: faults in setting up are told there.
