@@ -19,6 +19,8 @@ enum Task {
     Demo,
     /// Make the Kubernetes provider's tables from the API's definitions
     Generate(generate::Options),
+    /// Make the Cloud Run provider's table from Google's discovery document
+    GenerateCloudrun,
     /// Run every test, against real CLIs and a throw-away cluster
     Test(test::Options),
 }
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Demo => demo::run(),
         Task::Generate(options) => generate::run(&options),
+        Task::GenerateCloudrun => generate::cloudrun::run(),
         Task::Test(options) => test::run(&options),
     };
     match result {

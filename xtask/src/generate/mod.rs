@@ -2,6 +2,7 @@
 //! the schema of hashicorp/kubernetes and the exceptions. docs/generating.md is the manual.
 
 mod api;
+pub mod cloudrun;
 mod data_source;
 mod exceptions;
 mod names;
