@@ -123,6 +123,30 @@ fn nothing_runs_twice_whatever_happens_to_the_submission() {
 }
 
 #[test]
+fn a_job_that_may_exist_is_never_dropped() {
+    let cloud = Cloud::start();
+    let (workspace, id) = (workspace(Cli::Terraform, &cloud), plain_cluster(&cloud));
+    for (name, status, code) in [("recorded", 500, "0173"), ("started", 502, "APIGW.0201")] {
+        cloud
+            .world()
+            .fail_once(&format!("{SUBMIT} {name}"), Fault::Misreport(Reply::error(status, code, "Failed.")));
+    }
+    let timeouts = json!({"create": "10s", "delete": "5s"});
+    let endless = json!({"cluster_id": id, "name": "hold", "type": "SparkSql", "sql": "select 1", "timeouts": timeouts});
+    declare(&workspace, "mrs_job", &[spark_job(&id, "recorded"), spark_job(&id, "started"), endless]);
+    workspace.apply_fails().assert_says("Its submission failed").assert_says("Timed out after 10s");
+    let tainted =
+        ["recorded", "started", "hold"].map(|name| workspace.is_tainted(&format!("mrs_job.{name}")));
+    assert_eq!((tainted, cloud.world().jobs.len()), ([true, false, true], 3));
+
+    workspace
+        .run(&["destroy", "-auto-approve"])
+        .assert_failure()
+        .assert_says("SparkSql jobs cannot be stopped");
+    assert!(workspace.instance("mrs_job.hold").is_some());
+}
+
+#[test]
 fn mistakes_are_caught_before_any_call() {
     let cloud = Cloud::start();
     let workspace = workspace(Cli::Terraform, &cloud);

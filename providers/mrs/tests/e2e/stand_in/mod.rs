@@ -98,6 +98,8 @@ pub enum Fault {
     Answer(Reply),
     /// It is carried out, and the connection closes with no answer.
     LoseReply,
+    /// It is carried out, and gets this answer all the same.
+    Misreport(Reply),
 }
 
 #[derive(Default)]
@@ -136,6 +138,9 @@ impl World {
             Some(Fault::LoseReply) => {
                 assert!(self.route(request).is_ok(), "the reply to be lost was a refusal");
                 None
+            }
+            Some(Fault::Misreport(reply)) => {
+                Some(self.route(request).map_or_else(|refusal| refusal, |_| reply))
             }
             None => Some(self.route(request).unwrap_or_else(|refusal| refusal)),
         }
