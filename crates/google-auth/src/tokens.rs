@@ -168,3 +168,22 @@ impl Tokens {
         failed.ends_with(host.trim_end_matches(":80")) && !self.has_minted.load(Ordering::SeqCst)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::SignedDuration;
+
+    use super::*;
+
+    #[test]
+    fn a_token_is_due_before_it_expires() {
+        let found = Found { credential: Credential::Metadata { host: String::new() }, origin: String::new() };
+        let seconds_early = |lifetime| {
+            let expiry = Timestamp::now() + SignedDuration::from_secs(lifetime);
+            let token = Token::new(Minted { secret: String::new(), expiry: Some(expiry) }, &found);
+            (expiry.as_millisecond() - token.0.renew_at_millisecond) / 1000
+        };
+        assert_eq!(seconds_early(3600), 225);
+        assert!((90..=100).contains(&seconds_early(200)));
+    }
+}
