@@ -57,10 +57,19 @@ impl Context<'_> {
             .connection
             .known_cluster()
             .filter(|_| !target.api_version.is_empty() && !target.kind.is_empty())?;
-        cluster
+        let served = cluster
             .resolve(self.call, &self.deadline.capped(PATIENCE), &target.api_version, &target.kind)
             .await
-            .ok()??;
+            .ok()?;
+        // A group with no dot in its name cannot be a CRD's, so nothing in this run will add the kind.
+        if served.is_none() && !target.group().contains('.') {
+            let summary = format!("The cluster does not serve {} in {}", target.kind, target.api_version);
+            self.call.report(target.blame(Diagnostic::warning(
+                summary,
+                "Check the spelling and the version, or the apply will fail.",
+            )));
+        }
+        served?;
         let mut body = writable(manifest);
         let problems = conform(&mut body, self.schema(target).await.root());
         Some((body, problems))

@@ -75,7 +75,7 @@ impl Context<'_> {
         }
         // Writing out the value that a field has anyway changes nothing.
         let mut before = writable(&edit.before);
-        fill_gaps(&mut before, &writable(&self.as_it_is(&Value::Null, after, live).await));
+        fill_gaps(&mut before, &writable(&self.as_it_is(config, after, live).await));
         found = immutable::replacements(target.group(), &target.kind, &before, after);
         found.retain(|found| found.path.steps().first() != Some(&Step::Attribute("metadata".into())));
         if before["apiVersion"] == after["apiVersion"] {
@@ -137,7 +137,7 @@ fn renamings(target: &Target, manifest: &Value) -> Vec<Replacement> {
     changed.map(|(path, ..)| Replacement { path, reason: "names another object" }).collect()
 }
 
-/// Adds to `value` what only `other` has.
+/// Adds to `value` what only `other` has. An empty string is a gap too.
 fn fill_gaps(value: &mut Json, other: &Json) {
     match (value, other) {
         (Json::Object(fields), Json::Object(others)) => {
@@ -147,6 +147,9 @@ fn fill_gaps(value: &mut Json, other: &Json) {
         }
         (Json::Array(items), Json::Array(others)) if items.len() == others.len() => {
             items.iter_mut().zip(others).for_each(|(item, other)| fill_gaps(item, other));
+        }
+        (Json::String(text), Json::String(other)) if text.is_empty() && other != UNKNOWN => {
+            text.clone_from(other)
         }
         _ => {}
     }

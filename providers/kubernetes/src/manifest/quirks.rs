@@ -53,6 +53,7 @@ const FILLED_WHEN_ZERO: &[&str] = &[
     "imagePullPolicy",
     "ipFamilies",
     "listKind",
+    "metrics",
     "nodeName",
     "nodePort",
     "path",
@@ -164,6 +165,11 @@ pub(super) fn is_omitted_when_zero(name: &str) -> bool {
 /// A controller fills in the rules of an aggregated role.
 pub(super) fn is_filled_when_zero(name: &str, parent: &Json) -> bool {
     FILLED_WHEN_ZERO.contains(&name) || (name == "rules" && parent["aggregationRule"].is_object())
+}
+
+/// Whether the server discards the field of `parent`, whatever its value.
+pub(super) fn is_discarded(name: &str, parent: &Json) -> bool {
+    name == "sessionAffinityConfig" && parent["sessionAffinity"] == "None"
 }
 
 /// Whether admission appended this item to an atomic list, as it does with two tolerations in every Pod.

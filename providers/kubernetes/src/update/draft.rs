@@ -203,6 +203,10 @@ impl Walk {
         let sent = self.child(step, item, list);
         let mut sent = match sent {
             None if item.after.is_null() => return None,
+            // A defaulted key, which we hold only because we had to name the item, is no reason to keep it.
+            Some(Json::Object(sent)) if item.is_removed() && sent.keys().all(|name| keys.contains(name)) => {
+                return None;
+            }
             _ if keys.is_empty() => return Some(item.live.clone()),
             Some(Json::Object(sent)) => sent,
             _ => Map::new(),

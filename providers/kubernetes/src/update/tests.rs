@@ -159,6 +159,16 @@ fn a_default_that_the_new_choice_forbids_is_removed() {
 }
 
 #[test]
+fn a_released_port_goes_although_we_hold_its_defaulted_key() {
+    let held =
+        json!({"f:ports": {r#"k:{"port":53,"protocol":"TCP"}"#: {".": {}, "f:port": {}, "f:protocol": {}}}});
+    let live = json!({"ports": [{"port": 53, "protocol": "TCP"}]});
+    let draft =
+        change_with(Removal::Release, live, &[("us", held)], json!({"ports": [{"port": 53}]}), Json::Null);
+    assert_eq!(draft.body["spec"], Json::Null);
+}
+
+#[test]
 fn releasing_takes_nothing_from_others_and_keeps_our_other_fields() {
     let item = r#"k:{"name":"main"}"#;
     let draft = change_with(

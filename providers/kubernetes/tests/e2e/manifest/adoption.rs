@@ -4,7 +4,7 @@ use serde_json::json;
 use testbed::{Cli, IMAGE, on_both_clis};
 
 use super::{OBJECTS, address, edit, stack, stack_with};
-use crate::support::{peer, provider};
+use crate::support::{peer, provider, scenario};
 
 const SHOP: &str = r#"
 apiVersion: apps/v1
@@ -125,6 +125,21 @@ fn the_switch_and_the_way_back_plan_nothing() {
 
     workspace.switch_to(&provider()).env("KUBE_CONFIG_PATH", "/nowhere");
     workspace.run(&["plan", "-refresh=false", "-detailed-exitcode"]).assert_success();
+    // Early 2.x releases wrote version 0, with fewer attributes.
+    let mut old = workspace.state();
+    let resources = old["resources"].as_array_mut().unwrap().iter_mut();
+    for resource in resources.filter(|resource| resource["type"] == "kubernetes_manifest") {
+        for instance in resource["instances"].as_array_mut().unwrap() {
+            instance["schema_version"] = 0.into();
+            instance.as_object_mut().unwrap().retain(|name, _| !name.starts_with("identity"));
+            instance["attributes"]
+                .as_object_mut()
+                .unwrap()
+                .retain(|name, _| ["manifest", "object", "wait_for"].contains(&name.as_str()));
+        }
+    }
+    workspace.write("old.tfstate", old.to_string());
+    workspace.run(&["plan", "-state=old.tfstate", "-refresh=false", "-detailed-exitcode"]).assert_success();
     workspace.env("KUBE_CONFIG_PATH", testbed::Cluster::shared().kubeconfig());
     workspace.assert_empty_plan();
     edit(&workspace, &[("spare: \"1\", ", ""), (", spare: ZWdyZXQ=", "")]);
@@ -142,5 +157,50 @@ fn the_switch_and_the_way_back_plan_nothing() {
     assert_eq!(namespace.get("secret/login")["data"], json!({"user": "aGVyb24="}));
 
     workspace.switch_to(&peer());
+    workspace.assert_empty_plan();
+}
+
+const TYPED: &str = r#"
+resource "kubernetes_secret_v1" "login" {
+  metadata {
+    name      = "login"
+    namespace = var.namespace
+  }
+  data = { user = "heron", spare = "egret" }
+}
+"#;
+
+const MOVED: &str = r#"
+moved {
+  from = kubernetes_secret_v1.login
+  to   = kubernetes_manifest.login
+}
+
+resource "kubernetes_manifest" "login" {
+  manifest = {
+    apiVersion = "v1"
+    kind       = "Secret"
+    metadata   = { name = "login", namespace = var.namespace }
+    stringData = { user = "heron", spare = "egret" }
+  }
+}
+"#;
+
+#[test]
+fn a_typed_resource_moves_to_a_manifest_untouched() {
+    let (workspace, namespace) = scenario(Cli::Terraform, TYPED);
+    workspace.apply();
+    let before = namespace.get("secret/login");
+    workspace.write("main.tf", MOVED);
+    workspace.run(&["plan", "-refresh=false"]).assert_says("0 to add, 0 to change, 0 to destroy");
+    workspace.apply().assert_says("0 added, 0 changed, 0 destroyed");
+    // An argument that exists only in Terraform costs an update that touches only the state.
+    workspace.edit("main.tf", "manifest = {", "timeouts { delete = \"1m\" }\n  manifest = {");
+    workspace.apply().assert_says("1 changed");
+    assert_eq!(namespace.get("secret/login"), before);
+
+    workspace.edit("main.tf", "\"heron\", spare = \"egret\"", "\"stork\"");
+    workspace.apply();
+    assert_eq!(namespace.get("secret/login")["data"], json!({"user": "c3Rvcms="}));
     workspace.assert_empty_plan();
 }

@@ -190,10 +190,11 @@ fn is_zero(value: &Json) -> bool {
     *value == "" || *value == false || *value == 0 || value.as_array().is_some_and(Vec::is_empty)
 }
 
-/// Whether a field has a zero value that the server drops or replaces.
+/// Whether the server drops or replaces a field's value, as it does with many a zero.
 fn is_left_to_the_server(name: &str, wanted: &Json, live: &Json, parent: Shape<'_>) -> bool {
     let is_go_type = parent.is_built_in() || parent.is_unpublished();
     match (&wanted[name], &live[name]) {
+        (_, Json::Null) if is_go_type && quirks::is_discarded(name, live) => true,
         (value, _) if !is_zero(value) => false,
         // An empty class means "none", and an absent one "the default".
         (Json::String(_), Json::Null) => name != "storageClassName",
@@ -246,3 +247,6 @@ pub(super) fn unconfigured(manifest: &Json, live: &Json, shape: Shape<'_>, path:
         _ => Vec::new(),
     }
 }
+
+#[cfg(test)]
+mod tests;
