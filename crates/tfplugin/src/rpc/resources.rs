@@ -48,6 +48,10 @@ impl<P: Provider> Server<P> {
     /// Parts that an older identity lacks stay null until the next refresh derives them from state.
     pub(super) fn upgrade_identity(&self, request: proto::UpgradeRequest) -> Reply<proto::IdentityReply> {
         let (resource, _) = self.registry.resources.get(&request.type_name)?;
+        // Terraform asks even when the state is from before there were identities.
+        if request.stored.as_ref().is_none_or(|stored| stored.json.is_empty()) {
+            return Ok(proto::IdentityReply::default());
+        }
         let ty = convert::identity_type(&resource.identity_schema().unwrap_or_default());
         let data = convert::encode(&Value::from_stored(&stored_json(request.stored)?, &ty)?, &ty)?;
         Ok(proto::IdentityReply {
