@@ -19,7 +19,10 @@ resource "kubernetes_patch" "deployment" {
     metadata   = local.metadata
     spec = { template = { spec = {
       hostname   = "ours"
-      containers = [{ name = "side", image = "patched:1", resources = { limits = { cpu = 0.5 } } }]
+      containers = [
+        { name = "main", ports = [{ containerPort = 80 }], livenessProbe = { httpGet = { port = 80 } } },
+        { name = "side", image = "patched:1", resources = { limits = { cpu = 0.5 } } },
+      ]
     } } }
   }
 }
