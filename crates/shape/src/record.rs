@@ -84,6 +84,11 @@ impl Record {
         self.stage == Stage::Importing
     }
 
+    /// Whether the state came from an import, and has not been written since.
+    pub fn is_imported(&self) -> bool {
+        self.stage == Stage::Imported
+    }
+
     /// Whether the state is another provider's and was never refreshed by us.
     pub fn is_foreign(&self) -> bool {
         self.stage == Stage::Foreign

@@ -10,8 +10,7 @@ use super::{count, explain, text, true_condition};
 
 pub(super) fn job(job: &Json) -> Readiness {
     let status = &job["status"];
-    // `FailureTarget` is final too. `Failed` follows only when the last pod has stopped.
-    if let Some(failure) = true_condition(job, "Failed").or_else(|| true_condition(job, "FailureTarget")) {
+    if let Some(failure) = failure(job) {
         return Failed(match text(&status["failedIndexes"]) {
             "" => explain(failure),
             indexes => format!("{} (failed indexes: {indexes})", explain(failure)),
@@ -29,6 +28,12 @@ pub(super) fn job(job: &Json) -> Readiness {
     let wanted = job["spec"]["completions"].as_i64().unwrap_or(1);
     let [succeeded, active, failed] = ["succeeded", "active", "failed"].map(|name| count(&status[name]));
     Waiting(format!("{succeeded} of {wanted} pods have succeeded, with {active} active and {failed} failed"))
+}
+
+/// The condition that says that it has failed.
+pub(crate) fn failure(job: &Json) -> Option<&Json> {
+    // `FailureTarget` is final too. `Failed` follows only when the last pod has stopped.
+    true_condition(job, "Failed").or_else(|| true_condition(job, "FailureTarget"))
 }
 
 /// Whether this is a Job that is bound to fail, but is not yet marked as failed.

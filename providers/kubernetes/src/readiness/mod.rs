@@ -11,6 +11,7 @@ mod tests;
 use serde_json::Value as Json;
 
 pub use field::{Field, FieldError, parse_path};
+pub(crate) use job::failure as job_failure;
 
 /// What one look at an object tells.
 #[derive(Clone, Debug, Eq, PartialEq)]

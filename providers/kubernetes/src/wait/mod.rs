@@ -3,6 +3,7 @@
 //! A watch starts at the resource version that the write returned. It therefore replays everything since the
 //! write, and misses no outcome however quickly the object ends or is deleted.
 
+mod conclusion;
 mod deletion;
 mod events;
 mod evidence;
@@ -16,10 +17,10 @@ use std::time::Duration;
 
 use runs::{Deadline, Report, Stop};
 use serde_json::Value as Json;
-use tfplugin::Call;
+use tfplugin::{Call, Diagnostic};
 use tokio_util::sync::CancellationToken;
 
-use crate::cluster::{ApiKind, Cluster, ObjectRef};
+use crate::cluster::{ApiKind, Cluster, ObjectRef, Selection};
 use crate::provider::Connection;
 use crate::readiness::{Goal, Readiness};
 use witness::Witness;
@@ -67,7 +68,7 @@ pub enum Cause {
 }
 
 /// A cause, and its reason in words.
-type Ending = (Cause, String);
+type End = (Cause, String);
 
 impl Waiter<'_> {
     /// Waits until the object that was `written` meets `goal`, and gives it as it then is.
@@ -102,6 +103,27 @@ impl Waiter<'_> {
         Err(self.failure(last, ending, evidence))
     }
 
+    /// Waits until something else has made the object.
+    pub async fn until_present(&self) -> Result<(), Diagnostic> {
+        let mut watch = self.connection.cluster()?.watch(self.object, None);
+        let absent =
+            |error: crate::cluster::Error| error.diagnostic(format!("{} did not appear", self.object));
+        while watch.next(self.call, self.deadline).await.map_err(absent)?.is_none() {}
+        Ok(())
+    }
+
+    /// Whether any pod of this Job is left.
+    pub async fn has_pods(&self, job: &Json) -> Result<bool, Diagnostic> {
+        let labels = pods::selector(job);
+        // A selector that Kubernetes wrote matches no other Job's pods, so the first is proof.
+        let limit = (job["spec"]["manualSelector"] != true).then_some(1);
+        let selection =
+            Selection { namespace: self.namespace(), labels: labels.as_deref(), fields: None, limit };
+        let listed =
+            self.connection.cluster()?.list(self.call, self.deadline, &pod_kind(), &selection).await?;
+        Ok(listed.iter().any(|pod| pods::owns(job, pod)))
+    }
+
     /// Keeps `last` up to date until the goal is met or cannot be.
     async fn follow(
         &self,
@@ -109,7 +131,7 @@ impl Waiter<'_> {
         written: &Json,
         goal: &Goal,
         last: &mut Json,
-    ) -> Result<(), Ending> {
+    ) -> Result<(), End> {
         let mut watch = cluster.watch(self.object, Some(written));
         loop {
             let state = match goal.judge(last, written) {
@@ -134,7 +156,7 @@ impl Waiter<'_> {
     fn failure(
         &self,
         last: Json,
-        (cause, reason): Ending,
+        (cause, reason): End,
         evidence: Option<evidence::Evidence>,
     ) -> Box<Failure> {
         let object = self.object;

@@ -3,7 +3,10 @@
 mod autoscaler;
 mod credentials;
 mod default_account;
+mod job;
+mod job_outputs;
 mod secret;
+mod waiting;
 
 use serde_json::Value as Json;
 use tfplugin::{Block, Call, Change, Diagnostic, Failure, Plan, State, Value, async_trait};
@@ -21,6 +24,16 @@ pub(super) fn of(name: &str, kind: &str) -> &'static dyn Behaviour {
         "Secret" => &secret::Secret,
         "ServiceAccount" if name.starts_with("kubernetes_default_") => &default_account::DefaultAccount,
         "TokenRequest" => &credentials::Token,
+        "Job" => &job::Job,
+        "DaemonSet" | "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
+            &waiting::ROLLOUT
+        }
+        "Service" => &waiting::SERVICE,
+        "Ingress" => &waiting::INGRESS,
+        "PersistentVolumeClaim" => &waiting::CLAIM,
+        "CustomResourceDefinition" | "ResourceQuota" => &waiting::AFTER_CHANGES,
+        "PersistentVolume" | "Pod" => &waiting::AFTER_CREATION,
+        "Namespace" => &waiting::Namespace,
         _ => &Plain,
     }
 }

@@ -1,7 +1,9 @@
 //! Waits: what ends them, and what a failed one says.
 
 mod deletions;
+mod jobs;
 mod reports;
+mod rollouts;
 
 use testbed::Outcome;
 
