@@ -99,10 +99,9 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn object(&self, shape: &Shape, config: &Value, old: Option<Old<'_>>) -> New {
         let mut new = New { value: Value::Object(BTreeMap::new()), ..New::default() };
-        // A field that follows others is planned after them.
-        let (leaders, followers) =
-            shape.fields.iter().partition::<Vec<_>, _>(|field| field.follows.is_empty());
-        for field in leaders.into_iter().chain(followers) {
+        let mut leaders_first: Vec<_> = shape.fields.iter().collect();
+        leaders_first.sort_by_key(|field| field.follows.len());
+        for field in leaders_first {
             let old = old.map(|old| {
                 let moved =
                     field.follows.iter().any(|name| new.value[name.as_str()] != old.value[name.as_str()]);

@@ -124,6 +124,13 @@ impl<'a> Reader<'a> {
     fn taken_attribute(&self, field: &Field, live: &Json) -> Value {
         match self.decode(field, live, |key| self.is_wanted(field, key)) {
             _ if field.json.is_none() && field.default.is_some() => field.default_value(),
+            Value::Null
+                if self.purpose == Purpose::Describe
+                    && field.only_if.is_some()
+                    && field.default.is_some() =>
+            {
+                field.default_value()
+            }
             Value::Null if self.purpose == Purpose::Describe || field.is_computed() => field.nothing(),
             // A generated configuration must validate, and to the server these are the same.
             Value::Null if field.mode == Mode::Required => {
@@ -232,9 +239,12 @@ impl<'a> Reader<'a> {
         marks: &mut Marks,
     ) -> Value {
         let items = field.items(held);
+        // The provider that we replace forgets an empty block that it wrote.
+        let was_forgotten = self.stage == Stage::Switched
+            && field.read(live).as_object().is_some_and(|object| object.is_empty());
         let is_the_servers = field.mode == Mode::Computed
             || *origin == Origin::Kept
-            || items.is_empty() && field.is_computed();
+            || items.is_empty() && (field.is_computed() || was_forgotten && field.json.is_some());
         if held.is_unknown()
             || is_the_servers
                 && (self.purpose == Purpose::Refresh || items.is_empty() && field.mode != Mode::Computed)

@@ -73,7 +73,8 @@ pub struct Field {
     /// Changing it replaces the object.
     #[serde(skip_serializing_if = "is_default")]
     pub replaces: bool,
-    /// Siblings whose change makes the server choose again whatever is unset here.
+    /// Siblings whose change makes the server choose again whatever is unset here. With a sibling
+    /// that follows others, list those too.
     #[serde(skip_serializing_if = "is_default")]
     pub follows: Vec<String>,
     /// It is neither sent nor read back unless a sibling has a certain value.

@@ -76,8 +76,7 @@ impl Conventions for Habits<'_> {
     }
 
     fn describe(&self, shape: &Shape, field: &Field) -> &'static str {
-        _ = (shape, field);
-        ""
+        super::hover::text(shape, field)
     }
 }
 

@@ -7,6 +7,7 @@ mod behaviour;
 mod checks;
 mod conventions;
 mod data_source;
+mod hover;
 mod identity;
 mod plan;
 mod refusal;

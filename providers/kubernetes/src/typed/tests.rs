@@ -8,6 +8,7 @@ use shape::{Field, Form, Holds, Mode, Record, Shape};
 use tfplugin::{Resource, Value};
 
 use super::{
+    behaviour,
     conventions::Habits,
     resource::Typed,
     tables::{rows, shapes},
@@ -101,6 +102,7 @@ fn every_field_of_every_type_round_trips() {
     for (name, row) in rows().resources.iter().filter(|(_, row)| !row.read_only) {
         let habits = Habits::new(row, None);
         let mapping = habits.mapping();
+        let block = mapping.block();
         for density in [100, 50, 50, 20] {
             filler.density = density;
             let config = filler.block(row.shape);
@@ -113,7 +115,8 @@ fn every_field_of_every_type_round_trips() {
             let created = mapping.refresh(&settled.value, &settled.record, &sent);
             let imported = mapping.refresh(&Value::Null, &Record::importing(), &sent);
             for (how, (mut state, record)) in [("creating", created), ("importing", imported)] {
-                mapping.block().complete(&mut state);
+                behaviour::of(name, row.kind).tidy(&Value::Null, &mut state);
+                block.complete(&mut state);
                 let again = mapping.plan(&config, Some((&state, &record)));
                 assert_eq!(again.value.to_json(), state.to_json(), "{name} plans a change after {how}");
                 assert_eq!(mapping.encode(&again.value, &again.record, &sent), sent, "{name} after {how}");

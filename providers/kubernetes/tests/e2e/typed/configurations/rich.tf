@@ -13,7 +13,6 @@ resource "kubernetes_deployment_v1" "rich" {
   spec {
     replicas               = 0
     min_ready_seconds      = 5
-    paused                 = true
     revision_history_limit = 0
     selector {
       match_labels = { app = "rich" }
@@ -553,8 +552,6 @@ resource "kubernetes_deployment_v1" "recreated" {
       }
       spec {
         node_selector = { pool = "none" }
-        security_context {}
-        affinity {}
         container {
           name  = "main"
           image = var.image
@@ -669,8 +666,9 @@ resource "kubernetes_job_v1" "rich" {
       rule {
         action = "FailJob"
         on_exit_codes {
-          operator = "In"
-          values   = [1, 2]
+          container_name = "main"
+          operator       = "In"
+          values         = [1, 2]
         }
       }
       rule {
@@ -857,7 +855,6 @@ resource "kubernetes_service_v1" "headless" {
     cluster_ip                        = "None"
     allocate_load_balancer_node_ports = true
     external_name                     = ""
-    ip_families                       = ["IPv4"]
   }
 }
 
@@ -925,7 +922,6 @@ resource "kubernetes_endpoint_slice_v1" "rich" {
   port {
     name         = "dns"
     port         = 53
-    protocol     = "UDP"
     app_protocol = "dns"
   }
 }

@@ -1,0 +1,91 @@
+//! Takes one sentence of hover text for each field from the sources of the k8s-openapi dependency,
+//! so that the repository holds facts only.
+//!
+//! Reading its doc comments takes no time, where compiling it a second time for this script would
+//! take a minute. If its sources are not in Cargo's registry folder, there is no hover text.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
+
+const SHAPES: &str = "tables/shapes.json";
+const LONGEST: usize = 200;
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed={SHAPES}");
+    let mut lines = String::new();
+    match newest_definitions() {
+        Some(folder) => collect(&folder, &fs::read_to_string(SHAPES)?, &mut lines)?,
+        None => {
+            println!("cargo::warning=the sources of k8s-openapi were not found, so fields have no hover text")
+        }
+    }
+    fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("hover.tsv"), lines)
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut found: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    found.sort();
+    found
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The folder of the newest Kubernetes version, such as `src/v1_37`.
+fn newest_definitions() -> Option<PathBuf> {
+    let home =
+        env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")))?;
+    let packages = children(&home.join("registry/src")).into_iter().flat_map(|registry| children(&registry));
+    let versions = packages
+        .filter(|package| name(package).starts_with("k8s-openapi-0"))
+        .flat_map(|package| children(&package.join("src")));
+    versions
+        .filter_map(|folder| Some((name(&folder).strip_prefix("v1_")?.parse::<u32>().ok()?, folder)))
+        .max()
+        .map(|(_, folder)| folder)
+}
+
+/// Adds `core.v1.PodSpec.hostipc<TAB>sentence` for each field of each type that `shapes` mentions.
+fn collect(folder: &Path, shapes: &str, lines: &mut String) -> io::Result<()> {
+    for path in children(folder) {
+        if path.is_dir() {
+            collect(&path, shapes, lines)?;
+            continue;
+        }
+        let source = fs::read_to_string(&path)?;
+        let Some((type_name, rest)) =
+            source.split_once("\npub struct ").and_then(|(_, rest)| rest.split_once(" {\n"))
+        else {
+            continue;
+        };
+        let owner = format!("{}.{}.{type_name}", folder.parent().map_or("", name), name(folder));
+        if !shapes.contains(&format!(".{owner}\"")) {
+            continue;
+        }
+        let mut comment = None;
+        for line in rest.lines().take_while(|line| *line != "}").map(str::trim) {
+            if let Some(text) = line.strip_prefix("/// ") {
+                comment.get_or_insert(text);
+            } else if let Some((field, _)) = line.strip_prefix("pub ").and_then(|rest| rest.split_once(':')) {
+                let sentence = first_sentence(comment.take().unwrap_or_default());
+                lines.push_str(&format!("{owner}.{}\t{sentence}\n", field.replace('_', "")));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn first_sentence(paragraph: &str) -> String {
+    let text = paragraph.trim_start_matches("Optional: ").trim_start_matches("Required: ").replace('\\', "");
+    let is_the_end =
+        |at: &usize| !["e.g", "i.e", "etc", "Required"].iter().any(|word| text[..*at].ends_with(word));
+    let end = text.match_indices(". ").map(|(at, _)| at).find(is_the_end).map_or(text.len(), |at| at + 1);
+    match text[..end].char_indices().nth(LONGEST) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text[..end].to_owned(),
+    }
+}
