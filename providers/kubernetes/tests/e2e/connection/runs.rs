@@ -28,27 +28,33 @@ resource "kubernetes_manifest" "secret" {
     stringData = { (var.key) = var.password }
   }
 }
+
+resource "kubernetes_secret_v1" "secret" {
+  metadata {
+    name      = "typed"
+    namespace = var.namespace
+  }
+  data = { (var.key) = "${var.password}-typed" }
+}
 "#;
 
 const JOB: &str = r#"
-resource "kubernetes_manifest" "job" {
-  manifest = {
-    apiVersion = "batch/v1"
-    kind       = "Job"
-    metadata   = { name = "migrate", namespace = var.namespace }
-    spec = {
-      template = {
-        spec = {
-          restartPolicy = "Never"
-          containers    = [{ name = "main", image = var.image, command = ["true"] }]
+resource "kubernetes_job_v1" "migrate" {
+  metadata {
+    generate_name = "migrate-"
+    namespace     = var.namespace
+  }
+  spec {
+    template {
+      metadata {}
+      spec {
+        restart_policy = "Never"
+        container {
+          name    = "main"
+          image   = var.image
+          command = ["true"]
         }
       }
-    }
-  }
-  wait {
-    condition {
-      type   = "Complete"
-      status = "True"
     }
   }
 }
@@ -99,12 +105,39 @@ fn a_job_runs_once_though_its_reply_is_lost_in_an_outage() {
         route_through(&mut workspace, &gateway);
         workspace.apply();
         assert_eq!(gateway.requests().iter().filter(|request| request.is_write()).count(), 2);
+        let uid = &workspace.attributes("kubernetes_job_v1.migrate")["metadata"][0]["uid"];
+        assert_eq!(&namespace.run(&["get", "jobs", "--output=jsonpath={.items[*].metadata.uid}"]), uid);
         assert_eq!(
             namespace.run(&["get", "pods", "--output=jsonpath={.items[*].status.phase}"]),
             "Succeeded"
         );
         workspace.assert_empty_plan();
     });
+}
+
+const UNCONFIRMED: &str = r#"
+resource "kubernetes_config_map_v1" "it" {
+  metadata {
+    generate_name = "lost-"
+    namespace     = var.namespace
+  }
+}
+"#;
+
+#[test]
+fn an_object_made_just_before_a_lasting_outage_is_in_state() {
+    let (mut workspace, namespace) = scenario(Cli::BOTH[0], UNCONFIRMED);
+    let gateway =
+        Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(600))));
+    route_through(&mut workspace, &gateway);
+    let made = || namespace.run(&["get", "configmaps", "--output=name"]).contains("/lost-");
+    let mut applying = workspace.spawn(&["apply", "-auto-approve"]);
+    applying.wait_until("the object is made", made);
+    applying.interrupt().assert_says("the object may exist");
+    assert!(workspace.is_tainted("kubernetes_config_map_v1.it"));
+
+    workspace.env("KUBE_CONFIG_PATH", Cluster::shared().kubeconfig()).destroy();
+    assert!(!made());
 }
 
 #[test]
