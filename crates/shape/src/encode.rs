@@ -77,7 +77,7 @@ impl Encoder<'_> {
             let items: Vec<_> = items.collect();
             (!items.is_empty()).then(|| self.array(field, items))
         } else {
-            let is_assumed = self.fills_in && field.assumed.is_some();
+            let is_assumed = field.default.is_some() || self.fills_in && field.assumed.is_some();
             items
                 .next()
                 .or_else(|| is_assumed.then(|| self.object(shape, &Value::Null, &Marks::default()).into()))

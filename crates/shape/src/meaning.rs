@@ -4,7 +4,7 @@ use std::slice;
 
 use tfplugin::{Type, Value};
 
-use crate::{Condition, Field, Form, Holds};
+use crate::{Condition, Field, Form, Holds, Shape};
 
 /// Whether it is null, `""`, `0`, `false` or an empty collection.
 pub fn is_zero(value: &Value) -> bool {
@@ -96,6 +96,17 @@ impl Field {
         self.only_if
             .as_ref()
             .is_none_or(|Condition(sibling, wanted)| block[sibling.as_str()].as_str() == Some(wanted))
+    }
+
+    /// Whether a configuration is known to give the sibling another value than [`Field::only_if`] wants.
+    pub(crate) fn is_ruled_out(&self, shape: &Shape, config: &Value) -> bool {
+        self.only_if.as_ref().is_some_and(|Condition(name, wanted)| {
+            let sibling = match &config[name.as_str()] {
+                Value::Null => shape.field(name).map(Field::default_value).unwrap_or_default(),
+                written => written.clone(),
+            };
+            !sibling.is_unknown() && sibling.as_str() != Some(wanted)
+        })
     }
 
     /// The objects in the value of a field that holds a shape.

@@ -114,6 +114,10 @@ impl Planner<'_> {
                 Some(inner) if field.mode != Mode::Computed => {
                     self.blocks(field, inner, configured, old, &mut new)
                 }
+                // An import cannot read what is not sent.
+                _ if field.is_ruled_out(shape, config) && old.is_some_and(|old| old.value.is_null()) => {
+                    Value::Null
+                }
                 _ if field.is_left_open(configured) => self.unwritten(field, configured, old, &mut new),
                 _ => self.written(field, configured, old, &mut new),
             };

@@ -47,7 +47,8 @@ pub struct Field {
     /// drift. A list without keys is owned whole.
     #[serde(skip_serializing_if = "is_default")]
     pub keys: Vec<String>,
-    /// The value, as Terraform spells it, that a new object gets and sends when it is unset.
+    /// The value, as Terraform spells it, that a new object gets and sends when it is unset;
+    /// `{}` for a block that is then sent empty.
     #[serde(skip_serializing_if = "is_default")]
     pub default: Option<Json>,
     /// The value, as Terraform spells it, that the server fills in when it is unset; `{}` for a

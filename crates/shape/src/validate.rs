@@ -70,10 +70,8 @@ impl Mapping<'_> {
 /// A warning for a written value that [`Field::only_if`] keeps from being sent.
 fn ignored(field: &Field, shape: &Shape, block: &Value, at: &Path) -> Option<Diagnostic> {
     let Condition(name, wanted) = field.only_if.as_ref()?;
-    let (value, sibling) = (&block[field.name.as_str()], &block[name.as_str()]);
-    let effective = if sibling.is_null() { shape.field(name)?.default_value() } else { sibling.clone() };
-    let counts = effective.is_unknown() || effective.as_str() == Some(wanted);
-    (!counts && !is_zero(value) && *value != field.default_value()).then(|| {
+    let value = &block[field.name.as_str()];
+    (field.is_ruled_out(shape, block) && !is_zero(value) && *value != field.default_value()).then(|| {
         let detail = format!("`{}` is sent only when `{name}` is \"{wanted}\".", field.name);
         Diagnostic::warning("Argument has no effect", detail).at(at.clone())
     })

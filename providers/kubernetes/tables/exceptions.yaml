@@ -106,7 +106,7 @@ fields:
     omit_zero: ["*Spec.activeDeadlineSeconds", CertificateSigningRequestSpec.expirationSeconds, ClientIPConfig.timeoutSeconds,
       CronJobSpec.startingDeadlineSeconds, HorizontalPodAutoscalerSpec.minReplicas,
       HorizontalPodAutoscalerSpec.target_cpu_utilization_percentage, JobSpec.completions, MetricTarget.averageUtilization,
-      NetworkPolicyPort.endPort, TokenRequestSpec.expirationSeconds, TopologySpreadConstraint.minDomains]
+      NetworkPolicyPort.endPort, Secret.immutable, TokenRequestSpec.expirationSeconds, TopologySpreadConstraint.minDomains]
   - why: hashicorp/kubernetes sends these only where the API allows them, and modules set them regardless.
     only_if:
       JobSpec.backoffLimitPerIndex: [completion_mode, Indexed]
@@ -176,6 +176,7 @@ fields:
       CSIVolumeSource.fsType: ""
       default_service_account* ObjectMeta.name: default
       EndpointSlice ObjectReference.namespace: default
+      HorizontalPodAutoscalerSpec.behavior: {}
       HPAScalingRules.stabilizationWindowSeconds: 0
       HTTPIngressPath.pathType: ImplementationSpecific
       JobSpec PodSpec.restartPolicy: Never

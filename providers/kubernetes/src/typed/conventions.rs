@@ -39,11 +39,16 @@ const INJECTED_INTO_PODS: [(&str, &str); 4] = [
 pub(super) struct Habits<'a> {
     row: &'a Row,
     connection: Option<&'a Connection>,
+    is_data_source: bool,
 }
 
 impl<'a> Habits<'a> {
     pub fn new(row: &'a Row, connection: Option<&'a Connection>) -> Self {
-        Self { row, connection }
+        Self { row, connection, is_data_source: false }
+    }
+
+    pub fn of_data_source(row: &'a Row) -> Self {
+        Self { row, connection: None, is_data_source: true }
     }
 
     pub fn mapping(&self) -> Mapping<'_> {
@@ -56,6 +61,8 @@ impl Conventions for Habits<'_> {
         let is_ignored = match field.name.as_str() {
             "annotations" => self.connection.is_some_and(|connection| connection.ignores_annotation(key)),
             "labels" => self.connection.is_some_and(|connection| connection.ignores_label(key)),
+            // As in hashicorp/kubernetes, a data source shows every toleration.
+            "toleration" if self.is_data_source => return Author::User,
             name => {
                 let is_injected = |(block, start): &(&str, &str)| *block == name && key.starts_with(start);
                 let by_admission = self.row.kind == "Pod" && INJECTED_INTO_PODS.iter().any(is_injected);

@@ -27,7 +27,7 @@ impl DataSource<Connection> for TypedSource {
         let block = Block {
             description: format!("Reads a {} of {}.", self.row.kind, self.row.api_version).into(),
             deprecated: self.row.successor.is_some(),
-            ..Habits::new(self.row, None).mapping().block()
+            ..Habits::of_data_source(self.row).mapping().block()
         };
         block.attribute("id", Attribute::optional_computed(Type::String, "The id that would import it."))
     }
@@ -60,7 +60,7 @@ impl DataSource<Connection> for TypedSource {
             );
             return Ok(config);
         };
-        let mut value = Habits::new(self.row, None).mapping().describe(&config, &live);
+        let mut value = Habits::of_data_source(self.row).mapping().describe(&config, &live);
         behaviour::of(self.name, self.row.kind).tidy(&config, &mut value);
         Ok(value)
     }
