@@ -3,7 +3,7 @@
 types:
   - why: The cluster's own components write these.
     unmanaged: [APIGroup, ComponentStatus, ControllerRevision, CSINode, CSIStorageCapacity, Event, IPAddress, Node,
-      ResourceSlice, VolumeAttachment]
+      PodCertificateRequest, ResourceSlice, VolumeAttachment]
   - why: These are not one object each.
     hand_written: [all_namespaces, annotations, config_map_v1_data, env, labels, manifest, node_taint, nodes, resource,
       resources, secret_v1_data, server_version]
@@ -77,6 +77,9 @@ fields:
   - why: The API does not require these, so an imported object may lack them.
     optional: [EndpointPort.appProtocol, EndpointSlice.endpoints, EndpointSlice.ports, "*RoleBinding.subjects", Role.rules,
       ValidatingAdmissionPolicySpec.auditAnnotations, ValidatingAdmissionPolicySpec.failurePolicy, Validation.message]
+  - why: These were optional before 1.37, and the tables only ever add.
+    optional: [FlowSchema.spec, LimitedPriorityLevelConfiguration.limitResponse, PriorityLevelConfiguration.spec,
+      ReplicaSet.spec]
   - why: The API refuses an object without these, which hashicorp/kubernetes left optional.
     needed: [Container.image, DaemonSetSpec.selector, DeploymentSpec.selector, HTTPGetAction.port, PodTemplateSpec.spec,
       Volume.name]
@@ -248,7 +251,8 @@ fields:
   - why: The server's choice varies. The schema cannot say so of a block, so those of hashicorp/kubernetes are here too.
     computed: [ClusterRole.rules, Container.resources, CustomResourceDefinitionNames.listKind,
       CustomResourceDefinitionNames.singular, DaemonSetSpec.updateStrategy, DaemonSetUpdateStrategy.rollingUpdate,
-      DeploymentSpec.strategy, DeploymentStrategy.rollingUpdate, HorizontalPodAutoscalerBehavior.*,
+      DeploymentSpec.strategy, DeploymentStrategy.rollingUpdate, DeviceTaint.timeAdded,
+      HorizontalPodAutoscalerBehavior.*,
       HorizontalPodAutoscalerSpec.behavior, HorizontalPodAutoscalerSpec.metrics, ImageVolumeSource.pullPolicy,
       JobSpec.podReplacementPolicy, JobSpec.selector, LimitRangeItem.default, PersistentVolumeClaimSpec.dataSource*,
       PersistentVolumeSpec.claimRef, PersistentVolumeSpec.claimRef ObjectReference.apiVersion,
