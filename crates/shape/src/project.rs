@@ -241,6 +241,7 @@ impl<'a> Reader<'a> {
         let items = field.items(held);
         // The provider that we replace forgets an empty block that it wrote.
         let was_forgotten = self.stage == Stage::Switched
+            && !field.attribute
             && field.read(live).as_object().is_some_and(|object| object.is_empty());
         let is_the_servers = field.mode == Mode::Computed
             || *origin == Origin::Kept

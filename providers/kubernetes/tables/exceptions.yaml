@@ -201,6 +201,9 @@ fields:
       TopologySpreadConstraint.maxSkew: 1
       TopologySpreadConstraint.whenUnsatisfiable: DoNotSchedule
       VolumeMount.mountPropagation: None
+  - why: hashicorp/kubernetes plans this type strictly, and would show a default in state as a change.
+    default: {validating_admission_policy_v1 *.namespace: null, validating_admission_policy_v1 *.scope: null}
+    assumed: {validating_admission_policy_v1 *.scope: "*"}
   - why: hashicorp/kubernetes waits and approves unless told otherwise.
     default: {"*.wait_for_*": true, Namespace.wait_for_default_service_account: false, ingress* Ingress.wait_for_load_balancer: null,
       "*.wait_until_bound": true, CertificateSigningRequest.auto_approve: true}

@@ -13,7 +13,7 @@ use super::error::Failure;
 use super::exchange::GRACE;
 use super::objects::apply_request;
 use super::request::{Purpose, Request};
-use super::{ApiKind, Apply, Cluster, Error, ObjectRef};
+use super::{ApiKind, Apply, Cluster, Error, ObjectRef, Status};
 
 /// An empty etcd is at revision 1, so every object's is higher.
 const IMPOSSIBLE_VERSION: &str = "1";
@@ -80,9 +80,8 @@ impl Creation<'_> {
     async fn run(&self, deadline: &Deadline) -> Result<Json, Error> {
         self.ensure_absent(deadline).await?;
         let (mut outcome, mut operation) = (self.apply(deadline).await, "Apply");
-        let may_not_patch =
-            |error: &Error| error.status().is_some_and(|status| status.mentions(&["cannot patch"]));
-        if outcome.as_ref().is_err_and(may_not_patch) {
+        let cannot_apply = |status: &Status| status.mentions(&["cannot patch"]) || status.finds_twins();
+        if outcome.as_ref().is_err_and(|error| error.status().is_some_and(cannot_apply)) {
             (outcome, operation) = (self.post(deadline).await, "Update");
         }
         let error = match outcome {
@@ -116,7 +115,8 @@ impl Creation<'_> {
         self.cluster.send_for_kind(self.call, deadline, &self.object.kind, &request).await
     }
 
-    /// For a user who may create but not patch, as roles for running Jobs often are.
+    /// For a user who may create but not patch, as roles for running Jobs often are, and for a body
+    /// that an apply cannot express.
     async fn post(&self, deadline: &Deadline) -> Result<Json, Error> {
         let mut request = Request::collection("create", &self.object.kind, self.object.namespace.as_deref())
             .query("fieldManager", Some(self.manager))
@@ -151,7 +151,7 @@ impl Creation<'_> {
         let options = Apply { manager: self.manager, force: false, dry_run: true };
         match self.cluster.apply(self.call, deadline, self.object, &self.body, options).await {
             Ok(reapplied) => agree_on(&self.body, live, &reapplied),
-            Err(error) => !error.is_invalid(),
+            Err(error) => !error.is_invalid() || error.status().is_some_and(Status::finds_twins),
         }
     }
 

@@ -25,7 +25,7 @@ pub use self::error::Error;
 pub(crate) use self::login::{Cloud, Eks, Gke, GkeEndpoint, Plugin};
 pub use self::objects::{Apply, Delete, Logs, Patch, Propagation, Selection};
 pub use self::reference::{ApiKind, ObjectRef};
-pub use self::status::{Cause, Status};
+pub use self::status::{Cause, DUPLICATE_KEY, Status};
 pub use self::watch::{Watch, WatchAll};
 
 /// One cluster, shared by all the calls of a provider configuration.

@@ -175,6 +175,21 @@ impl Cluster {
             .await
     }
 
+    /// Writes a whole object, guarded by its `resourceVersion`.
+    pub async fn replace(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        object: &ObjectRef,
+        body: &Json,
+        manager: &str,
+    ) -> Result<Json, Error> {
+        let request = Request::object("update", object)
+            .query("fieldManager", Some(manager))
+            .query("fieldValidation", Some("Strict"));
+        self.send_for_kind(call, deadline, &object.kind, &request.sending(Method::PUT, JSON, body)).await
+    }
+
     /// Asks for deletion. Gives the object if it may still be there, and `None` if it is gone.
     pub async fn delete(
         &self,

@@ -5,6 +5,9 @@ use serde_json::Value as Json;
 /// Server-side apply reports a malformed object with these words and code 500.
 const MALFORMED_OBJECT: [&str; 2] = ["failed to create typed patch object", "failed to convert new object"];
 
+/// What comes between a list and a key, where server-side apply finds that key twice.
+pub const DUPLICATE_KEY: &str = ": duplicate entries for key";
+
 /// Other answers that have code 500 but would be the same every time.
 const LASTING_FAULTS: [&str; 5] = [
     "failed to create typed live object",
@@ -68,6 +71,11 @@ impl Status {
 
     pub(super) fn is_invalid(&self) -> bool {
         matches!(self.code, 400 | 422) || (self.code == 500 && self.mentions(&MALFORMED_OBJECT))
+    }
+
+    /// Whether an apply was refused for two list items with one key, which other writes take.
+    pub fn finds_twins(&self) -> bool {
+        self.mentions(&[DUPLICATE_KEY]) && self.mentions(&MALFORMED_OBJECT)
     }
 
     pub(super) fn is_lasting_fault(&self) -> bool {

@@ -110,6 +110,7 @@ impl Context<'_> {
             }
             Some(Err(error @ update::Error::Conflict(_))) => doubtful(error.to_string()),
             Some(Err(update::Error::Cluster(error))) => match error.status() {
+                Some(status) if status.finds_twins() => return,
                 Some(status) if is_malformed(status) || is_lasting(status) => invalid(status.message.clone()),
                 Some(status) if error.is_invalid() => doubtful(status.message.clone()),
                 _ => return,

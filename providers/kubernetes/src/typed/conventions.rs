@@ -61,6 +61,8 @@ impl Conventions for Habits<'_> {
         let is_ignored = match field.name.as_str() {
             "annotations" => self.connection.is_some_and(|connection| connection.ignores_annotation(key)),
             "labels" => self.connection.is_some_and(|connection| connection.ignores_label(key)),
+            // A generated configuration leaves sensitive values out, and must not remove them.
+            "binary_data" if field.sensitive => return Author::Tool,
             // As in hashicorp/kubernetes, a data source shows every toleration.
             "toleration" if self.is_data_source => return Author::User,
             name => {

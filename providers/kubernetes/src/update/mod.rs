@@ -13,6 +13,7 @@ mod ownership;
 mod pairing;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -24,6 +25,7 @@ use tfplugin::{Call, Diagnostic};
 pub use self::body::{SERVER_METADATA, quantity, spelling, writable};
 use self::draft::draft;
 pub use self::pairing::pair;
+use self::twins::Twins;
 use crate::cluster::{self, Apply, Cluster, ObjectRef, Patch};
 
 /// How often to start again because someone else wrote the object between our read and our write.
@@ -172,7 +174,13 @@ impl Write<'_> {
                 .await?;
             *version = patched["metadata"]["resourceVersion"].clone();
         }
-        let written = self.apply(&draft.body, false).await?;
+        let written = match self.apply(&draft.body, false).await {
+            Err(Error::Cluster(error)) => match error.status().filter(|status| status.finds_twins()) {
+                Some(status) => self.write_whole(&draft.body, &Twins::named_in(&status.message)).await?,
+                None => return Err(error.into()),
+            },
+            outcome => outcome?,
+        };
         for (field, manager) in draft.kept {
             call.report(Diagnostic::warning(
                 format!("A removed field stays in {}", change.object),
@@ -182,6 +190,15 @@ impl Write<'_> {
             ));
         }
         Ok(written)
+    }
+
+    async fn write_whole(&self, body: &Json, twins: &Twins) -> Result<Json, Error> {
+        let Self { cluster, call, deadline, change } = self;
+        let mut thinned = body.clone();
+        twins.thin_out("", &mut thinned);
+        let mut merged = self.apply(&thinned, true).await?;
+        twins.restore("", body, &mut merged);
+        Ok(cluster.replace(call, deadline, change.object, &merged, change.writer.manager).await?)
     }
 
     async fn live(&self) -> Result<Json, Error> {
