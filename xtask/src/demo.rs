@@ -1,20 +1,18 @@
 //! `cargo xtask demo`
 
 use std::fs;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
-use testbed::{Cli, Outcome, Workspace};
+use anyhow::{Result, ensure};
+use testbed::{Cli, Workspace};
 
-use crate::{cargo, cluster, root};
+use crate::{binaries, cluster, root};
 
 const PROVIDER: &str = "terraform-provider-kubernetes";
 const NAMESPACE: &str = "shop";
 
 pub fn run() -> Result<()> {
     let tofu = Cli::OpenTofu.tool().find()?;
-    let provider = build()?;
+    let provider = binaries::build_one("kubernetes", &[])?;
     let cluster = cluster::start()?;
 
     let mut workspace = Workspace::bare(Cli::OpenTofu);
@@ -56,17 +54,6 @@ pub fn run() -> Result<()> {
     println!("{}", destroyed.stdout.trim_end().lines().last().unwrap_or_default());
     println!("\nThat was examples/migration. The cluster is being removed, and yours was never touched.");
     Ok(())
-}
-
-/// Builds the provider and gives its path, wherever Cargo is set to put it.
-fn build() -> Result<PathBuf> {
-    let mut command = cargo();
-    command.args(["build", "--package", PROVIDER, "--message-format=json-render-diagnostics"]);
-    let built = Outcome::of(command.stderr(std::process::Stdio::inherit()))?;
-    ensure!(built.succeeded(), "building the provider failed");
-    let messages = built.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let mut binaries = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from));
-    binaries.next_back().context("Cargo built no binary")
 }
 
 fn show(command: &str) {

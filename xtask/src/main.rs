@@ -1,8 +1,12 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod bench;
+mod binaries;
 mod cluster;
 mod demo;
+mod dist;
 mod generate;
+mod reference;
 mod test;
 
 use std::path::Path;
@@ -15,19 +19,32 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure our release build beside hashicorp/kubernetes
+    Bench(bench::Options),
     /// Apply an example to a throw-away cluster, show the result and clean up
     Demo,
+    /// Build the archives of a release
+    Dist(dist::Options),
     /// Make the Kubernetes provider's tables from the API's definitions
     Generate(generate::Options),
     /// Make the Cloud Run provider's table from Google's discovery document
     GenerateCloudrun,
+    /// Run a program for the benchmark, and log what it cost
+    #[command(hide = true)]
+    Meter(bench::meter::Options),
+    /// Write each provider's reference pages
+    Reference(reference::Options),
     /// Run every test, against real CLIs and a throw-away cluster
     Test(test::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
         Task::Demo => demo::run(),
+        Task::Dist(options) => dist::run(&options),
+        Task::Meter(options) => bench::meter::run(&options),
+        Task::Reference(options) => reference::run(&options),
         Task::Generate(options) => generate::run(&options),
         Task::GenerateCloudrun => generate::cloudrun::run(),
         Task::Test(options) => test::run(&options),

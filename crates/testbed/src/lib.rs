@@ -18,6 +18,7 @@
 //! | `WINDLASS_TOOLS` | A conda environment to take tools from, before the cache |
 //! | `WINDLASS_CLUSTER` | The folder of a running test cluster, to use instead of starting one |
 //! | `WINDLASS_TERRAFORM_VERSION`, `WINDLASS_OPENTOFU_VERSION`, `WINDLASS_KUBERNETES_VERSION` | Another version to fetch |
+//! | `WINDLASS_RECORD_RELEASE` | Keep states and schemas in `releases/`, for later versions to open |
 //! | `CI` | A skipped test is a failure |
 
 #![allow(clippy::panic, reason = "a panic is how a test fails")]
@@ -26,7 +27,9 @@ mod cache;
 mod cluster;
 mod discovery;
 mod process;
+mod promises;
 mod python;
+mod release;
 mod tools;
 mod workspace;
 
@@ -39,7 +42,9 @@ use std::time::Duration;
 pub use cluster::{Cluster, IMAGE, Kubectl, Namespace, node_requirements};
 pub use discovery::google_discovery;
 pub use process::Outcome;
+pub use promises::Promises;
 pub use python::Python;
+pub use release::release_folder;
 pub use tools::{Cli, Peer, Tool};
 pub use workspace::{Plan, Provider, Running, Workspace};
 
@@ -63,6 +68,16 @@ pub fn skip(reason: impl Display) {
     let thread = std::thread::current();
     // `eprintln!` would be captured by the test harness, and never shown for a test that passes.
     writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test")).or_fail();
+}
+
+/// Whether Terraform and OpenTofu are at least at these minor versions. If not, the test is named as skipped and should return.
+#[track_caller]
+pub fn needs_clis(terraform: u32, opentofu: u32) -> bool {
+    let are_new_enough = Cli::Terraform.is_at_least(terraform) && Cli::OpenTofu.is_at_least(opentofu);
+    if !are_new_enough {
+        skip(format_args!("it needs Terraform 1.{terraform} and OpenTofu 1.{opentofu}"));
+    }
+    are_new_enough
 }
 
 /// Waits until `holds` is true. The limit is generous, so that a busy machine fails no test.

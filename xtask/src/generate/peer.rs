@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::Value as Json;
 use shape::{Field, Form, Holds, Mode};
-use testbed::{Cli, Peer, Provider, Workspace};
+use testbed::{Cli, Peer, Provider};
 
 /// A block's attributes and block types, by name.
 pub type Block = BTreeMap<String, Part>;
@@ -32,10 +32,7 @@ impl Schemas {
     pub fn of_the_real_provider() -> Result<Self> {
         Cli::Terraform.tool().find()?;
         Peer::Kubernetes.find()?;
-        let dump = Workspace::new(Cli::Terraform, &Provider::peer(Peer::Kubernetes))
-            .run(&["providers", "schema", "-json"])
-            .json();
-        let schemas = entries(&dump["provider_schemas"]).next().context("Terraform printed no schema")?.1;
+        let schemas = Provider::peer(Peer::Kubernetes).schema();
         let types = |section: &str| {
             entries(&schemas[section])
                 .map(|(name, schema)| {

@@ -111,6 +111,12 @@ impl Workspace {
         self.env(&format!("TF_VAR_{name}"), value)
     }
 
+    /// The input variables that are set.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.environment.iter();
+        all.filter_map(|(name, value)| Some((name.to_str()?.strip_prefix("TF_VAR_")?, value.to_str()?)))
+    }
+
     /// The CLI that it runs.
     pub fn cli(&self) -> Cli {
         self.cli

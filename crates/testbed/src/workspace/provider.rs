@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{OrFail, Outcome, Peer};
+use crate::{Cli, OrFail, Outcome, Peer, Workspace};
 
 /// A provider's source address and binary.
 #[derive(Clone, Debug)]
@@ -39,6 +39,13 @@ impl Provider {
     /// Its name in a configuration.
     pub fn name(&self) -> &str {
         self.source.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Its part of `terraform providers schema -json`.
+    #[track_caller]
+    pub fn schema(&self) -> Value {
+        let dump = Workspace::new(Cli::Terraform, self).run(&["providers", "schema", "-json"]);
+        dump.assert_success().json()["provider_schemas"][&self.source].take()
     }
 
     /// Its binary.

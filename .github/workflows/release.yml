@@ -1,0 +1,61 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          # musl, so that the binaries also run in the Alpine images that Terraform and OpenTofu ship in.
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: macos-15, target: x86_64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
+      - run: rustup toolchain install 1.95 --profile minimal --target ${{ matrix.target }}
+      - run: cargo +1.95 xtask dist --target ${{ matrix.target }}
+        env:
+          CC_aarch64_unknown_linux_musl: musl-gcc
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: target/dist/*/*.zip
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          path: target/dist
+          merge-multiple: true
+      - name: Check that the tag is the version
+        run: test -f "target/dist/mrs/terraform-provider-mrs_${GITHUB_REF_NAME#v}_linux_amd64.zip"
+      - run: rustup toolchain install 1.95 --profile minimal
+      - name: Sum, and sign if there is a key
+        env:
+          SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
+        run: |
+          sign=()
+          if [ -n "$SIGNING_KEY" ]; then
+            gpg --batch --import <<<"$SIGNING_KEY"
+            sign=(--sign "$(gpg --list-secret-keys --with-colons | awk -F: '$1 == "fpr" { print $10; exit }')")
+          fi
+          cargo +1.95 xtask dist --sums-only "${sign[@]}"
+      - run: gh release create "$GITHUB_REF_NAME" target/dist/*/* --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,66 @@
+//! `cargo xtask bench`: our release build beside hashicorp/kubernetes. docs/performance.md has the method.
+
+mod contender;
+pub mod meter;
+mod report;
+mod workload;
+
+use anyhow::Result;
+use testbed::{Cli, Peer, Provider};
+
+use self::{contender::Contender, report::Column, workload::Workload};
+use crate::{binaries, cluster};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The workloads to run; all of them unless named
+    workloads: Vec<Workload>,
+    /// How many times to run each
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// Multiplies the number of objects
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    scale: u32,
+    /// Leave hashicorp/kubernetes out
+    #[arg(long)]
+    alone: bool,
+    /// Use OpenTofu in place of Terraform
+    #[arg(long)]
+    tofu: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let cli = if options.tofu { Cli::OpenTofu } else { Cli::Terraform };
+    cli.tool().find()?;
+    Peer::Kubernetes.find()?;
+    let ours = Provider::built(binaries::build_one("kubernetes", &["--release"])?);
+    let peer = Provider::peer(Peer::Kubernetes);
+    let cluster = cluster::start()?;
+
+    let workloads = if options.workloads.is_empty() { &Workload::ALL[..] } else { &options.workloads };
+    for workload in workloads {
+        let count = workload.objects() * options.scale;
+        let configuration = workload.configuration(options.scale);
+        let mut contenders = vec![Contender::new("Windlass", cli, Some(&ours), &configuration)?];
+        if !options.alone {
+            contenders.push(Contender::new("hashicorp", cli, Some(&peer), &configuration)?);
+        }
+        contenders.push(Contender::new("floor", cli, None, &workload::floor(count))?);
+
+        let mut columns: Vec<_> = contenders.iter().map(|each| Column::new(each.name)).collect();
+        // In turn, so that a change in the machine's mood falls on all alike.
+        for round in 1..=options.rounds {
+            for (contender, column) in contenders.iter_mut().zip(&mut columns) {
+                eprintln!(
+                    "{}, round {round} of {}: {}",
+                    workload.title(count),
+                    options.rounds,
+                    contender.name
+                );
+                column.rounds.push(contender.round(&cluster)?);
+            }
+        }
+        println!("\n### {}\n\n{}", workload.title(count), report::table(&columns));
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! What the benchmark applies.
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Workload {
+    /// 100 Deployments as manifests
+    Manifests,
+    /// 40 each of Deployment, Service, ConfigMap, Secret and ServiceAccount
+    Typed,
+    /// One ConfigMap
+    One,
+}
+
+impl Workload {
+    pub const ALL: [Self; 3] = [Self::Manifests, Self::Typed, Self::One];
+
+    /// How many objects it has before scaling.
+    pub fn objects(self) -> u32 {
+        match self {
+            Self::Manifests => 100,
+            Self::Typed => 200,
+            Self::One => 1,
+        }
+    }
+
+    pub fn title(self, count: u32) -> String {
+        match self {
+            Self::Manifests => format!("{count} Deployments as manifests"),
+            Self::Typed => format!("{count} typed objects"),
+            Self::One => format!("{count} ConfigMap"),
+        }
+    }
+
+    pub fn configuration(self, scale: u32) -> String {
+        let resources = match self {
+            Self::Manifests => include_str!("manifests.tf"),
+            Self::Typed => include_str!("typed.tf"),
+            Self::One => include_str!("one.tf"),
+        };
+        format!("variable \"namespace\" {{}}\nlocals {{ scale = {scale} }}\n{resources}")
+    }
+}
+
+/// As many resources that need no provider, which shows what the CLI costs by itself.
+pub fn floor(count: u32) -> String {
+    format!("resource \"terraform_data\" \"floor\" {{\n  count = {count}\n  input = count.index\n}}\n")
+}

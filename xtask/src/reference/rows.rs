@@ -1,0 +1,143 @@
+//! One line of a table for each attribute or block type.
+
+use std::fmt;
+
+use serde_json::Value as Json;
+use shape::{Field, Form, Holds, Mode};
+
+use super::entries;
+
+#[derive(PartialEq)]
+pub struct Row {
+    pub name: String,
+    ty: String,
+    mode: Mode,
+    meaning: String,
+}
+
+impl Row {
+    /// A generated field. It names the API's field, whose own documents say what it means.
+    pub fn of_field(field: &Field, link: impl Fn(&str) -> String) -> Self {
+        let item = field.shape().map_or_else(|| scalar(&field.holds).to_owned(), link);
+        let ty = match (field.shape().is_some() && !field.attribute, field.form) {
+            (true, Form::List | Form::Set) => format!("{item} blocks"),
+            (true, _) => format!("{item} block"),
+            (false, Form::Set) => format!("set of {item}"),
+            (false, Form::Map) => format!("map of {item}"),
+            (false, Form::List) => format!("list of {item}"),
+            (false, Form::One | Form::First) if field.shape().is_some() => format!("list of one {item}"),
+            (false, _) => item,
+        };
+        let sentences = [
+            field.json.as_ref().map(|key| format!("The API's `{key}`.")),
+            (field.json.is_none() && field.shape().is_none()).then(|| "Not sent.".to_owned()),
+            default(field),
+            field.only_if.as_ref().map(|only| format!("Sent only if `{}` is `{}`.", only.0, only.1)),
+            field.sticky.then(|| "Keeps its value when removed.".to_owned()),
+            field.sensitive.then(|| "Sensitive.".to_owned()),
+        ];
+        let mode = if field.needed { Mode::Required } else { field.mode };
+        Self { name: field.name.clone(), ty, mode, meaning: join(sentences) }
+    }
+
+    /// An attribute or block type in the CLI's JSON. `link` leads to what is inside it.
+    pub fn of_schema(name: &str, schema: &Json, link: Option<String>) -> Self {
+        let is = |mark: &str| schema[mark] == true || schema["block"][mark] == true;
+        let nesting = schema["nesting_mode"].as_str().or(schema["nested_type"]["nesting_mode"].as_str());
+        let ty = match (link, nesting) {
+            (Some(link), Some("single")) if schema["block"].is_null() => link,
+            (Some(link), Some(collection)) if schema["block"].is_null() => format!("{collection} of {link}"),
+            (Some(link), _) if nesting == Some("single") || schema["max_items"] == 1 => {
+                format!("{link} block")
+            }
+            (Some(link), _) => format!("{link} blocks"),
+            (None, _) => type_name(&schema["type"]),
+        };
+        let mode = match (
+            is("required") || schema["min_items"].as_i64() > Some(0),
+            is("optional"),
+            is("computed"),
+        ) {
+            (true, ..) => Mode::Required,
+            (_, true, true) => Mode::OptionalComputed,
+            (_, false, true) => Mode::Computed,
+            _ => Mode::Optional,
+        };
+        let description = schema["description"].as_str().or(schema["block"]["description"].as_str());
+        let marks =
+            [("sensitive", "Sensitive."), ("write_only", "Write-only."), ("deprecated", "Deprecated.")];
+        let marks = marks.map(|(mark, sentence)| is(mark).then(|| sentence.to_owned()));
+        Self {
+            name: name.to_owned(),
+            ty,
+            mode,
+            meaning: join([description.map(str::to_owned)].into_iter().chain(marks)),
+        }
+    }
+
+    /// Adds the default of an argument that steers the provider.
+    pub fn with_default_of(self, field: Option<&Field>) -> Self {
+        Self { meaning: join([Some(self.meaning), field.and_then(default)]), ..self }
+    }
+
+    /// Shows it as the schema has it, where a data source has made an output of an argument.
+    pub fn with_mode_of(self, other: &Self) -> Self {
+        Self { mode: other.mode, ..self }
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mode = match self.mode {
+            Mode::Required => "required",
+            Mode::Optional => "optional",
+            Mode::OptionalComputed => "optional, computed",
+            Mode::Computed => "read-only",
+        };
+        write!(f, "| `{}` | {} | {mode} | {} |", self.name, self.ty, self.meaning.replace('|', "\\|"))
+    }
+}
+
+pub fn table(rows: &[Row]) -> String {
+    if rows.is_empty() {
+        return "It has no arguments.\n".to_owned();
+    }
+    let lines: Vec<_> = rows.iter().map(Row::to_string).collect();
+    format!("| Name | Type | Use | Meaning |\n|---|---|---|---|\n{}\n", lines.join("\n"))
+}
+
+pub fn type_name(ty: &Json) -> String {
+    match ty.as_str().or(ty[0].as_str()).unwrap_or_default() {
+        "dynamic" => "any".to_owned(),
+        "object" => {
+            let names: Vec<_> = entries(&ty[1]).map(|(name, _)| format!("`{name}`")).collect();
+            format!("object with {}", names.join(", "))
+        }
+        collection if ty.is_array() => format!("{collection} of {}", type_name(&ty[1])),
+        scalar => scalar.to_owned(),
+    }
+}
+
+fn default(field: &Field) -> Option<String> {
+    field.default.as_ref().map(|value| format!("The default is `{value}`."))
+}
+
+fn scalar(holds: &Holds) -> &'static str {
+    match holds {
+        Holds::Bool => "bool",
+        Holds::Int32 | Holds::Int64 | Holds::QuotedInt64 | Holds::Float => "number",
+        Holds::IntText => "string (a number)",
+        Holds::Octal => "string (octal)",
+        Holds::IntOrString => "string (a number or not)",
+        Holds::Quantity => "string (a quantity)",
+        Holds::Bytes => "string (base64)",
+        Holds::Json => "string (JSON)",
+        Holds::Time | Holds::MicroTime => "string (RFC 3339)",
+        Holds::Seconds => "string (such as `1.5s`)",
+        Holds::String | Holds::Base64 | Holds::Shape(_) => "string",
+    }
+}
+
+fn join(sentences: impl IntoIterator<Item = Option<String>>) -> String {
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
