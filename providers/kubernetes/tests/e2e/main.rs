@@ -4,9 +4,11 @@
 
 mod connection;
 mod gateway;
+mod install;
 mod inventory;
 mod manifest;
 mod partial;
 mod support;
+mod twins;
 mod typed;
 mod waits;

@@ -102,6 +102,7 @@ fn the_example_runs_spark_on_an_old_cluster() {
         }
         workspace.var("manager_password", MANAGER_PASSWORD).apply();
         workspace.assert_empty_plan();
+        workspace.keep_for_later_releases("mrs", "cluster-and-job");
 
         assert_eq!([workspace.output("result"), workspace.output("job_api")], ["SUCCEEDED", "v1.1"]);
         let arguments = cloud.world().job("word-count").request["arguments"].clone();

@@ -135,6 +135,7 @@ fn a_release_applies_in_one_run_and_upgrades_with_its_definition() {
         // An absent namespace was settled at creation.
         workspace.write("kubeconfig", context_in("default"));
         workspace.assert_empty_plan();
+        workspace.keep_for_later_releases("kubernetes", "manifests");
 
         let kite = format!("kites.{}.test/red", namespace.name());
         let uid = app.get(&kite)["metadata"]["uid"].clone();

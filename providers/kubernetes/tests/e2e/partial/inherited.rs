@@ -32,6 +32,7 @@ fn both_providers_do_the_same_and_take_over_from_each_other() {
         assert_eq!(ids(&second, ours.name()), ids(&first, theirs.name()));
 
         // Each now edits and destroys what the other made.
+        second.keep_for_later_releases("kubernetes", "partial");
         first.switch_to(&provider()).assert_empty_plan();
         second.switch_to(&peer()).assert_empty_plan();
         for workspace in [&first, &second] {

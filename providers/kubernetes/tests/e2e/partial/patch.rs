@@ -52,6 +52,7 @@ fn holds_its_fields_and_gives_them_up() {
             &json!({"spec": {"template": {"spec": {"nodeSelector": {"theirs": "1"}}}}}),
         );
         workspace.assert_empty_plan();
+        workspace.keep_for_later_releases("kubernetes", "patch");
         let pod = || namespace.get("deployment/app")["spec"]["template"]["spec"].take();
         assert_eq!(pod()["containers"][1]["resources"], json!({"limits": {"cpu": "500m"}}));
 

@@ -14,9 +14,11 @@ use crate::support::provider;
 
 #[test]
 fn every_served_kind_is_created_updated_imported_and_destroyed() {
-    let (workspace, namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, RICH, NEW]);
+    let (mut workspace, namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, RICH, NEW]);
+    workspace.env("TF_LOG_CORE", "WARN").env("TF_LOG_PATH", "core.log");
     workspace.apply();
     workspace.assert_empty_plan();
+    workspace.keep_for_later_releases("kubernetes", "typed");
     let resources = managed(&workspace);
     assert_eq!(untested(resources.iter().map(|each| &each.row)), ["certificatesigningrequests"]);
 
@@ -27,6 +29,8 @@ fn every_served_kind_is_created_updated_imported_and_destroyed() {
         assert_eq!(object["metadata"]["uid"], created[&address]["metadata"]["uid"], "{address}");
         assert!(object["metadata"]["labels"]["spare"].is_null(), "{address}");
     }
+
+    assert_eq!(departures_from_the_strict_rules(&workspace.read("core.log")), [""; 0]);
 
     // By id, into the configuration that made them. Only what Terraform alone knows may change.
     let state = workspace.state();
@@ -76,6 +80,20 @@ fn every_served_kind_is_created_updated_imported_and_destroyed() {
     workspace.remove("imports.tf");
     workspace.destroy();
     assert!(!namespace.exists("deployments") && !namespace.exists("leases"));
+}
+
+/// What the CLI let pass because of `legacy_type_system`, apart from defaults and zeros that were planned unasked.
+fn departures_from_the_strict_rules(log: &str) -> Vec<&str> {
+    const ALLOWED: [&str; 4] = [
+        "for a non-computed attribute",
+        "count in config (0)",
+        "block count changed from 0",
+        r#"config value cty.StringVal("")"#,
+    ];
+    let problems: Vec<_> = log.lines().map(str::trim).filter(|line| line.starts_with("- .")).collect();
+    assert!(!problems.is_empty(), "the CLI has changed how it logs them");
+    let is_a_default = |problem: &&str| ALLOWED.iter().any(|words| problem.contains(words));
+    problems.into_iter().filter(|problem| !is_a_default(problem)).collect()
 }
 
 /// The plurals that the provider has, the cluster serves and none of `rows` is for.
