@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::Method;
-use runs::{Backoff, Deadline, Transient};
+use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
 use super::{Error, GRACE, Google, REQUEST_TIMEOUT, error::explain, items, polling, text};
@@ -69,7 +69,7 @@ impl Google {
             }
             // The marker is an override, which takes a permission that a plain run does not.
             if error.code() == Some(403)
-                && error.retry_after().is_none()
+                && error.to_string().contains("runWithOverrides")
                 && overrides.is_none()
                 && marker.take().is_some()
             {
@@ -117,7 +117,15 @@ impl Google {
                 return Ok(Some(execution));
             }
         }
-        Ok(None)
+        // The job names its latest run even while the list lags.
+        let grace = Deadline::grace(GRACE);
+        let now = self.send(&grace, &self.run(Method::GET, &name.to_string())).await?;
+        let latest = short(text(&now["latestCreatedExecution"]["name"]));
+        if latest.is_empty() || latest == short(latest_before) {
+            return Ok(None);
+        }
+        let execution = self.execution(&grace, &format!("{name}/executions/{latest}")).await?;
+        Ok(execution.filter(|execution| marker_of(execution) == marker))
     }
 
     /// The execution that was started with this marker, if any was.
@@ -159,7 +167,7 @@ impl Google {
         // A new execution may not be readable at once.
         let mut chances_to_appear = 5;
         loop {
-            match self.execution(deadline, id).await? {
+            match self.poll(deadline, &self.run(Method::GET, id)).await? {
                 Some(execution) if has_ended(&execution) => return Ok(Some(execution)),
                 Some(_) => chances_to_appear = 0,
                 None if chances_to_appear == 0 => return Ok(None),

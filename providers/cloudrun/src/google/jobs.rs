@@ -105,7 +105,8 @@ impl Google {
         };
         let mut pace = polling();
         loop {
-            let Some(job) = self.job(deadline, name).await? else {
+            let found = self.poll(deadline, &self.run(Method::GET, &name.to_string())).await?;
+            let Some(job) = found.filter(|job| job["deleteTime"].is_null()) else {
                 return Err(Error::Failed(failure.unwrap_or_else(|| "The job does not exist".to_owned())));
             };
             let job = last_seen.insert(job);
@@ -146,7 +147,7 @@ impl Google {
         while operation["done"] != true {
             deadline.sleep(pace.pause()).await?;
             operation = match self.send(deadline, &request).await {
-                Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(None),
+                Err(Error::Foreign { .. } | Error::Refused { code: 403 | 404, .. }) => return Ok(None),
                 answer => answer?,
             };
         }

@@ -120,6 +120,17 @@ impl Google {
         }
     }
 
+    /// A look during a wait. It bears a stray answer from a proxy, since giving up would taint what is going well.
+    async fn poll(&self, deadline: &Deadline, request: &Request) -> Result<Option<Json>, Error> {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.find(deadline, request).await {
+                Err(error @ Error::Foreign { .. }) => error.pause_regardless(deadline, &mut backoff).await?,
+                answer => return answer,
+            }
+        }
+    }
+
     /// The first item of a paged list for which `wanted` holds, looking through at most `pages` pages.
     async fn search(
         &self,

@@ -28,12 +28,16 @@ impl Google {
     ) -> Result<Json, Error> {
         let request =
             self.scheduler(Method::PATCH, id).query("updateMask", MANAGED_FIELDS).body(trigger.clone());
-        match self.mutate(deadline, &request).await {
+        let is_about_state = |error: &Error| {
+            error.has_status("FAILED_PRECONDITION")
+                || error.code() == Some(400) && error.to_string().contains("ENABLED")
+        };
+        match self.patch(deadline, &request).await {
             // Scheduler has at times refused to change a paused job.
-            Err(error) if is_paused && error.has_status("FAILED_PRECONDITION") => {
+            Err(error) if is_paused && is_about_state(&error) => {
                 let updated = async {
                     self.set_paused(deadline, id, false).await?;
-                    self.mutate(deadline, &request).await
+                    self.patch(deadline, &request).await
                 };
                 let updated = updated.await;
                 let paused = self.set_paused(&Deadline::grace(GRACE), id, true).await;
@@ -61,6 +65,20 @@ impl Google {
         match self.mutate(deadline, &self.scheduler(Method::DELETE, id)).await {
             Err(error) if !error.is_not_found() => Err(error),
             _ => Ok(()),
+        }
+    }
+
+    /// Repeats a change for as long as Scheduler takes it and then fails to make it.
+    async fn patch(&self, deadline: &Deadline, request: &Request) -> Result<Json, Error> {
+        let mut backoff = Backoff::default();
+        loop {
+            let trigger = self.mutate(deadline, request).await?;
+            if trigger["state"] != "UPDATE_FAILED" {
+                return Ok(trigger);
+            }
+            Error::Failed("Its state is UPDATE_FAILED".into())
+                .pause_regardless(deadline, &mut backoff)
+                .await?;
         }
     }
 

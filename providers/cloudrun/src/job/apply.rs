@@ -43,7 +43,8 @@ pub async fn create(call: &Call, client: &Client, change: Change) -> Result<Stat
     // The job is about to be tainted, and protection would then block every apply.
     state.value.set("deletion_protection", false);
     state.value.set("deletion_policy", "DELETE");
-    diagnostic.detail += "\n\nThe job is kept in state, tainted, so the next apply replaces it.";
+    diagnostic.detail += "\n\nThe job is kept in state, tainted, so the next apply replaces it, unless `prevent_destroy` \
+        forbids that. To keep the job and only finish what is left, `untaint` it.";
     Err(Failure::keeping(state, diagnostic))
 }
 
@@ -57,10 +58,14 @@ pub async fn update(call: &Call, client: &Client, change: Change) -> Result<Stat
 
     if planned["etag"].is_unknown() {
         let (before, after) = (spec::encode(&prior), spec::encode(&planned));
-        let updated =
-            google.update_job(&deadline, &name, |live| spec::for_update(live, &before, &after)).await;
+        let has_failed_before = state.private.get(UNSETTLED) == Some(true);
+        let updated = async {
+            let known = if has_failed_before { &Json::Null } else { &before };
+            let after = without_used_token(google, &deadline, &name, known, after).await?;
+            google.update_job(&deadline, &name, |live| spec::for_update(live, &before, &after)).await
+        };
         let operation =
-            updated.map_err(|error| Failure::keeping(unchanged, cannot("update", &name)(error)))?;
+            updated.await.map_err(|error| Failure::keeping(unchanged, cannot("update", &name)(error)))?;
         if let Err(error) = settle(call, google, &deadline, &name, Some(operation), &mut state).await {
             let report = error.report(format!("Cannot update job {}", name.job));
             return Err(Failure::keeping(
@@ -76,6 +81,24 @@ pub async fn update(call: &Call, client: &Client, change: Change) -> Result<Stat
         return Err(Failure::keeping(state, setback));
     }
     Ok(state)
+}
+
+/// A token is used if the last good write had it, or if the execution that it names exists.
+async fn without_used_token(
+    google: &Google,
+    deadline: &Deadline,
+    name: &JobName,
+    last_good: &Json,
+    mut job: Json,
+) -> Result<Json, Error> {
+    for field in spec::TOKENS {
+        let Some(token) = job[field].as_str() else { continue };
+        let execution = format!("{name}/executions/{}-{token}", name.job);
+        if last_good[field] == token || google.execution(deadline, &execution).await?.is_some() {
+            job.as_object_mut().and_then(|fields| fields.remove(field));
+        }
+    }
+    Ok(job)
 }
 
 /// Waits for a write, and fills in what the plan left unknown, whatever the outcome.

@@ -1,9 +1,11 @@
 //! `cloudrun_job`: a job, and its schedule.
 
+mod additions;
 mod apply;
 mod data_source;
 mod outputs;
 mod spec;
+mod spelling;
 
 use std::time::Duration;
 

@@ -3,14 +3,15 @@
 use std::sync::LazyLock;
 
 use serde_json::{Map, Value as Json};
-use shape::{Author, Conventions, Field, Form, Mapping, Record, Shape, Table};
+use shape::{Author, Conventions, Field, Mapping, Record, Table};
 use tfplugin::{Block, Call, Path, Private, State, Value};
 
+use super::{additions::add_additions, spelling};
 use crate::check;
 use crate::google::{items, text};
 
 /// A test holds the file to being readable.
-static TABLE: LazyLock<Table> =
+pub static TABLE: LazyLock<Table> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../tables/job.json")).unwrap_or_default());
 
 const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
@@ -19,11 +20,11 @@ const RESERVED_PREFIXES: [&str; 4] =
 const TOOL_PREFIXES: [&str; 2] = ["goog-", "client.knative.dev/"];
 const DEFAULT_LIMITS: [(&str, &str); 2] = [("cpu", "1000m"), ("memory", "512Mi")];
 /// The maps that other tools write to as well.
-const SHARED_MAPS: [&str; 2] = ["labels", "annotations"];
+pub const SHARED_MAPS: [&str; 2] = ["labels", "annotations"];
 /// Each new value starts an execution, and a used one fails the write.
-const TOKENS: [&str; 2] = ["startExecutionToken", "runExecutionToken"];
+pub const TOKENS: [&str; 2] = ["startExecutionToken", "runExecutionToken"];
 
-/// In private data: the job came by import or move, which cannot tell what launch stage was asked for.
+/// In private data: the job came by import or move, which cannot read everything back as it was written.
 const ADOPTED: &str = "windlass_adopted";
 /// In private data from plan to apply: the prior state's record, for when the write is refused.
 const PRIOR_RECORD: &str = "windlass_prior_fields";
@@ -81,9 +82,9 @@ pub fn plan(config: &Value, prior: Option<&State>) -> (State, bool) {
     let mut private = prior.map(|prior| prior.private.clone()).unwrap_or_default();
     let record = Record::load(&private);
     let plan = |config: &Value| mapping().plan(config, prior.map(|prior| (&prior.value, &record)));
-    let without_stage =
-        (private.get(ADOPTED) == Some(true)).then(|| plan(&config.clone().with("launch_stage", Value::Null)));
-    let planned = without_stage.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config));
+    let adopted = prior.filter(|_| private.get(ADOPTED) == Some(true));
+    let as_imported = adopted.map(|prior| plan(&spelling::as_imported(config, &prior.value)));
+    let planned = as_imported.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config));
     planned.record.store(&mut private);
     private.set(PRIOR_RECORD, prior.map(|_| &record));
     (State { value: planned.value, private }, planned.changes_object)
@@ -113,7 +114,7 @@ pub fn for_create(planned: &Value, adds_attribution_label: bool) -> Json {
     job
 }
 
-/// `after`, with the map entries of others, and without a token that has been used.
+/// `after`, with the map entries of others.
 pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
     let mut job = after.clone();
     for map in SHARED_MAPS {
@@ -132,11 +133,7 @@ pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
         let is_chosen = |key: &str, limit: &Json| !DEFAULT_LIMITS.contains(&(key, text(limit)));
         keep_others_entries(&mut container["resources"], "limits", live, before, is_chosen);
     }
-    if let Some(fields) = job.as_object_mut() {
-        fields.retain(|name, value| {
-            !TOKENS.contains(&name.as_str()) || (*value != before[name] && *value != live[name])
-        });
-    }
+
     job
 }
 
@@ -176,10 +173,9 @@ pub fn matches(live: &Json, planned: &State) -> bool {
 }
 
 pub fn refresh(live: &Json, state: &mut State) {
-    let mut live = live.clone();
-    respell_secrets(&mut live, &secrets_in(&encode(&state.value)));
-    let (mut value, record) = mapping().refresh(&state.value, &Record::load(&state.private), &live);
-    add_additions(mapping().root(), &mut value, &mapping().describe(&Value::Null, &live));
+    let (mut value, record) = mapping().refresh(&state.value, &Record::load(&state.private), live);
+    add_additions(mapping().root(), &mut value, &mapping().describe(&Value::Null, live));
+    spelling::keep_secrets(&mut value, &state.value);
     record.store(&mut state.private);
     state.value = value;
 }
@@ -189,95 +185,13 @@ pub fn import(live: &Json, name: &Value) -> State {
     let (value, record) = mapping().refresh(name, &Record::importing(), live);
     let mut state = State::from(value);
     record.store(&mut state.private);
-    state.private.set(ADOPTED, live["launchStage"] == "GA");
+    state.private.set(ADOPTED, true);
     state
 }
 
 /// The whole of a job, for the data source.
 pub fn describe(live: &Json, config: &Value) -> Value {
     mapping().describe(config, live)
-}
-
-/// Brings into `held` whatever someone has added to the job. The engine passes over that, but our next
-/// write would remove it, so the plan must show it.
-fn add_additions(shape: &Shape, held: &mut Value, live: &Value) {
-    for field in
-        shape.fields.iter().filter(|field| !field.input_only && !SHARED_MAPS.contains(&field.name.as_str()))
-    {
-        let (ours, theirs) = (&held[field.name.as_str()], &live[field.name.as_str()]);
-        let merged = match field.shape() {
-            _ if is_blank(theirs) => continue,
-            Some(inner) => add_items(field, TABLE.shape(inner), ours.items(), theirs.items()),
-            None if is_blank(ours) => theirs.clone(),
-            None => continue,
-        };
-        held.set(&field.name, merged);
-    }
-}
-
-fn add_items(field: &Field, shape: &Shape, ours: &[Value], theirs: &[Value]) -> Value {
-    let mut unpaired: Vec<_> = ours.iter().collect();
-    let mut items = Vec::new();
-    for live in theirs {
-        let is_partner = |held: &&Value| {
-            field.keys.iter().all(|key| held[key.as_str()].as_text() == live[key.as_str()].as_text())
-        };
-        items.push(unpaired.iter().position(is_partner).map_or_else(
-            || live.clone(),
-            |index| {
-                let mut held = unpaired.remove(index).clone();
-                add_additions(shape, &mut held, live);
-                held
-            },
-        ));
-    }
-    if field.form == Form::Set {
-        items.sort();
-    }
-    Value::List(items)
-}
-
-/// Whether it holds nothing but zeros, which to Google is the same as absent.
-fn is_blank(value: &Value) -> bool {
-    let is_zero = value.is_null()
-        || value.as_str() == Some("")
-        || value.as_i64() == Some(0)
-        || value.as_bool() == Some(false);
-    match value {
-        Value::List(items) => items.iter().all(is_blank),
-        Value::Object(entries) => entries.values().all(is_blank),
-        _ => is_zero,
-    }
-}
-
-fn secrets_in(json: &Json) -> Vec<String> {
-    match json {
-        Json::Array(items) => items.iter().flat_map(secrets_in).collect(),
-        Json::Object(fields) => {
-            let own = json["secret"].as_str().map(str::to_owned);
-            own.into_iter().chain(fields.values().flat_map(secrets_in)).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// Google may answer `projects/ID/secrets/NAME` with the project's number in place of its id.
-fn respell_secrets(live: &mut Json, written: &[String]) {
-    let parts = |secret: &str| {
-        let (project, name) = secret.strip_prefix("projects/")?.split_once('/')?;
-        Some((project.chars().all(|c| c.is_ascii_digit()), name.to_owned()))
-    };
-    if let Some(found) = live["secret"].as_str().filter(|found| !written.iter().any(|secret| secret == found))
-        && let Some((true, name)) = parts(found)
-        && let Some(spelling) = written.iter().find(|secret| parts(secret) == Some((false, name.clone())))
-    {
-        live["secret"] = spelling.as_str().into();
-    }
-    match live {
-        Json::Array(items) => items.iter_mut().for_each(|item| respell_secrets(item, written)),
-        Json::Object(fields) => fields.values_mut().for_each(|field| respell_secrets(field, written)),
-        _ => {}
-    }
 }
 
 #[cfg(test)]
@@ -315,6 +229,22 @@ mod tests {
         assert!(!changes_after(&written, &reading("projects/123/secrets/key")));
         assert!(changes_after(&written, &reading("projects/123/secrets/other")));
         assert!(changes_after(&written, &reading("projects/other/secrets/key")));
+    }
+
+    #[test]
+    fn secrets_of_one_name_in_two_projects_are_told_apart_and_import_cleanly() {
+        let reading = |projects: [&str; 2]| {
+            let variable = |project| json!({"name": project, "valueSource": {"secretKeyRef": {"secret": format!("projects/{project}/secrets/key")}}});
+            let mut variables = projects.map(variable);
+            (variables[0]["name"], variables[1]["name"]) = ("A".into(), "B".into());
+            job_with(json!({"image": "i", "env": variables}))
+        };
+        let (mut written, mut live) = (reading(["shop", "bank"]), reading(["1", "2"]));
+        assert!(!changes_after(&written, &live));
+
+        (written["client"], written["startExecutionToken"], live["client"]) =
+            ("ours".into(), "v1".into(), "gcloud".into());
+        assert!(!plan(&import(&written, &Value::Null).value, Some(&import(&live, &Value::Null))).1);
     }
 
     #[test]

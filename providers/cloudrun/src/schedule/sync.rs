@@ -89,8 +89,11 @@ pub async fn converge(
     state: &mut Value,
 ) -> Result<(), Setback> {
     let id = trigger_id(state, block);
-    // The old trigger goes first, so that the two never both fire.
     if state["schedule_id"].as_str() != id.as_deref() {
+        if let Some(id) = &id {
+            ensure_free(google, deadline, name, id).await.map_err(cannot("write Cloud Scheduler job", id))?;
+        }
+        // The old trigger goes first, so that the two never both fire.
         remove_trigger(google, deadline, state).await?;
     }
     if let Some(id) = &id {
@@ -142,6 +145,13 @@ async fn grant(
     outcome.map_err(cannot("let the schedule's account run job", &name.job))
 }
 
+async fn ensure_free(google: &Google, deadline: &Deadline, name: &JobName, id: &str) -> Result<(), Error> {
+    match google.trigger(deadline, id).await? {
+        Some(live) if !trigger::belongs_to(&live, name) => Err(Error::Exists),
+        _ => Ok(()),
+    }
+}
+
 async fn put_trigger(
     google: &Google,
     deadline: &Deadline,
@@ -152,9 +162,7 @@ async fn put_trigger(
 ) -> Result<(), Error> {
     let wanted = trigger::encode(id, name, block);
     let mut live = google.trigger(deadline, id).await?;
-    if state["schedule_id"].is_null() && live.as_ref().is_some_and(|live| !trigger::belongs_to(live, name)) {
-        return Err(Error::Exists);
-    }
+
     // Nothing brings a disabled trigger back.
     if live.take_if(|live| live["state"] == "DISABLED").is_some() {
         google.delete_trigger(deadline, id).await?;

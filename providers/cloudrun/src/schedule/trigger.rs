@@ -118,8 +118,14 @@ fn describe(target: &Json, body: &[u8], run: &Json) -> String {
     let is_a_run = run.as_object().is_some_and(|run| run.keys().all(|field| field == "overrides"));
     let has_scope =
         target["oauthToken"]["scope"].as_str().is_none_or(|scope| scope.contains("/auth/cloud-platform"));
-    let faults =
-        [(!is_json && !body.is_empty(), "Content-Type"), (!is_a_run, "body"), (!has_scope, "OAuth scope")];
+    let mut names = target["headers"].as_object().into_iter().flatten().map(|(name, _)| name);
+    let overrides_method = names.any(|name| name.eq_ignore_ascii_case("x-http-method-override"));
+    let faults = [
+        (overrides_method, "method"),
+        (!is_json && !body.is_empty(), "Content-Type"),
+        (!is_a_run, "body"),
+        (!has_scope, "OAuth scope"),
+    ];
     let request = format!("{} {}", target["httpMethod"].as_str().unwrap_or("POST"), text(&target["uri"]));
     faults
         .into_iter()

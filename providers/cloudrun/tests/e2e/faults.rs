@@ -58,6 +58,39 @@ fn passing_faults_change_nothing() {
 }
 
 #[test]
+fn a_stray_page_during_a_wait_taints_nothing() {
+    on_stand_in(|scene| {
+        let run = "resource \"cloudrun_job_execution\" \"once\" { job = cloudrun_job.calm.id }";
+        scene.configure(&(job("calm", "echo", "") + run));
+        scene.google().inject("GET /operations/ ", &[Page(200)]);
+        scene.google().inject("GET /executions/calm- ", &[Page(200), Page(404)]);
+        scene.apply();
+        assert!(scene.google().requests("GET /executions/calm- ").len() > 2);
+        assert_eq!(scene.google().requests("POST :run").len(), 1);
+        scene.assert_empty_plan();
+    });
+}
+
+#[test]
+fn a_token_outlives_a_failed_update_and_is_used_once() {
+    on_stand_in(|scene| {
+        scene.configure(&job("token", "echo one", ""));
+        scene.apply();
+        scene.configure(&job("token", "echo two", "start_execution_token = \"v2\""));
+        scene.change("busybox", "missing");
+        scene.apply_fails();
+        scene.change("missing", "busybox");
+        scene.apply();
+        scene.change("echo two", "echo three");
+        scene.apply();
+        let writes = scene.google().requests("PATCH run/ /token");
+        let tokens: Vec<_> = writes.iter().map(|write| write.body["startExecutionToken"].as_str()).collect();
+        assert_eq!(tokens, [Some("v2"), Some("v2"), None]);
+        scene.assert_empty_plan();
+    });
+}
+
+#[test]
 fn ctrl_c_during_a_create_keeps_the_job_and_the_next_apply_finishes() {
     on_stand_in(|scene| {
         scene.configure(&job("cut", "echo", &schedule("")));

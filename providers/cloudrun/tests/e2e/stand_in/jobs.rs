@@ -75,7 +75,7 @@ impl World {
             return Err(refusal(409, "ALREADY_EXISTS", "The execution already exists."));
         }
         self.jobs.insert(name.to_owned(), job.clone());
-        if let Some(execution) = execution {
+        if let Some(execution) = execution.filter(|_| !job["template"].to_string().contains("missing")) {
             self.start_execution(name, &execution, &Value::Null, caller)?;
         }
         Ok(self.begin(name, Work::Reconcile, job))
