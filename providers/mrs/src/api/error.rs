@@ -20,6 +20,8 @@ pub enum Error {
     BadId(String),
     #[error("IAM has {found} projects named {name:?}")]
     Project { name: String, found: usize },
+    #[error("the cluster's job API has no call that stops a job, so it had to end by itself")]
+    CannotKill,
     #[error("cannot sign in: {0}")]
     SignIn(Box<Error>),
     #[error("{stop}{}", .last.as_ref().map(|last| format!("; before that, {last}")).unwrap_or_default())]
@@ -39,6 +41,17 @@ impl Error {
     /// Whether the request may have been carried out all the same.
     pub fn is_ambiguous(&self) -> bool {
         matches!(self, Self::Lost { .. } | Self::Malformed(_)) || self.means(Meaning::Fault)
+    }
+
+    /// Whether it is a gateway's answer, or a garbled one, and so says nothing of what was asked about.
+    pub fn is_stray(&self) -> bool {
+        let is_bare_404 = matches!(self, Self::Refused(Refusal { status: 404, code: None, .. }));
+        is_bare_404 || self.means(Meaning::NoSuchRoute) || matches!(self, Self::Malformed(_))
+    }
+
+    /// Whether MRS itself gave this answer, so that asking again would get the same.
+    pub fn is_from_mrs(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.is_unlisted_mrs_code())
     }
 
     pub fn is_interruption(&self) -> bool {
@@ -63,6 +76,7 @@ impl Error {
             Self::Untrusted { .. } => {
                 Some("If a private authority signed its certificate, set `cacert_file`.")
             }
+            Self::CannotKill => Some("Stop it in the MRS console, or allow longer in `timeouts`."),
             Self::Project { .. } => Some("Check the provider's `region`, or set `project_id`."),
             Self::SignIn(cause) | Self::Stopped { last: Some(cause), .. } => cause.advice(),
             Self::Stopped { stop: Stop::TimedOut(_), .. } => Some("Allow longer in `timeouts`."),

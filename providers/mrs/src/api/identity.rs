@@ -1,6 +1,7 @@
 //! Who we are in each region: the project, and a token where one is used.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
@@ -102,7 +103,9 @@ impl Api<'_> {
         if settings.user_name.is_some() {
             return settings.user_name.clone();
         }
-        let ask = async |path: &[&str]| self.call(iam(Method::GET, path)).await.ok();
+        // We can do without the answer, so it gets little time.
+        let hasty = Self { deadline: self.deadline.capped(Duration::from_secs(4)), ..self.clone() };
+        let ask = async |path: &[&str]| hasty.call(iam(Method::GET, path)).await.ok();
         let Credentials::Keys(keys) = &settings.credentials else {
             return ask(&["v3", "auth", "tokens"]).await?["token"]["user"].text("name");
         };

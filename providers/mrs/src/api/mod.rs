@@ -111,6 +111,12 @@ impl Api<'_> {
         Self { deadline: Deadline::grace(GRACE), ..self.clone() }
     }
 
+    /// Pauses between two looks. If the wait ends meanwhile, the error tells of the `last` one.
+    pub async fn pause(&self, pauses: &mut Backoff, last: Option<Error>) -> Result<(), Error> {
+        let slept = self.deadline.sleep(pauses.pause()).await;
+        slept.map_err(|stop| Error::Stopped { stop, last: last.map(Box::new) })
+    }
+
     /// Looks for the effect of a write whose reply was lost, until the service has had time to show it.
     /// `None` means that it had none. Ctrl-C does not cut the settling time short.
     pub async fn trace<T, F>(&self, look: impl Fn(Self) -> F) -> Result<Option<T>, Error>
@@ -123,6 +129,7 @@ impl Api<'_> {
             let is_last = settling.check().is_err();
             let found = match look(self.patient()).await {
                 Err(Error::Stopped { .. }) => look(self.in_grace()).await?,
+                Err(error) if error.is_stray() && !is_last => None,
                 other => other?,
             };
             if found.is_some() || is_last {

@@ -9,6 +9,7 @@ use super::secrets::Secrets;
 
 const SPELLINGS: [(&str, &str); 3] =
     [("error_code", "error_msg"), ("errorCode", "errorMsg"), ("code", "message")];
+const PASSING_FAULTS: [&str; 6] = ["0161", "0162", "0166", "0174", "0189", "0199"];
 const LONGEST_MESSAGE: usize = 600;
 
 /// What a refusal means. The code decides: MRS sends missing things as HTTP 400, and plain refusals as 500.
@@ -77,7 +78,7 @@ impl Refusal {
             ("0180" | "0183" | "12000018" | "12000021", _) => Meaning::Busy,
             ("12000043", _) => Meaning::NameTaken,
             ("APIGW.0301" | "APIGW.0307", _) | (_, 401) => Meaning::Unauthenticated,
-            ("0162" | "0166" | "0174" | "0161" | "0189" | "0199", _) => Meaning::Fault,
+            (code, _) if PASSING_FAULTS.contains(&code) => Meaning::Fault,
             (_, 408 | 500..) if self.advice().is_none() => Meaning::Fault,
             _ => Meaning::Other,
         }
@@ -112,6 +113,11 @@ impl Refusal {
             (_, 403) => "Check the IAM user's permissions in this project.",
             _ => return None,
         })
+    }
+
+    pub(super) fn is_unlisted_mrs_code(&self) -> bool {
+        let code = self.bare_code();
+        code.len() > 3 && code.bytes().all(|byte| byte.is_ascii_digit()) && !PASSING_FAULTS.contains(&code)
     }
 
     fn bare_code(&self) -> &str {

@@ -51,8 +51,10 @@ pub async fn read(api: &Api<'_>, id: &str) -> Result<Option<Record>, Error> {
     let (hosts, tags) = match tokio::try_join!(api.hosts(id), api.tags(id)) {
         Ok((hosts, tags)) => (hosts, Some(tags)),
         Err(error) if error.means(Meaning::NoSuchCluster) => return Ok(None),
-        // A cluster that is not up may refuse these, and must still be seen and destroyed.
-        Err(Error::Refused(_)) if cluster.state() != "running" => (Vec::new(), None),
+        // A cluster that refuses these must still be seen and destroyed.
+        Err(Error::Refused(refusal)) if cluster.state() != "running" || refusal.status == 403 => {
+            (api.hosts(id).await.unwrap_or_default(), None)
+        }
         Err(error) => return Err(error),
     };
     Ok(Some(Record { cluster, region: api.region.clone(), hosts, tags }))
@@ -113,7 +115,15 @@ pub async fn until_running(api: &Api<'_>, id: &str, is_new: bool) -> Result<Clus
     let appearing = Deadline::grace(SETTLING_TIME);
     let mut pauses = api::polling();
     loop {
-        match api.patient().cluster_record(id).await? {
+        let found = match api.patient().cluster_record(id).await {
+            // Giving up would taint a cluster that may be doing well.
+            Err(error) if error.is_stray() => {
+                api.pause(&mut pauses, Some(error)).await?;
+                continue;
+            }
+            found => found?,
+        };
+        match found {
             Some(cluster) => match cluster.state().as_str() {
                 "running" => return Ok(cluster),
                 "failed" | "abnormal" | "frozen" | "terminating" | "terminated" => {
@@ -127,12 +137,15 @@ pub async fn until_running(api: &Api<'_>, id: &str, is_new: bool) -> Result<Clus
             None if is_new && appearing.check().is_ok() => {}
             None => return Err(Problem::Gone),
         }
-        api.deadline.sleep(pauses.pause()).await.map_err(Error::from)?;
+        api.pause(&mut pauses, None).await?;
     }
 }
 
 /// Sets the tags that are `wanted`, and removes those that only `before` has.
 pub async fn retag(api: &Api<'_>, id: &str, before: &Value, wanted: &Value) -> Result<(), Error> {
+    if before.entries().is_empty() && wanted.entries().is_empty() {
+        return Ok(());
+    }
     let live = api.tags(id).await?;
     let live_entries = live.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     let dropped = live_entries.filter(|(key, _)| !before[*key].is_null() && wanted[*key].is_null());
@@ -157,7 +170,7 @@ pub async fn resize(api: &Api<'_>, id: &str, group: &Group<'_>) -> Result<(), Pr
         }
         let error = match api.resize_cluster(id, request::resize(group, &name, present, wanted)).await {
             Err(error) if error.means(Meaning::Busy) => {
-                api.deadline.sleep(pauses.pause()).await.map_err(Error::from)?;
+                api.pause(&mut pauses, None).await?;
                 continue;
             }
             Err(error) if !error.is_ambiguous() => return Err(error.into()),
@@ -200,7 +213,7 @@ async fn until_resized(api: &Api<'_>, id: &str, group: &Group<'_>, had_failed: b
                 format!("The resize failed{mark}, and {} has {} nodes.", group.name(), size.unwrap_or(0));
             return Err(Problem::Ended(what, now));
         }
-        api.deadline.sleep(pauses.pause()).await.map_err(Error::from)?;
+        api.pause(&mut pauses, None).await?;
     }
 }
 
@@ -214,10 +227,7 @@ pub async fn delete(call: &Call, api: &Api<'_>, id: &str) -> Result<(), Error> {
             match api.delete_cluster(id).await {
                 Ok(()) => is_sent = true,
                 Err(error) if error.means(Meaning::NoSuchCluster) => break,
-                Err(error)
-                    if cluster.state() == "failed"
-                        && matches!(error.meaning(), Some(Meaning::Busy | Meaning::Other)) =>
-                {
+                Err(error) if cluster.state() == "failed" && error.is_from_mrs() && !error.is_ambiguous() => {
                     let detail = format!(
                         "MRS does not delete a cluster that failed to start: {error}\n\nCheck in the console that nothing of {id} is still billed."
                     );

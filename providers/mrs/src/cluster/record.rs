@@ -95,7 +95,7 @@ impl Record {
         let mut value = known.clone();
         let unsettled = SETTLED_BY_SERVICE
             .into_iter()
-            .filter(|name| is_empty(&known[*name]) || known[*name].is_unknown());
+            .filter(|name| known[*name].is_unknown() || is_empty(&known[*name]) && !is_empty(&live[*name]));
         for name in OUTPUTS.into_iter().chain(unsettled) {
             value.set(name, &live[name]);
         }
@@ -136,8 +136,12 @@ impl Record {
     }
 
     fn host_ips(&self, kind: &Kind, group: &str) -> Value {
+        // The plainer spelling, such as `CoreNode`, serves where only one group has that role.
+        let role = |kind: &Kind| kind.host_type.rsplit('_').next().unwrap_or_default();
+        let rivals = self.cluster.groups().filter(|other| role(Kind::of(&self.cluster, other)) == role(kind));
+        let plain_type = (rivals.count() == 1).then(|| format!("{}Node", role(kind)));
         let belongs = |host: &&Json| {
-            host.text("type").as_deref() == Some(kind.host_type)
+            host.text("type").is_some_and(|its| its == kind.host_type || Some(its) == plain_type)
                 || host.text("node_group_name").or_else(|| self.group_in_name(host)).as_deref() == Some(group)
         };
         let mut addresses: Vec<_> =

@@ -54,6 +54,9 @@ impl Resource<Connection> for JobResource {
         }
         let jobs = jobs(call, connection, &state.value, Operation::Read)?;
         let found = jobs.get(id(&state.value)).await;
+        if found.as_ref().is_err_and(|error| error.means(Meaning::Busy)) {
+            return Ok(Some(state));
+        }
         let Some(job) = found.map_err(|error| error.report(format!("Cannot read {}", run(&state.value))))?
         else {
             // A job that was awaited stays too: whether it did its work is not for a refresh to guess.
@@ -180,17 +183,18 @@ fn jobs<'a>(
 
 /// Looks in v2, then in v1.1, which many clusters refuse.
 async fn find(v2: &Jobs<'_>, id: &str) -> Result<Option<Job>, Error> {
-    let has_v2 = match v2.get(id).await {
-        Ok(None) => true,
-        Err(error) if error.means(Meaning::V2Unavailable) => false,
+    let in_v2 = match v2.get(id).await {
+        // No document says how a cluster without v2 refuses a read.
+        answer @ (Ok(None) | Err(Error::Refused(_))) => answer,
         found => return found,
     };
-    match (Jobs { version: Version::V1, ..v2.clone() }).get(id).await {
-        Err(Error::Refused(_)) if has_v2 => Ok(None),
-        // v1.1 finds a job by its id alone, whichever cluster it ran on.
-        found => {
-            Ok(found?.filter(|job| job.record.text("cluster_id").is_none_or(|its| its == v2.cluster_id)))
-        }
+    let lacks_v2 = in_v2.as_ref().is_err_and(|error| error.means(Meaning::V2Unavailable));
+    let in_v1 = (Jobs { version: Version::V1, ..v2.clone() }).get(id).await;
+    // v1.1 finds a job by its id alone, whichever cluster it ran on.
+    let is_on_the_cluster = |job: &Job| job.record.text("cluster_id").is_none_or(|its| its == v2.cluster_id);
+    match in_v1.map(|found| found.filter(is_on_the_cluster)) {
+        Ok(None) | Err(Error::Refused(_)) if !lacks_v2 => in_v2,
+        found => found,
     }
 }
 

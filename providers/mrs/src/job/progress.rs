@@ -47,6 +47,7 @@ pub async fn wait(jobs: &Jobs<'_>, id: &str, run: &str, value: &mut Value, is_ne
     let mut concluding = None;
     let mut pauses = api::polling();
     let error = loop {
+        let mut last = None;
         match jobs.get(id).await {
             Ok(Some(job)) => {
                 appearing = None;
@@ -62,11 +63,12 @@ pub async fn wait(jobs: &Jobs<'_>, id: &str, run: &str, value: &mut Value, is_ne
             }
             Ok(None) if appearing.as_ref().is_some_and(|appearing| appearing.check().is_ok()) => {}
             Ok(None) => return Ending::Vanished,
-            Err(error) if error.means(Meaning::Busy) => {}
+            // Giving up would taint a job that may be going well, and run it again.
+            Err(error) if error.means(Meaning::Busy) || error.is_stray() => last = Some(error),
             Err(error) => break error,
         }
-        if let Err(stop) = jobs.api.deadline.sleep(pauses.pause()).await {
-            break stop.into();
+        if let Err(error) = jobs.api.pause(&mut pauses, last).await {
+            break error;
         }
     };
     match error.is_interruption() {
@@ -100,6 +102,10 @@ pub async fn remove(jobs: &Jobs<'_>, id: &str) -> Result<(), Error> {
         let job = match jobs.get(id).await {
             Ok(Some(job)) => job,
             Ok(None) => return Ok(()),
+            Err(error) if error.means(Meaning::Busy) => {
+                jobs.api.pause(&mut pauses, Some(error)).await?;
+                continue;
+            }
             Err(Error::Stopped { stop, last: None }) => return Err(Error::Stopped { stop, last }),
             Err(error) => return Err(error),
         };
@@ -112,6 +118,9 @@ pub async fn remove(jobs: &Jobs<'_>, id: &str) -> Result<(), Error> {
         } else if !is_killed {
             match jobs.kill(id).await {
                 Ok(()) => (is_killed, last) = (true, None),
+                Err(error) if error.means(Meaning::NoSuchRoute) => {
+                    (is_killed, last) = (true, Some(Box::new(Error::CannotKill)))
+                }
                 // Some jobs cannot be killed, and some not yet. Either kind may still end in time.
                 Err(Error::Refused(refusal)) if !matches!(refusal.status, 401 | 403) => {
                     last = Some(Box::new(Error::Refused(refusal)));

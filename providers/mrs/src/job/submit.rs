@@ -82,8 +82,17 @@ impl Submission<'_> {
             if !error.is_ambiguous() {
                 return Err(Unsent::Refused(error));
             }
-            match jobs.api.trace(|api| self.newcomers(jobs, api, earlier.as_ref())).await {
-                Ok(None) if sends < MOST_SENDS => {
+            // Someone else's job of this name may be listed before ours is.
+            let candidates = async |api| {
+                let found = self.newcomers(jobs, api, earlier.as_ref()).await?.unwrap_or_default();
+                Ok(found.iter().any(|job| self.could_be_ours(job)).then_some(found))
+            };
+            let traced = match jobs.api.trace(&candidates).await {
+                Ok(None) => self.newcomers(jobs, jobs.api.in_grace(), earlier.as_ref()).await,
+                traced => traced,
+            };
+            match traced {
+                Ok(None) if sends < MOST_SENDS && !error.is_from_mrs() => {
                     log::info!("the job was not started, so it is sent again: {error}")
                 }
                 Ok(None) => return Err(Unsent::Refused(error)),
@@ -115,17 +124,21 @@ impl Submission<'_> {
         Ok(Some(found).filter(|found| !found.is_empty()))
     }
 
-    /// Ours, if exactly one job is known to be new and does not echo other arguments.
+    /// Ours, if exactly one job is known to be new and could be.
     fn pick(&self, found: &[Job], are_new: bool) -> Option<String> {
-        let could_be_ours = |job: &&Job| match Spec::from_record(&job.record) {
+        match found.iter().filter(|job| self.could_be_ours(job)).collect::<Vec<_>>().as_slice() {
+            [only] if are_new => only.id(),
+            _ => None,
+        }
+    }
+
+    /// False only if it echoes other arguments.
+    fn could_be_ours(&self, job: &Job) -> bool {
+        match Spec::from_record(&job.record) {
             Some(echo) if !(echo.program.is_empty() && echo.arguments.is_empty()) => {
                 self.spec.could_be(&Spec { properties: self.spec.properties.clone(), ..echo })
             }
             _ => true,
-        };
-        match found.iter().filter(could_be_ours).collect::<Vec<_>>().as_slice() {
-            [only] if are_new => only.id(),
-            _ => None,
         }
     }
 
@@ -164,6 +177,12 @@ impl Submission<'_> {
                         );
                         return Err(error.report(self.summary()).advice(advice).into());
                     }
+                }
+                Err(Unsent::Refused(error)) if error.means(Meaning::V2Unavailable) => {
+                    return self.fall_back(error).await.map_err(|mut diagnostic| {
+                        diagnostic.detail += &format!("\n\nBefore the IAM user was synced, {refusal}");
+                        diagnostic
+                    });
                 }
                 other => return other.map_err(|unsent| self.failed(unsent)),
             }

@@ -65,7 +65,7 @@ fn a_failed_cluster_stays_in_state_and_a_deleted_one_leaves_it() {
         let workspace = workspace(cli, &cloud);
         let good = with(
             cluster("good"),
-            json!({"safe_mode": false, "node_key_pair": null, "node_admin_pwd": "Root-1"}),
+            json!({"eip_id": "", "safe_mode": false, "node_key_pair": null, "node_admin_pwd": "Root-1"}),
         );
         declare(&workspace, "mrs_cluster", &[cluster("fail"), good]);
         declare(

@@ -100,6 +100,8 @@ fn nothing_runs_twice_whatever_happens_to_the_submission() {
             (format!("{SUBMIT} throttled"), 429, "APIGW.0308"),
             (format!("{SUBMIT} throttled"), 500, "0202"),
             ("GET job-executions/".into(), 500, "0162"),
+            ("GET job-executions/".into(), 404, "APIGW.0101"),
+            ("GET job-executions/".into(), 404, "APIGW.0101"),
         ] {
             world.fail_once(&pattern, Fault::Answer(Reply::error(status, code, "Try later.")));
         }
