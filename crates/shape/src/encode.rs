@@ -102,13 +102,21 @@ impl Encoder<'_> {
 
     fn array(&self, field: &Field, mut items: Vec<Json>) -> Json {
         if let (Form::Set, Some(key)) = (field.form, &field.json) {
-            items.sort_by_cached_key(Json::to_string);
+            items.sort_by_cached_key(|item| (sdk_hash(field, item), item.to_string()));
             if let Some(ordered) = find_array(self.live, key, &items).filter(|_| items.len() > 1) {
                 return ordered.clone();
             }
         }
         items.into()
     }
+}
+
+/// What the provider that we replace sorts a set by, so that both make the same object.
+fn sdk_hash(field: &Field, item: &Json) -> Option<String> {
+    let pattern = field.hashed.as_deref().or(field.inherited.then_some("{}"))?;
+    let item = item.get("name").unwrap_or(item);
+    let text = pattern.replace("{}", &item.as_str().map_or_else(|| item.to_string(), str::to_owned));
+    Some(crc32fast::hash(text.as_bytes()).to_string())
 }
 
 /// An array of exactly these items, under this key anywhere in `json`.

@@ -19,7 +19,18 @@ impl Pairs {
         pairs
     }
 
-    /// The same among the items that are left.
+    /// Pairs the items of a list with keys.
+    pub fn by_key(ours: &[Key], theirs: &[Key]) -> Self {
+        let mut pairs =
+            Self::find(ours.len(), theirs.len(), |index, other| ours[index].0[0] == theirs[other].0[0]);
+        pairs.find_more(|index, other| {
+            let Key([_, fallback]) = &ours[index];
+            !fallback.is_empty() && !ours[index].has_unknown() && *fallback == theirs[other].0[1]
+        });
+        pairs
+    }
+
+    /// The same as [`Pairs::find`], among the items that are left.
     pub fn find_more(&mut self, mut belong: impl FnMut(usize, usize) -> bool) {
         let (ours, theirs) = (self.partners.len(), self.taken.len());
         let in_place = (0..ours.min(theirs)).map(|index| (index, index));
@@ -65,21 +76,33 @@ impl Pairs {
     }
 }
 
-/// The keys of a list item in Terraform's form.
-pub fn key_of_value(list: &Field, shape: &Shape, item: &Value) -> Vec<Value> {
-    key(list, shape, |field| item[field.name.as_str()].clone())
-}
+/// A list item's values for [`Field::keys`], and for [`Field::other_keys`].
+pub struct Key([Vec<Value>; 2]);
 
-/// The keys of a list item in the API's form, comparable with [`key_of_value`].
-pub fn key_of_json(list: &Field, shape: &Shape, item: &Json) -> Vec<Value> {
-    key(list, shape, |field| field.holds.decode(field.read(item)))
-}
+impl Key {
+    pub fn of_value(list: &Field, shape: &Shape, item: &Value) -> Self {
+        Self::read(list, shape, |field| item[field.name.as_str()].clone())
+    }
 
-fn key(list: &Field, shape: &Shape, read: impl Fn(&Field) -> Value) -> Vec<Value> {
-    let fields =
-        list.keys.iter().filter_map(|key| shape.fields.iter().find(|field| field.json.as_ref() == Some(key)));
-    let effective = |field: &Field| {
-        [read(field), field.default_value(), field.assumed_value()].into_iter().find(|value| !is_zero(value))
-    };
-    fields.map(|field| effective(field).unwrap_or_default()).collect()
+    pub fn of_json(list: &Field, shape: &Shape, item: &Json) -> Self {
+        Self::read(list, shape, |field| field.holds.decode(field.read(item)))
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.0.iter().flatten().any(Value::is_unknown)
+    }
+
+    fn read(list: &Field, shape: &Shape, read: impl Fn(&Field) -> Value) -> Self {
+        let effective = |field: &Field| {
+            [read(field), field.default_value(), field.assumed_value()]
+                .into_iter()
+                .find(|value| !is_zero(value))
+        };
+        Self([&list.keys, &list.other_keys].map(|keys| {
+            let fields = keys
+                .iter()
+                .filter_map(|key| shape.fields.iter().find(|field| field.json.as_ref() == Some(key)));
+            fields.map(|field| effective(field).unwrap_or_default()).collect()
+        }))
+    }
 }

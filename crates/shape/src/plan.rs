@@ -7,7 +7,7 @@ use tfplugin::{Path, Value};
 use crate::{
     Author, Field, Form, Mapping, Mode, Record, Shape,
     meaning::is_zero,
-    pairing::{Pairs, key_of_value},
+    pairing::{Key, Pairs},
     record::{Marks, NO_MARKS, Origin, Stage},
 };
 
@@ -128,6 +128,8 @@ impl Planner<'_> {
 
     fn written(&self, field: &Field, configured: &Value, old: Option<Old<'_>>, new: &mut New) -> Value {
         let planned = match configured {
+            // An entry may turn out null, and apply could not then drop a key that the plan had.
+            Value::Object(entries) if entries.values().any(Value::is_unknown) => Value::Unknown,
             Value::Object(entries) => self.map(field, entries, old, new),
             _ => configured.clone(),
         };
@@ -153,10 +155,15 @@ impl Planner<'_> {
         let mut planned: BTreeMap<_, _> =
             configured.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
         let Some(old) = old else { return Value::Object(planned) };
+        let was_the_servers =
+            field.is_computed() && old.marks.origin(&field.name, self.stage) == Origin::Kept;
         for (key, before) in old.value.entries() {
             match planned.get_mut(key) {
                 Some(value) if field.holds.same(value, before) => value.clone_from(before),
-                None if old.marks.keeps_key(field, key) || self.was_added_by_others(field, key) => {
+                None if was_the_servers
+                    || old.marks.keeps_key(field, key)
+                    || self.was_added_by_others(field, key) =>
+                {
                     planned.insert(key.clone(), before.clone());
                     new.marks.keep_key(field, key);
                     new.prior_marks.keep_key(field, key);
@@ -181,7 +188,12 @@ impl Planner<'_> {
             Value::Null => configured.clone(),
             default => default,
         };
-        let origin = old.map(|old| old.marks.origin(&field.name, self.stage));
+        // A written `{}` is how secrets are emptied, whoever put them in state.
+        let empties = field.sensitive && !configured.is_null();
+        let origin = old.map(|old| match old.marks.origin(&field.name, self.stage) {
+            Origin::Unsure if empties => Origin::Written,
+            origin => origin,
+        });
         let stays = |old: &Old<'_>| self.stays(field, old.value, origin) || field.same(&fresh, old.value);
         let (planned, mark) = match old {
             Some(old) if old.reset && fresh.is_unknown() => {
@@ -217,8 +229,9 @@ impl Planner<'_> {
     /// Whether a value that the configuration lacks is left as it is.
     fn stays(&self, field: &Field, value: &Value, origin: Option<Origin>) -> bool {
         let is_assumed = || field.assumed.is_some() && field.same(value, &field.assumed_value());
+        let sticks = field.sticky && field.loose.as_deref().is_none_or(|loose| value.as_str() != Some(loose));
         match origin {
-            _ if field.mode == Mode::Computed || field.sticky || value.is_null() || is_assumed() => true,
+            _ if field.mode == Mode::Computed || sticks || value.is_null() || is_assumed() => true,
             Some(Origin::Written) => false,
             Some(Origin::Unsure) => {
                 let was_unasked = field.inherited && is_zero(value) && is_zero(&field.default_value());
@@ -315,16 +328,16 @@ impl Planner<'_> {
             self.item(shape, &items[index], old)
         };
         let keys =
-            |items: &[Value]| items.iter().map(|item| key_of_value(field, shape, item)).collect::<Vec<_>>();
+            |items: &[Value]| items.iter().map(|item| Key::of_value(field, shape, item)).collect::<Vec<_>>();
         let (ours, theirs) = (keys(items), keys(before));
         let by_content = field.is_owned_whole();
-        let mut pairs = Pairs::find(items.len(), before.len(), |index, other| {
-            if by_content {
+        let mut pairs = if by_content {
+            Pairs::find(items.len(), before.len(), |index, other| {
                 plan(index, Some(other), false).value == before[other]
-            } else {
-                ours[index] == theirs[other]
-            }
-        });
+            })
+        } else {
+            Pairs::by_key(&ours, &theirs)
+        };
         let unmatched: Vec<_> = pairs.single().collect();
         let candidates: Vec<_> = pairs.left_over().collect();
         if by_content {
@@ -335,11 +348,8 @@ impl Planner<'_> {
             let Some(rank) = unmatched.iter().position(|&at| at == index) else {
                 return (plan(index, pairs.partner(index), false), pairs.partner(index));
             };
-            let is_undecided = if by_content {
-                items[index].has_unknown()
-            } else {
-                ours[index].iter().any(Value::is_unknown)
-            };
+            let is_undecided =
+                if by_content { items[index].has_unknown() } else { ours[index].has_unknown() };
             let partner = if is_undecided { candidates.get(rank).copied() } else { pairs.partner(index) };
             let mut planned = plan(index, partner, true);
             // Apply plans again with the unknowns resolved, and must agree with whatever we say now.

@@ -8,7 +8,7 @@ use tfplugin::{Path, Step, Value, nfc};
 use crate::{
     Author, Field, Form, Mapping, Mode, Record, Shape,
     meaning::is_zero,
-    pairing::{Pairs, key_of_json, key_of_value},
+    pairing::{Key, Pairs},
     record::{Marks, NO_MARKS, Origin, Stage},
 };
 
@@ -285,9 +285,9 @@ impl<'a> Reader<'a> {
 
     fn pair(&self, field: &Field, shape: &Shape, held: &[Value], old: &Marks, found: &[Json]) -> Pairs {
         if !field.is_owned_whole() {
-            let ours: Vec<_> = held.iter().map(|item| key_of_value(field, shape, item)).collect();
-            let theirs: Vec<_> = found.iter().map(|item| key_of_json(field, shape, item)).collect();
-            return Pairs::find(held.len(), found.len(), |index, other| ours[index] == theirs[other]);
+            let ours: Vec<_> = held.iter().map(|item| Key::of_value(field, shape, item)).collect();
+            let theirs: Vec<_> = found.iter().map(|item| Key::of_json(field, shape, item)).collect();
+            return Pairs::by_key(&ours, &theirs);
         }
         let mut trial = Reader::new(self.mapping, Purpose::Refresh, self.stage);
         let mut agrees = |index: usize, other: usize| {

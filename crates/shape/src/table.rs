@@ -47,6 +47,9 @@ pub struct Field {
     /// drift. A list without keys is owned whole.
     #[serde(skip_serializing_if = "is_default")]
     pub keys: Vec<String>,
+    /// JSON keys that find an item again after its `keys` have changed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub other_keys: Vec<String>,
     /// The value, as Terraform spells it, that a new object gets and sends when it is unset;
     /// `{}` for a block that is then sent empty.
     #[serde(skip_serializing_if = "is_default")]
@@ -65,6 +68,9 @@ pub struct Field {
     /// Taking it out of the configuration keeps its value.
     #[serde(skip_serializing_if = "is_default")]
     pub sticky: bool,
+    /// The one value of a sticky field that does go when it is taken out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub loose: Option<String>,
     /// A map that is owned whole, so that keys added by others are drift.
     #[serde(skip_serializing_if = "is_default")]
     pub whole: bool,
@@ -81,6 +87,10 @@ pub struct Field {
     /// It is neither sent nor read back unless a sibling has a certain value.
     #[serde(skip_serializing_if = "is_default")]
     pub only_if: Option<Condition>,
+    /// For an inherited set, the text by whose checksum Terraform's SDK orders the items. `{}` is
+    /// the item, or its name; that alone is the usual text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hashed: Option<String>,
     /// Each block inside one of its items is a list item of its own to the API.
     #[serde(skip_serializing_if = "is_default")]
     pub spread: bool,

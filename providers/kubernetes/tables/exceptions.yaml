@@ -88,6 +88,11 @@ fields:
   - why: hashicorp/kubernetes spells these in its own way.
     holds: {"*VolumeSource.defaultMode": octal, DownwardAPIVolumeFile.mode: octal, KeyToPath.mode: octal,
       ConfigMap.binaryData: bytes, Secret.binary_data: bytes, CertificateSigningRequest.certificate: base64}
+  - why: hashicorp/kubernetes orders these sets by another hash than the rest.
+    hashed: {PodSecurityContext.supplementalGroups: "{};", ScopedResourceSelectorRequirement.values: "{};",
+      ServiceAccount.imagePullSecrets: "name:{};", ServiceAccount.secrets: "name:{};", ServiceSpec.externalIPs: "{};",
+      ServiceSpec.loadBalancerSourceRanges: "{};", TopologySelectorLabelRequirement.values: "{};",
+      TopologySpreadConstraint.matchLabelKeys: "{};"}
   - why: hashicorp/kubernetes takes several projections in one sources block.
     spread: [ProjectedVolumeSource.sources]
   - why: The server cannot tell these zeros from unset, and leaves them out.
@@ -179,7 +184,7 @@ fields:
       CSIVolumeSource.fsType: ""
       default_service_account* ObjectMeta.name: default
       EndpointSlice ObjectReference.namespace: default
-      HorizontalPodAutoscalerSpec.behavior: {}
+      horizontal_pod_autoscaler_v2* HorizontalPodAutoscalerSpec.behavior: {}
       HPAScalingRules.stabilizationWindowSeconds: 0
       HTTPIngressPath.pathType: ImplementationSpecific
       JobSpec PodSpec.restartPolicy: Never
@@ -290,6 +295,10 @@ fields:
       Subject.apiGroup: [kind]
   - why: The server keeps a node port by the port's name, and admission adds tolerations that are not drift.
     keys: {ServiceSpec.ports: [name], PodSpec.tolerations: [key, operator, value, effect]}
+  - why: A renamed port is the same port, and keeps its node port.
+    other_keys: {ServiceSpec.ports: [port, protocol]}
+  - why: This is no address, but what makes a Service headless.
+    loose: {ServiceSpec.clusterIP: None}
   - why: A label added to a selector changes what it selects.
     whole: [LabelSelector.matchLabels]
   - why: These make another object, or ask for another credential.

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 use tfplugin::{Path, Step, UNKNOWN};
 
-use self::table::{DATA_LOSS, DEFAULTS, IDENTITY, KINDS, QUANTITY_MAPS, Rule};
+use self::table::{DATA_LOSS, DEFAULTS, IDENTITY, KEPT_WHEN_EMPTY, KINDS, QUANTITY_MAPS, Rule};
 use crate::update::{quantity, spelling, writable};
 
 /// A change that cannot be made in place.
@@ -24,13 +24,14 @@ pub struct Replacement {
 /// The changes from `before` to `after` that force a replacement. The core group is `""`.
 ///
 /// An unknown value counts as a change where the field itself is immutable, but not where it merely may hold such a
-/// field, and a claim's unknown size is taken to grow. If that guess is wrong, the apply stops with nothing deleted.
+/// field, and never in a block of what holds data. A claim's unknown size is taken to grow. If that guess is wrong, the apply stops with nothing deleted.
 pub fn replacements(group: &str, kind: &str, before: &Json, after: &Json) -> Vec<Replacement> {
     let rows = KINDS.iter().find(|row| (row.0, row.1) == (group, kind)).map_or(&[][..], |row| row.2);
     let rows: Vec<_> =
         IDENTITY.iter().chain(rows).map(|(path, rule)| (path.split('.').collect(), *rule)).collect();
     let objects = (&writable(before), &writable(after));
-    let mut search = Search { rows, objects, found: Vec::new() };
+    let mut search =
+        Search { rows, objects, holds_data: data_loss(group, kind).is_some(), found: Vec::new() };
     search.visit(&Path::default(), Rule::Free, objects.0, objects.1);
     search.found
 }
@@ -48,6 +49,7 @@ pub fn is_default(name: &str, value: &Json) -> bool {
 struct Search<'a> {
     rows: Vec<(Vec<&'static str>, Rule)>,
     objects: (&'a Json, &'a Json),
+    holds_data: bool,
     found: Vec<Replacement>,
 }
 
@@ -66,7 +68,8 @@ impl Search<'_> {
             }
         }
         match (before, after) {
-            (_, Json::String(text)) if has_rows_below && text == UNKNOWN => {}
+            (_, Json::String(text))
+                if has_rows_below && text == UNKNOWN && (self.holds_data || matches!(rule, Rule::Free)) => {}
             (Json::Object(_) | Json::Null, Json::Object(_) | Json::Null) if has_rows_below => {
                 for name in names(before, after) {
                     self.visit(&path.attribute(name), rule, &before[name], &after[name]);
@@ -142,9 +145,13 @@ fn is_blank(value: &Json) -> bool {
 
 /// Whether the server would store the two alike. Mere spelling must never delete an object.
 fn is_same(parent: &str, name: &str, before: &Json, after: &Json) -> bool {
-    let holds_user_keys =
-        matches!(parent, "data" | "binaryData" | "labels" | "matchLabels" | "annotations" | "parameters");
+    let holds_user_keys = matches!(
+        parent,
+        "data" | "binaryData" | "labels" | "matchLabels" | "annotations" | "parameters" | "nodeSelector"
+    );
+    let counts_when_empty = KEPT_WHEN_EMPTY.contains(&name) || name == "securityContext" && parent != "spec";
     match (before, after) {
+        (Json::Object(_), Json::Null) | (Json::Null, Json::Object(_)) if counts_when_empty => false,
         (Json::Object(_) | Json::Null, Json::Object(_) | Json::Null) => {
             names(before, after).into_iter().all(|field| {
                 // A claim template, unlike the object around it, may bring these along.

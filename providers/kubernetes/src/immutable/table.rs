@@ -1,6 +1,7 @@
 //! What the API server's validation refuses to update, kind by kind. A field with no row can be changed.
 
 use serde_json::Value as Json;
+use tfplugin::UNKNOWN;
 
 use self::Rule::{Assigned, Fixed, FixedWhen, Free, OnlyGains, OnlyGrows, OnlyLoses, OnlyShrinks, SetOnce};
 
@@ -191,10 +192,27 @@ fn stays_load_balancer(before: &Json, after: &Json) -> bool {
 fn is_not_elastic(_: &Json, after: &Json) -> bool {
     after["spec"]["completionMode"] != "Indexed"
         || after["spec"]["completions"] != after["spec"]["parallelism"]
+        || after["spec"]["completions"] == UNKNOWN
 }
 
 /// Maps of quantities inside fixed parts.
 pub(super) const QUANTITY_MAPS: &[&str] = &["capacity", "limits", "overhead", "requests"];
+
+/// Blocks, inside fixed parts, that the server stores even when they are empty.
+pub(super) const KEPT_WHEN_EMPTY: &[&str] = &[
+    "affinity",
+    "capabilities",
+    "dnsConfig",
+    "downwardAPI",
+    "emptyDir",
+    "labelSelector",
+    "lifecycle",
+    "namespaceSelector",
+    "nodeAffinity",
+    "podAffinity",
+    "podAntiAffinity",
+    "projected",
+];
 
 /// Values, inside fixed parts, that mean the same written or left out.
 pub(super) const DEFAULTS: &[(&str, &str)] = &[

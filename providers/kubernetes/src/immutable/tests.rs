@@ -90,3 +90,21 @@ fn any_kind_is_replaced_by_a_new_name_and_a_namesake_in_another_group_by_nothing
     let named = |name| json!({"metadata": {"name": name}, "spec": {"selector": name}});
     assert_eq!(paths("example.com", "Deployment", named("a"), named("b")), "metadata.name");
 }
+
+#[test]
+fn an_empty_block_or_an_empty_selector_value_changes_a_jobs_template() {
+    let change = |pod| {
+        let job = |pod: Json| json!({"template": {"spec": pod}});
+        spec_paths("batch", "Job", job(json!({})), job(pod))
+    };
+    assert_eq!(change(json!({"affinity": {}})), "spec.template");
+    assert_eq!(change(json!({"nodeSelector": {"worker": ""}})), "spec.template");
+    assert_eq!(change(json!({"securityContext": {}, "nodeSelector": {}})), "");
+}
+
+#[test]
+fn an_unknown_block_replaces_a_pod_but_never_a_volume() {
+    let (pod, volume) = (json!({"containers": [{"name": "a"}]}), json!({"csi": {"driver": "a"}}));
+    assert_eq!(spec_paths("", "Pod", pod, json!({"containers": UNKNOWN})), "spec.containers");
+    assert_eq!(spec_paths("", "PersistentVolume", volume, json!({"csi": UNKNOWN})), "");
+}

@@ -37,6 +37,10 @@ pub struct Goal {
     pub fields: Vec<Field>,
     /// A Pod's phase is one of these, if there are any.
     pub phases: Vec<String>,
+    /// A ReplicationController has as many pods as it should, ready or not.
+    pub pods_exist: bool,
+    /// These containers of a Pod run the images that it now names.
+    pub reimaged: Vec<String>,
 }
 
 /// An entry of `status.conditions` to wait for.
@@ -56,7 +60,12 @@ impl Goal {
 
     /// Whether there is nothing to wait for.
     pub fn is_empty(&self) -> bool {
-        !self.ready && self.conditions.is_empty() && self.fields.is_empty() && self.phases.is_empty()
+        !self.ready
+            && !self.pods_exist
+            && self.conditions.is_empty()
+            && self.fields.is_empty()
+            && self.phases.is_empty()
+            && self.reimaged.is_empty()
     }
 
     /// Whether `object` is all that is waited for.
@@ -79,7 +88,15 @@ impl Goal {
         let phase = (!self.phases.is_empty()).then(|| workloads::pod_phase(object, &self.phases));
         let conditions = self.conditions.iter().map(|wanted| wanted.judge(object));
         let fields = self.fields.iter().map(|field| field.judge(object));
-        let unmet = phase.into_iter().chain(conditions).chain(fields).find(|part| *part != Ready);
+        let pods = self.pods_exist.then(|| workloads::pod_count(object));
+        let images = self.reimaged.iter().map(|container| workloads::pod_image(object, written, container));
+        let unmet = phase
+            .into_iter()
+            .chain(pods)
+            .chain(images)
+            .chain(conditions)
+            .chain(fields)
+            .find(|part| *part != Ready);
         match (unmet, by_kind) {
             (None, _) => Ready,
             // A Job that is still stopping may yet gain the very condition that is waited for.

@@ -78,17 +78,19 @@ pub(super) fn daemon_set(set: &Json) -> Readiness {
 
 /// A ReplicaSet or a ReplicationController, neither of which updates its pods.
 pub(super) fn replica_set(set: &Json) -> Readiness {
-    if let Some(waiting) = unobserved(set) {
-        return waiting;
+    let (wanted, [available]) = (replicas(set), counts(set, ["availableReplicas"]));
+    if unobserved(set).is_none() && available < wanted {
+        return Waiting(with_refusal(set, &format!("{available} of {wanted} replicas are available")));
     }
-    let wanted = replicas(set);
-    let [all, available] = counts(set, ["replicas", "availableReplicas"]);
-    if available < wanted {
-        Waiting(with_refusal(set, &format!("{available} of {wanted} replicas are available")))
-    } else if all > wanted {
-        Waiting(format!("it still has {all} replicas, not {wanted}"))
-    } else {
-        Ready
+    pod_count(set)
+}
+
+pub(super) fn pod_count(set: &Json) -> Readiness {
+    let (wanted, [all]) = (replicas(set), counts(set, ["replicas"]));
+    match unobserved(set) {
+        Some(waiting) => waiting,
+        None if all == wanted => Ready,
+        None => Waiting(with_refusal(set, &format!("it has {all} replicas, not {wanted}"))),
     }
 }
 
@@ -111,6 +113,25 @@ pub(super) fn pod_phase(pod: &Json, wanted: &[String]) -> Readiness {
     let reason =
         join([&format!("its phase is {phase}, not {}", wanted.join(" or ")), &explain(&pod["status"])]);
     if matches!(phase, "Succeeded" | "Failed") { Failed(reason) } else { Waiting(reason) }
+}
+
+/// A status names its image as the runtime does, so a restart since the write is proof too.
+pub(super) fn pod_image(pod: &Json, written: &Json, container: &str) -> Readiness {
+    fn named<'a>(list: &'a Json, name: &str) -> &'a Json {
+        list.as_array().into_iter().flatten().find(|item| item["name"] == name).unwrap_or(&Json::Null)
+    }
+    let [now, then] = [pod, written].map(|pod| named(&pod["status"]["containerStatuses"], container));
+    let wanted = text(&named(&pod["spec"]["containers"], container)["image"]);
+    let has_image = [wanted.to_owned(), format!("{wanted}:latest")]
+        .iter()
+        .any(|image| text(&now["image"]).ends_with(image));
+    let digest = wanted.split_once('@').is_some_and(|(_, digest)| text(&now["imageID"]).ends_with(digest));
+    let is_current = has_image || digest || now["containerID"] != then["containerID"];
+    if is_current && now["state"]["running"].is_object() || text(&pod["status"]["phase"]) == "Succeeded" {
+        Ready
+    } else {
+        Waiting(format!("its container {container:?} does not run the new image"))
+    }
 }
 
 fn unobserved(object: &Json) -> Option<Readiness> {

@@ -36,7 +36,10 @@ impl Write<'_> {
             let subject = if path.steps().is_empty() { cause.field.clone() } else { path.to_string() };
             let detail =
                 format!("{subject}: {}\n\nKubernetes calls this field `{}`.", cause.message, cause.field);
-            let detail = if cause.field.is_empty() { cause.message.clone() } else { detail };
+            let mut detail = if cause.field.is_empty() { cause.message.clone() } else { detail };
+            if self.phase() == Phase::Update && cause.message.contains("immutable") {
+                detail += " To delete the object and make it again, apply with `-replace=` and this resource's address.";
+            }
             found.push(Diagnostic::error(format!("The cluster refused {object}"), detail).at(path));
         }
 

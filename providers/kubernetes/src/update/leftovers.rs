@@ -1,4 +1,5 @@
-//! Defaults that the server filled in for one value of a field, and that are wrong once that field changes.
+//! Defaults that the server filled in for one value of a field, and that are wrong once that field changes;
+//! and alternatives that someone put in the place of a configured field.
 //!
 //! Services need no rows: the server itself clears node ports and addresses when the type changes.
 
@@ -37,8 +38,6 @@ const LEFTOVERS: &[Leftover] = &[
         field: "webhook",
         when: |old, new| becomes(old, new, "strategy", "None"),
     },
-    // A volume with no source gets this one, and may have only one.
-    Leftover { within: "volumes", field: "emptyDir", when: gains_a_source },
     // Each of these two is copied from the other, and would bring the old account back.
     Leftover {
         within: "spec",
@@ -52,23 +51,43 @@ const LEFTOVERS: &[Leftover] = &[
     },
 ];
 
+const HANDLERS: &[&str] = &["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
+/// Stands for every field but the name.
+const ANY: &[&str] = &[];
+
+/// Maps that may have only one of some fields.
+const ALTERNATIVES: &[(&str, &[&str])] = &[
+    ("env", &["value", "valueFrom"]),
+    ("livenessProbe", HANDLERS),
+    ("postStart", HANDLERS),
+    ("preStop", HANDLERS),
+    ("readinessProbe", HANDLERS),
+    ("startupProbe", HANDLERS),
+    ("valueFrom", &["configMapKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef", "secretKeyRef"]),
+    ("volumes", ANY),
+];
+
 /// Whether `field` has to leave the map called `within`, although the configuration did not touch it.
 pub(super) fn must_go(within: &str, field: &str, before: &Json, after: &Json) -> bool {
-    LEFTOVERS.iter().any(|row| row.within == within && row.field == field && (row.when)(before, after))
-        && before[field] == after[field]
+    let is_left_over =
+        |row: &Leftover| row.within == within && row.field == field && (row.when)(before, after);
+    let is_displaced = |(map, members): &(&str, &[&str])| {
+        let is_member = |name: &str| members.contains(&name) || members.is_empty() && name != "name";
+        // A custom resource's `volumes` may be anything, so there only a block is taken for a source.
+        let is_gained = |(name, value): (&String, &Json)| {
+            is_member(name) && before[name].is_null() && (value.is_object() || !members.is_empty())
+        };
+        *map == within
+            && is_member(field)
+            && after[field].is_null()
+            && after.as_object().into_iter().flatten().any(is_gained)
+    };
+    before[field] == after[field]
+        && (LEFTOVERS.iter().any(is_left_over) || ALTERNATIVES.iter().any(is_displaced))
 }
 
 fn becomes(before: &Json, after: &Json, field: &str, value: &str) -> bool {
     before[field] != value && after[field] == value
-}
-
-fn gains_a_source(before: &Json, after: &Json) -> bool {
-    after["emptyDir"].is_null()
-        && after
-            .as_object()
-            .into_iter()
-            .flatten()
-            .any(|(name, source)| source.is_object() && before[name].is_null())
 }
 
 fn alias_is_stale(before: &Json, after: &Json, field: &str, alias: &str) -> bool {

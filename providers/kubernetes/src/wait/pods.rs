@@ -75,10 +75,17 @@ pub(super) fn owns(owner: &Json, pod: &Json) -> bool {
 pub(super) fn invalid_image(owner: &Json, pod: &Json) -> Option<String> {
     let spec = owner["spec"]["template"].get("spec").unwrap_or(&owner["spec"]);
     let wanted = || items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
-    let mut invalid =
-        statuses(pod).filter(|status| status["state"]["waiting"]["reason"] == "InvalidImageName");
-    let status = invalid.find(|status| wanted().any(|container| container["image"] == status["image"]))?;
-    Some(format!("{} is not a valid image name", status["image"]))
+    let invalid =
+        || statuses(pod).filter(|status| status["state"]["waiting"]["reason"] == "InvalidImageName");
+    // After an edit to a running pod, only the message has the new name.
+    let is_invalid = |image: &&Json| {
+        invalid().any(|status| {
+            status["image"] == **image
+                || text(&status["state"]["waiting"]["message"]).contains(&image.to_string())
+        })
+    };
+    let image = wanted().map(|container| &container["image"]).find(is_invalid)?;
+    Some(format!("{image} is not a valid image name"))
 }
 
 /// The most telling of a pod's troubles. `to_finish` says that it should end, not just be ready.

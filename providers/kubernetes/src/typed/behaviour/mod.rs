@@ -6,6 +6,7 @@ mod default_account;
 mod job;
 mod job_outputs;
 mod secret;
+mod service;
 mod waiting;
 
 use serde_json::Value as Json;
@@ -28,11 +29,11 @@ pub(super) fn of(name: &str, kind: &str) -> &'static dyn Behaviour {
         "DaemonSet" | "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
             &waiting::ROLLOUT
         }
-        "Service" => &waiting::SERVICE,
+        "Service" => &service::Service,
         "Ingress" => &waiting::INGRESS,
         "PersistentVolumeClaim" => &waiting::CLAIM,
-        "CustomResourceDefinition" | "ResourceQuota" => &waiting::AFTER_CHANGES,
-        "PersistentVolume" | "Pod" => &waiting::AFTER_CREATION,
+        "CustomResourceDefinition" | "Pod" | "ResourceQuota" => &waiting::AFTER_CHANGES,
+        "PersistentVolume" => &waiting::AFTER_CREATION,
         "Namespace" => &waiting::Namespace,
         _ => &Plain,
     }

@@ -1,7 +1,7 @@
 //! Kinds whose apply ends only when the object is of use, and whose failed wait is not forgotten.
 
 use runs::Phase;
-use tfplugin::{Attribute, Block, Call, Failure, Plan, State, Type, Value, async_trait};
+use tfplugin::{Attribute, Block, Call, Change, Failure, Plan, State, Type, Value, async_trait};
 
 use super::{Behaviour, Context};
 use crate::cluster::ApiKind;
@@ -22,8 +22,8 @@ pub(super) struct Waiting {
 }
 
 pub(super) const ROLLOUT: Waiting = Waiting { switch: Some("wait_for_rollout"), ..AFTER_CHANGES };
-pub(super) const SERVICE: Waiting = Waiting { switch: Some("wait_for_load_balancer"), ..AFTER_CHANGES };
-pub(super) const INGRESS: Waiting = Waiting { by_default: false, ..SERVICE };
+pub(super) const LOAD_BALANCER: Waiting = Waiting { switch: Some("wait_for_load_balancer"), ..AFTER_CHANGES };
+pub(super) const INGRESS: Waiting = Waiting { by_default: false, ..LOAD_BALANCER };
 pub(super) const CLAIM: Waiting = Waiting { switch: Some("wait_until_bound"), ..AFTER_CREATION };
 pub(super) const AFTER_CHANGES: Waiting = Waiting { switch: None, by_default: true, after_changes: true };
 pub(super) const AFTER_CREATION: Waiting = Waiting { after_changes: false, ..AFTER_CHANGES };
@@ -33,7 +33,8 @@ impl Behaviour for Waiting {
     fn extend(&self, mut block: Block) -> Block {
         // hashicorp/kubernetes gives the older workloads no way not to wait.
         if let Some(switch) = self.switch.filter(|switch| !block.attributes.contains_key(*switch)) {
-            let description = "Whether apply waits until every replica is available. The default is true.";
+            let description = "Whether apply waits until every replica is available. Unless it is set, a \
+                ReplicaSet does, and a ReplicationController waits only until its pods exist.";
             block = block.attribute(switch, Attribute::optional(Type::Bool, description));
         }
         let description =
@@ -46,7 +47,15 @@ impl Behaviour for Waiting {
     }
 
     async fn apply(&self, write: &Write<'_>) -> Result<State, Failure> {
-        let written = write.send().await?;
+        let written = write.send().await.map_err(|mut failure| {
+            // The write was made, though a field was dropped from it.
+            if let Some(state) =
+                failure.state.as_mut().filter(|state| state.value != write.change.prior && self.is_due(write))
+            {
+                state.value.set(UNFINISHED, "pending");
+            }
+            failure
+        })?;
         if !self.is_due(write) {
             return Ok(write.state(&written));
         }
@@ -55,7 +64,7 @@ impl Behaviour for Waiting {
         if written.is_null() {
             return Err(waiter.vanished().into());
         }
-        let goal = goal(&object.kind, &write.change.planned);
+        let goal = goal(&object.kind, &write.change);
         match waiter.until(written, &goal).await {
             Ok(live) => Ok(write.state(&live)),
             Err(failure) => {
@@ -79,12 +88,30 @@ impl Waiting {
     }
 }
 
-fn goal(kind: &ApiKind, planned: &Value) -> Goal {
+fn goal(kind: &ApiKind, Change { prior, planned, .. }: &Change) -> Goal {
+    // As in hashicorp/kubernetes, it is enough that its pods exist.
+    if kind.kind == "ReplicationController" && planned["wait_for_rollout"].is_null() {
+        return Goal { pods_exist: true, ..Goal::default() };
+    }
     if kind.kind != "Pod" {
         return Goal::ready();
     }
-    let phases: Vec<String> = planned["target_state"].strings().map(Into::into).collect();
-    Goal { phases: if phases.is_empty() { vec!["Running".into()] } else { phases }, ..Goal::default() }
+    let mut phases: Vec<String> = planned["target_state"].strings().map(Into::into).collect();
+    if phases.is_empty() {
+        phases.push("Running".into());
+    }
+    if prior.is_null() {
+        return Goal { phases, ..Goal::default() };
+    }
+    // An edit leaves the phase as it is, even when it breaks a container.
+    let containers = |pod: &Value| pod["spec"][0]["container"].items().to_vec();
+    let is_reimaged =
+        |(old, new): &(Value, Value)| old["image"] != new["image"] || !prior[UNFINISHED].is_null();
+    let reimaged = containers(prior).into_iter().zip(containers(planned)).filter(is_reimaged);
+    let reimaged = reimaged
+        .filter(|_| phases == ["Running"])
+        .filter_map(|(_, new)| new["name"].as_str().map(Into::into));
+    Goal { reimaged: reimaged.collect(), ..Goal::default() }
 }
 
 /// Whether a switch that is on by default is on.

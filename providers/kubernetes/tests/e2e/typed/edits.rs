@@ -224,3 +224,54 @@ fn a_name_that_is_known_only_at_apply_gives_a_consistent_plan() {
     }
     workspace.assert_empty_plan();
 }
+
+#[test]
+fn a_renamed_port_keeps_its_node_port_and_a_swapped_alternative_is_put_back() {
+    let (workspace, namespace) = scenario(Cli::Terraform, WEB);
+    workspace.apply();
+    let node_port = namespace.get("service/web")["spec"]["ports"][0]["nodePort"].clone();
+    let from_a_field =
+        json!({"name": "MODE", "value": null, "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}});
+    let patch =
+        json!({"spec": {"template": {"spec": {"containers": [{"name": "main", "env": [from_a_field]}]}}}});
+    namespace.run(&["patch", "deployment/web", "--patch", &patch.to_string()]);
+    workspace.edit("main.tf", "name = \"web\"\n      port", "name = \"http\"\n      port");
+    workspace.edit("main.tf", "# first port", "port {\n name = \"admin\"\n port = 81\n }");
+    workspace.apply();
+
+    let port = &namespace.get("service/web")["spec"]["ports"][1];
+    assert_eq!((&port["name"], &port["nodePort"]), (&json!("http"), &node_port));
+    let pod = &namespace.get("deployment/web")["spec"]["template"]["spec"];
+    assert_eq!(pod["containers"][0]["env"], json!([{"name": "MODE", "value": "fast"}]));
+
+    workspace.edit("main.tf", r#""NodePort""#, "\"ClusterIP\"\n cluster_ip = \"None\"");
+    workspace.apply();
+    workspace.edit("main.tf", r#"cluster_ip = "None""#, "");
+    workspace.apply();
+    assert_ne!(namespace.get("service/web")["spec"]["clusterIP"], "None");
+    workspace.assert_empty_plan();
+}
+
+#[test]
+fn a_secrets_first_key_spares_those_of_others_and_may_be_unknown_or_null() {
+    let configuration = r#"
+        resource "terraform_data" "later" {}
+        resource "kubernetes_secret_v1" "shared" {
+          metadata {
+            name      = "shared"
+            namespace = var.namespace
+          }
+          # data
+        }"#;
+    let (workspace, namespace) = scenario(Cli::OpenTofu, configuration);
+    workspace.apply();
+    namespace.patch("secret/shared", &json!({"stringData": {"theirs": "1"}}));
+    workspace.edit(
+        "main.tf",
+        "# data",
+        r#"data = { ours = "2", never = terraform_data.later.id == "" ? "3" : null }"#,
+    );
+    workspace.run(&["apply", "-auto-approve", "-replace=terraform_data.later"]).assert_success();
+    assert_eq!(namespace.get("secret/shared")["data"], json!({"ours": "Mg==", "theirs": "MQ=="}));
+    workspace.assert_empty_plan();
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use testbed::{Cli, Namespace, Workspace};
+use testbed::{Cli, Namespace, Peer, Provider, Workspace, dead_end};
 
 use super::{
     MINIMAL, RICH, catalogue,
@@ -29,26 +29,8 @@ const CHOSEN: [&str; 12] = [
     "token",
     "uid",
 ];
-/// Lists that a Terraform set fills, in an order that means nothing.
-const SETS: [&str; 17] = [
-    "accessModes",
-    "addresses",
-    "apiGroups",
-    "externalIPs",
-    "imagePullSecrets",
-    "monitors",
-    "mountOptions",
-    "namespaces",
-    "ports",
-    "resourceNames",
-    "resources",
-    "scopes",
-    "secrets",
-    "subsets",
-    "supplementalGroups",
-    "values",
-    "verbs",
-];
+/// Sets of blocks, in Endpoints, whose order we do not reproduce.
+const SETS: [&str; 3] = ["addresses", "ports", "subsets"];
 
 /// The objects as they would be in any namespace.
 fn comparable(objects: &BTreeMap<String, Value>, namespace: &Namespace) -> Value {
@@ -111,6 +93,26 @@ fn every_inherited_type_switches_and_makes_the_same_object() {
 }
 
 #[test]
+fn state_from_version_2_opens_without_a_cluster() {
+    let manifest = r#"
+        resource "kubernetes_manifest" "note" {
+          manifest = {
+            apiVersion = "v1"
+            kind       = "ConfigMap"
+            metadata   = { name = "note", namespace = var.namespace }
+            data       = { colour = "teal" }
+          }
+        }"#;
+    let (mut workspace, _namespace) =
+        catalogue(Cli::Terraform, &Provider::peer(Peer::KubernetesTwo), &[MINIMAL, manifest]);
+    workspace.apply();
+    workspace.switch_to(&provider()).env("KUBE_HOST", format!("https://{}", dead_end()));
+    workspace.run(&["plan", "-refresh=false", "-detailed-exitcode"]).assert_success();
+    workspace.unset_env("KUBE_HOST").assert_empty_plan();
+    workspace.destroy();
+}
+
+#[test]
 fn every_inherited_data_source_reads_the_same() {
     let (mut workspace, _namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, DATA_SOURCES]);
     let read = |workspace: &Workspace| {
@@ -136,6 +138,11 @@ fn deprecated_names_switch_and_then_move_without_a_write() {
     let renames: BTreeMap<_, _> =
         served.filter_map(|(old, row)| Some((row["successor"].as_str()?, old.as_str()))).collect();
     let deprecated = renames.iter().fold(MINIMAL.to_owned(), |text, (new, old)| text.replace(new, old));
+    let (ours, _namespace) = catalogue(Cli::OpenTofu, &provider(), &[&deprecated]);
+    ours.apply();
+    ours.assert_empty_plan();
+    ours.destroy();
+
     let (mut workspace, namespace) = catalogue(Cli::OpenTofu, &peer(), &[&deprecated]);
     workspace.apply();
     let before =

@@ -161,3 +161,27 @@ fn a_pod_is_waited_for_until_its_target_state() {
     assert_eq!(namespace.get("pod/done")["status"]["phase"], "Succeeded");
     workspace.plan().assert_changes(&[(r#"kubernetes_pod_v1.each["broken"]"#, "replace")]);
 }
+
+#[test]
+fn a_pods_new_image_is_waited_for() {
+    let Some(_) = Cluster::with_pods() else { return };
+    let configuration = r#"
+        resource "kubernetes_pod_v1" "web" {
+          metadata {
+            name      = "web"
+            namespace = var.namespace
+          }
+          spec {
+            termination_grace_period_seconds = 1
+            container {
+              name  = "main"
+              image = var.image
+            }
+          }
+        }"#;
+    let (mut workspace, _namespace) = scenario(Cli::OpenTofu, configuration);
+    workspace.apply();
+    workspace.var("image", "Not An Image").apply_fails().assert_says("is not a valid image name");
+    workspace.var("image", testbed::IMAGE).apply();
+    workspace.assert_empty_plan();
+}
