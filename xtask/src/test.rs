@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
     for cli in Cli::BOTH {
         cli.tool().find()?;
     }
-    for peer in [Peer::Kubernetes, Peer::Google] {
+    for peer in [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Google] {
         peer.find()?;
     }
     crate::run("building the tests", cargo().args(["test", "--workspace", "--no-run"]))?;

@@ -92,6 +92,8 @@ impl Tool {
 pub enum Peer {
     /// hashicorp/kubernetes 3.1.0
     Kubernetes,
+    /// hashicorp/kubernetes 2.38.0
+    KubernetesTwo,
     /// hashicorp/google 7.33.0
     Google,
 }
@@ -100,7 +102,7 @@ impl Peer {
     /// Its address, in full so that OpenTofu reads it as Terraform does.
     pub fn source(self) -> &'static str {
         match self {
-            Self::Kubernetes => "registry.terraform.io/hashicorp/kubernetes",
+            Self::Kubernetes | Self::KubernetesTwo => "registry.terraform.io/hashicorp/kubernetes",
             Self::Google => "registry.terraform.io/hashicorp/google",
         }
     }
@@ -109,6 +111,7 @@ impl Peer {
     pub fn find(self) -> Result<PathBuf> {
         let package = match self {
             Self::Kubernetes => Package::new("terraform-provider-kubernetes", "3.1.0"),
+            Self::KubernetesTwo => Package::new("terraform-provider-kubernetes", "2.38.0"),
             Self::Google => Package::new("terraform-provider-google", "7.33.0"),
         };
         let only_entry = |folder: &Path| Some(folder.read_dir().ok()?.next()?.ok()?.path());

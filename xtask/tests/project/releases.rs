@@ -48,6 +48,7 @@ fn states_open_whole_and_plan_nothing() {
                     .env("GOOGLE_PROJECT", "demo")
                     .env("GOOGLE_REGION", "europe-west1")
                     .env("HW_REGION_NAME", "eu-west-0");
+                workspace.remove(Workspace::REQUIRED_PROVIDERS);
                 for file in children(&sample) {
                     workspace.write(name(&file), fs::read(&file).unwrap());
                 }
