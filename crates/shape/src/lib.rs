@@ -32,6 +32,7 @@ pub use locate::{JsonStep, parse_json_path};
 pub use plan::Planned;
 pub use project::Settled;
 pub use record::Record;
+pub use schema::Blocks;
 pub use table::{Condition, Field, Form, Holds, Mode, Shape, Table};
 use tfplugin::Value;
 

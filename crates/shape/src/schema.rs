@@ -6,16 +6,17 @@ use tfplugin::{Attribute, Block, Nested, Nesting, Type};
 
 use crate::{Field, Form, Mapping, Mode, Shape};
 
-/// Blocks already built, by the name of their shape.
-type Built<'a> = HashMap<&'a str, Arc<Block>>;
+/// The blocks of one table that have been built, by the name of their shape, for its types to share.
+#[derive(Default)]
+pub struct Blocks(HashMap<String, Arc<Block>>);
 
-impl<'a> Mapping<'a> {
+impl Mapping<'_> {
     /// The root block.
-    pub fn block(&self) -> Block {
-        self.block_of(self.root, &mut Built::new())
+    pub fn block(&self, built: &mut Blocks) -> Block {
+        self.block_of(self.root, built)
     }
 
-    fn block_of(&self, shape: &'a Shape, built: &mut Built<'a>) -> Block {
+    fn block_of(&self, shape: &Shape, built: &mut Blocks) -> Block {
         let mut block = Block::default();
         for field in &shape.fields {
             let description = self.conventions.describe(shape, field);
@@ -32,12 +33,12 @@ impl<'a> Mapping<'a> {
         block
     }
 
-    fn nested(&self, field: &Field, name: &'a str, built: &mut Built<'a>) -> Nested {
-        let block = built
-            .get(name)
-            .cloned()
-            .unwrap_or_else(|| Arc::new(self.block_of(self.table.shape(name), built)));
-        built.insert(name, block.clone());
+    fn nested(&self, field: &Field, name: &str, built: &mut Blocks) -> Nested {
+        let block = built.0.get(name).cloned().unwrap_or_else(|| {
+            let block = Arc::new(self.block_of(self.table.shape(name), built));
+            built.0.insert(name.to_owned(), block.clone());
+            block
+        });
         let nesting = match field.form {
             Form::Object => Nesting::Single,
             Form::Set => Nesting::Set,

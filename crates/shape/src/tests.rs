@@ -71,7 +71,7 @@ impl Life {
     }
 
     fn value(&self, json: &Json) -> Value {
-        let block = self.mapping().block();
+        let block = self.mapping().block(&mut crate::Blocks::default());
         let mut value = Value::from_stored(json, &block.implied_type()).unwrap();
         block.complete(&mut value);
         value

@@ -34,8 +34,8 @@ use crate::{
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// Values are walked recursively. Untouched stack costs no memory.
 const STACK_BYTES: usize = 64 << 20;
-/// The work is mostly waiting, and the CLI needs the other cores more.
-const WORKERS: usize = 2;
+/// The work is mostly waiting, and a second thread would spend more on being woken than it saves.
+const WORKERS: usize = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -2,8 +2,7 @@
 
 use super::proto;
 use crate::{
-    Attribute, Block, DecodeError, Diagnostic, IdentitySchema, Mode, Nested, Nesting, Path, Schema, Severity,
-    Signature, Step, Type, Value,
+    DecodeError, Diagnostic, IdentitySchema, Path, Severity, Signature, Step, Type, Value,
     wire::{msgpack, stored},
 };
 
@@ -42,60 +41,6 @@ pub fn diagnostic(diagnostic: Diagnostic) -> proto::Diagnostic {
         detail: diagnostic.detail,
         path: (!diagnostic.path.steps().is_empty()).then(|| path(&diagnostic.path)),
     }
-}
-
-pub fn schema(schema: &Schema) -> proto::Schema {
-    proto::Schema { version: schema.version, block: Some(block(&schema.block)) }
-}
-
-fn block(block: &Block) -> proto::Block {
-    proto::Block {
-        attributes: block.attributes.iter().map(attribute).collect(),
-        blocks: block.blocks.iter().map(nested).collect(),
-        description: block.description.to_string(),
-        deprecated: block.deprecated,
-    }
-}
-
-fn attribute((name, attribute): (&String, &Attribute)) -> proto::Attribute {
-    let nested_type = attribute.nested.as_ref().map(|nested| proto::NestedType {
-        attributes: nested.block.attributes.iter().map(self::attribute).collect(),
-        nesting: nesting(nested.nesting),
-    });
-    proto::Attribute {
-        name: name.clone(),
-        r#type: if nested_type.is_some() { Vec::new() } else { attribute.ty.to_bytes() },
-        nested_type,
-        description: attribute.description.to_string(),
-        required: attribute.mode == Mode::Required,
-        optional: matches!(attribute.mode, Mode::Optional | Mode::OptionalComputed),
-        computed: attribute.is_computed(),
-        sensitive: attribute.sensitive,
-        deprecated: attribute.deprecated,
-        write_only: attribute.write_only,
-    }
-}
-
-fn nested((name, nested): (&String, &Nested)) -> proto::NestedBlock {
-    let mut inner = block(&nested.block);
-    if !nested.description.is_empty() {
-        nested.description.clone_into(&mut inner.description);
-    }
-    proto::NestedBlock {
-        name: name.clone(),
-        block: Some(inner),
-        nesting: nesting(nested.nesting),
-        min_items: nested.min_items.into(),
-        max_items: nested.max_items.into(),
-    }
-}
-
-fn nesting(nesting: Nesting) -> i32 {
-    i32::from(match nesting {
-        Nesting::Single => proto::nested_block::Nesting::Single,
-        Nesting::List => proto::nested_block::Nesting::List,
-        Nesting::Set => proto::nested_block::Nesting::Set,
-    })
 }
 
 pub fn identity_type(schema: &IdentitySchema) -> Type {

@@ -4,6 +4,7 @@
 mod convert;
 mod registry;
 mod resources;
+mod schemas;
 mod service;
 #[cfg(test)]
 mod tests;
@@ -49,11 +50,12 @@ impl<P: Provider> Server<P> {
     }
 
     fn schemas(&self) -> proto::SchemaReply {
+        let mut encoder = schemas::Encoder::default();
         proto::SchemaReply {
-            provider: Some(convert::schema(&self.provider.schema().into())),
-            resources: self.registry.resources.schemas(),
-            data_sources: self.registry.data_sources.schemas(),
-            ephemerals: self.registry.ephemerals.schemas(),
+            provider: Some(encoder.schema(&self.provider.schema().into())),
+            resources: self.registry.resources.schemas(&mut encoder),
+            data_sources: self.registry.data_sources.schemas(&mut encoder),
+            ephemerals: self.registry.ephemerals.schemas(&mut encoder),
             functions: self.registry.signatures(),
             capabilities: Some(proto::ServerCapabilities { schema_call_optional: true, moves: true }),
             diagnostics: Vec::new(),

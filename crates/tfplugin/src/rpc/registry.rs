@@ -5,7 +5,7 @@ use std::{
     sync::OnceLock,
 };
 
-use super::{Reply, convert, proto};
+use super::{Reply, convert, proto, schemas::Encoder};
 use crate::{Catalog, DataSource, Diagnostic, Ephemeral, Function, Resource, Schema, Type, Value};
 
 /// A schema, and the type that its values have on the wire.
@@ -61,9 +61,9 @@ impl<T: ?Sized> Types<T> {
     }
 
     /// Keeps no layouts: a process that sends every schema uses few of them.
-    pub fn schemas(&self) -> HashMap<String, proto::Schema> {
+    pub fn schemas(&self, encoder: &mut Encoder) -> HashMap<String, proto::Schema> {
         self.iter()
-            .map(|(name, handler)| (name.clone(), convert::schema(&(self.schema_of)(handler))))
+            .map(|(name, handler)| (name.clone(), encoder.schema(&(self.schema_of)(handler))))
             .collect()
     }
 }

@@ -63,7 +63,7 @@ fn mapping() -> Mapping<'static> {
 }
 
 pub fn block() -> Block {
-    mapping().block()
+    mapping().block(&mut shape::Blocks::default())
 }
 
 pub fn validate(call: &Call, config: &Value) {

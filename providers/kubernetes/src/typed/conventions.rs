@@ -1,7 +1,9 @@
 //! Kubernetes' habits: who adds which keys, and where hover text comes from.
 
-use shape::{Author, Conventions, Field, Mapping, Shape};
-use tfplugin::Value;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use shape::{Author, Blocks, Conventions, Field, Mapping, Shape};
+use tfplugin::{Block, Value};
 
 use super::{
     checks,
@@ -49,6 +51,12 @@ impl<'a> Habits<'a> {
 
     pub fn of_data_source(row: &'a Row) -> Self {
         Self { row, connection: None, is_data_source: true }
+    }
+
+    /// The schema's root block. Types share the blocks inside it, since a pod spec appears in many.
+    pub fn block(&self) -> Block {
+        static BUILT: LazyLock<Mutex<Blocks>> = LazyLock::new(Mutex::default);
+        self.mapping().block(&mut BUILT.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn mapping(&self) -> Mapping<'_> {

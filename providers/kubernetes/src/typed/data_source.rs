@@ -27,7 +27,7 @@ impl DataSource<Connection> for TypedSource {
         let block = Block {
             description: format!("Reads a {} of {}.", self.row.kind, self.row.api_version).into(),
             deprecated: self.row.successor.is_some(),
-            ..Habits::of_data_source(self.row).mapping().block()
+            ..Habits::of_data_source(self.row).block()
         };
         block.attribute("id", Attribute::optional_computed(Type::String, "The id that would import it."))
     }

@@ -87,7 +87,7 @@ impl Resource<Connection> for Typed {
         let block = Block {
             description: format!("A {} of {}.", self.row.kind, self.row.api_version).into(),
             deprecated: self.row.successor.is_some(),
-            ..Habits::new(self.row, None).mapping().block()
+            ..Habits::new(self.row, None).block()
         };
         let block = block.attribute("id", Attribute::optional_computed(Type::String, id));
         Schema {

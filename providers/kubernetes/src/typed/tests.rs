@@ -102,7 +102,7 @@ fn every_field_of_every_type_round_trips() {
     for (name, row) in rows().resources.iter().filter(|(_, row)| !row.read_only) {
         let habits = Habits::new(row, None);
         let mapping = habits.mapping();
-        let block = mapping.block();
+        let block = habits.block();
         for density in [100, 50, 50, 20] {
             filler.density = density;
             let config = filler.block(row.shape);
