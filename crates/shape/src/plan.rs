@@ -188,10 +188,11 @@ impl Planner<'_> {
             Value::Null => configured.clone(),
             default => default,
         };
-        // A written `{}` is how secrets are emptied, whoever put them in state.
-        let empties = field.sensitive && !configured.is_null();
+        // A written `{}` empties a map in the provider that we replace. It is also how secrets are withdrawn.
+        let empties =
+            matches!(configured, Value::Object(_)) && (self.stage == Stage::Switched || field.sensitive);
         let origin = old.map(|old| match old.marks.origin(&field.name, self.stage) {
-            Origin::Unsure if empties => Origin::Written,
+            Origin::Unsure if empties && !is_zero(old.value) => Origin::Written,
             origin => origin,
         });
         let stays = |old: &Old<'_>| self.stays(field, old.value, origin) || field.same(&fresh, old.value);

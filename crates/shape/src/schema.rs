@@ -6,9 +6,10 @@ use tfplugin::{Attribute, Block, Nested, Nesting, Type};
 
 use crate::{Field, Form, Mapping, Mode, Shape};
 
-/// The blocks of one table that have been built, by the name of their shape, for its types to share.
+/// The blocks of one table that have been built, for its types to share: by the name of their shape,
+/// and whether they are part of an output.
 #[derive(Default)]
-pub struct Blocks(HashMap<String, Arc<Block>>);
+pub struct Blocks(HashMap<(String, bool), Arc<Block>>);
 
 impl Mapping<'_> {
     /// The root block.
@@ -20,7 +21,8 @@ impl Mapping<'_> {
         let mut block = Block::default();
         for field in &shape.fields {
             let description = self.conventions.describe(shape, field);
-            let nested = field.shape().map(|name| self.nested(field, name, built));
+            let nested =
+                field.shape().map(|name| self.nested(field, name, field.mode == Mode::Computed, built));
             match nested {
                 Some(nested) if !field.attribute => {
                     _ = block.blocks.insert(field.name.clone(), Nested { description, ..nested })
@@ -33,10 +35,21 @@ impl Mapping<'_> {
         block
     }
 
-    fn nested(&self, field: &Field, name: &str, built: &mut Blocks) -> Nested {
-        let block = built.0.get(name).cloned().unwrap_or_else(|| {
-            let block = Arc::new(self.block_of(self.table.shape(name), built));
-            built.0.insert(name.to_owned(), block.clone());
+    /// A shape inside an output, where every field is an output too.
+    fn outputs_of(&self, shape: &Shape, built: &mut Blocks) -> Block {
+        shape.fields.iter().fold(Block::default(), |block, field| {
+            let nested = field.shape().map(|name| self.nested(field, name, true, built));
+            let output = Field { mode: Mode::Computed, inherited: false, ..field.clone() };
+            block.attribute(&field.name, attribute(&output, nested, ""))
+        })
+    }
+
+    fn nested(&self, field: &Field, name: &str, is_output: bool, built: &mut Blocks) -> Nested {
+        let key = (name.to_owned(), is_output);
+        let block = built.0.get(&key).cloned().unwrap_or_else(|| {
+            let build = if is_output { Self::outputs_of } else { Self::block_of };
+            let block = Arc::new(build(self, self.table.shape(name), built));
+            built.0.insert(key, block.clone());
             block
         });
         let nesting = match field.form {
@@ -69,8 +82,8 @@ fn attribute(field: &Field, nested: Option<Nested>, description: &'static str) -
         sensitive: field.sensitive,
         write_only: field.write_only,
         deprecated: field.deprecated,
-        // An output needs only its type. An argument needs a schema, or none of its parts could be left out.
-        nested: nested.filter(|_| field.mode != Mode::Computed),
+        // An inherited output stays a bare type. The CLI reads a deep one several times slower than a schema.
+        nested: nested.filter(|_| field.mode != Mode::Computed || !field.inherited),
         ..Attribute::new(ty, mode)
     }
 }

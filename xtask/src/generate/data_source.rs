@@ -26,7 +26,7 @@ impl Builder<'_> {
                 (None, _) => Mode::Computed,
             };
             if let Some(inner) = field.shape().map(str::to_owned) {
-                field.attribute = !is_block;
+                (field.attribute, field.inherited) = (!is_block, !is_block && part.is_some());
                 field.form = match (field.form, part.map(|part| part.field.form)) {
                     (Form::Set, Some(Form::List)) => Form::List,
                     (Form::One, Some(Form::List)) => Form::First,

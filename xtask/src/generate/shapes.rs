@@ -279,7 +279,7 @@ fn inherited(property: &Property, part: &Part) -> Result<Field> {
             Form::List if !is_array => Form::First,
             form => form,
         };
-        return Ok(Field { form, ..theirs.clone() });
+        return Ok(Field { form, inherited: theirs.mode == Mode::Computed, ..theirs.clone() });
     }
     ensure!(theirs.is_array() == is_array && (is_array || theirs.form == property.form), "its form differs");
     let holds = match (&theirs.holds, &property.holds) {

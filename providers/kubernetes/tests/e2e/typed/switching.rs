@@ -93,6 +93,30 @@ fn every_inherited_type_switches_and_makes_the_same_object() {
 }
 
 #[test]
+fn a_map_that_is_written_empty_after_a_switch_is_emptied() {
+    let secret = |name: &str, data: &str| {
+        format!(
+            "resource \"kubernetes_secret_v1\" \"{name}\" {{\n metadata {{\n name = \"{name}\"\n namespace = var.namespace\n }}\n data = {data}\n}}\n"
+        )
+    };
+    let configuration = [
+        include_str!("configurations/web.tf").replace("host_users", "# host_users"),
+        secret("full", "{ a = 1 }"),
+        secret("empty", "{}"),
+    ];
+    let (mut workspace, namespace) = scenario_with(Cli::OpenTofu, &peer(), &configuration.concat());
+    workspace.apply();
+    workspace.switch_to(&provider()).assert_empty_plan();
+    workspace.edit("main.tf", "{ a = 1 }", "{}");
+    workspace.edit("main.tf", r#"{ cpu = "100m" }"#, "{}");
+    workspace.apply().assert_says("0 added, 2 changed");
+    assert!(namespace.get("secret/full")["data"].is_null());
+    let pod = &namespace.get("deployment/web")["spec"]["template"]["spec"];
+    assert_eq!(pod["containers"][0]["resources"], json!({"limits": {"cpu": "500m"}}));
+    workspace.assert_empty_plan();
+}
+
+#[test]
 fn state_from_version_2_opens_without_a_cluster() {
     let manifest = r#"
         resource "kubernetes_manifest" "note" {
