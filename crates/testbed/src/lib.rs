@@ -70,14 +70,25 @@ pub fn skip(reason: impl Display) {
     writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test")).or_fail();
 }
 
-/// Whether Terraform and OpenTofu are at least at these minor versions. If not, the test is named as skipped and should return.
+/// Whether both CLIs have these minor versions. If not, the test is named as skipped and should return.
 #[track_caller]
 pub fn needs_clis(terraform: u32, opentofu: u32) -> bool {
-    let are_new_enough = Cli::Terraform.is_at_least(terraform) && Cli::OpenTofu.is_at_least(opentofu);
-    if !are_new_enough {
-        skip(format_args!("it needs Terraform 1.{terraform} and OpenTofu 1.{opentofu}"));
+    needs(Tool::TERRAFORM, "Terraform", terraform) && needs(Tool::OPENTOFU, "OpenTofu", opentofu)
+}
+
+/// The same for the cluster.
+#[track_caller]
+pub fn needs_kubernetes(minor: u32) -> bool {
+    needs(Tool::API_SERVER, "Kubernetes", minor)
+}
+
+#[track_caller]
+fn needs(tool: Tool, name: &str, minor: u32) -> bool {
+    let is_new_enough = tool.is_at_least(minor);
+    if !is_new_enough {
+        skip(format_args!("it needs {name} 1.{minor}"));
     }
-    are_new_enough
+    is_new_enough
 }
 
 /// Waits until `holds` is true. The limit is generous, so that a busy machine fails no test.

@@ -31,8 +31,7 @@ impl Cli {
 
     /// Whether the version under test is 1.`minor` or later, for tests of features that old ones lack.
     pub fn is_at_least(self, minor: u32) -> bool {
-        let version = self.tool().package.version();
-        version.split('.').nth(1).and_then(|text| text.parse::<u32>().ok()).is_none_or(|found| found >= minor)
+        self.tool().is_at_least(minor)
     }
 }
 
@@ -78,6 +77,11 @@ impl Tool {
             }
             found => found,
         }
+    }
+
+    pub(crate) fn is_at_least(self, minor: u32) -> bool {
+        let version = self.package.version();
+        version.split('.').nth(1).and_then(|text| text.parse::<u32>().ok()).is_none_or(|found| found >= minor)
     }
 
     /// Like [`Tool::find`], but fails the test.

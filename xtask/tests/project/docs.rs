@@ -36,7 +36,7 @@ fn assert_valid(cli: Cli, file: &str, text: &str) {
 
 #[test]
 fn every_example_in_the_manual_is_valid() {
-    if !testbed::needs_clis(8, 7) {
+    if !testbed::needs_clis(11, 11) {
         return;
     }
     let pages: Vec<_> = manual().iter().map(|page| fs::read_to_string(page).unwrap()).collect();
@@ -50,6 +50,9 @@ fn every_example_in_the_manual_is_valid() {
 
 #[test]
 fn every_example_folder_is_valid() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
     for example in children(&root().join("examples")) {
         let main = children(&example).into_iter().find(|file| name(file).starts_with("main.tf")).unwrap();
         on_both_clis(|cli| assert_valid(cli, name(&main), &fs::read_to_string(&main).unwrap()));

@@ -35,6 +35,9 @@ fn schemas_only_grow() {
 
 #[test]
 fn states_open_whole_and_plan_nothing() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
     let nowhere = format!("http://{}", dead_end());
     for (provider_name, folder) in recorded() {
         let samples: Vec<_> = children(&folder).into_iter().filter(|path| path.is_dir()).collect();

@@ -62,13 +62,15 @@ impl<P: Provider> Server<P> {
         }
     }
 
-    fn provider_block(&self, config: Option<proto::Encoded>) -> Reply<Value> {
-        Layout::new(self.provider.schema().into()).decode(config)
+    fn provider_block(&self, call: &Call, config: Option<proto::Encoded>) -> Reply<Value> {
+        let layout = Layout::new(self.provider.schema().into());
+        call.conceal(&layout.schema.block);
+        layout.decode(config)
     }
 
     /// A debugger may configure one process many times, so this also forgets an earlier Ctrl-C.
     async fn configure(&self, call: &Call, request: proto::ConfigureRequest) -> Reply<proto::Verdict> {
-        let client = self.provider.configure(call, self.provider_block(request.config)?).await?;
+        let client = self.provider.configure(call, self.provider_block(call, request.config)?).await?;
         let earlier = self.client.write().unwrap_or_else(PoisonError::into_inner).replace(Arc::new(client));
         if earlier.is_some() {
             *self.stop.write().unwrap_or_else(PoisonError::into_inner) = CancellationToken::new();

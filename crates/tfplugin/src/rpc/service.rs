@@ -59,7 +59,7 @@ service! { |server, call, request|
     get_functions(Nothing) -> FunctionsReply =
         Ok(proto::FunctionsReply { functions: server.registry.signatures(), diagnostics: Vec::new() });
     validate_provider_config(ValidateProviderRequest) -> ValidateProviderReply = {
-        server.provider.validate(call, &server.provider_block(request.config)?);
+        server.provider.validate(call, &server.provider_block(call, request.config)?);
         Ok(proto::ValidateProviderReply::default())
     };
     configure_provider(ConfigureRequest) -> Verdict = server.configure(call, request).await;

@@ -48,6 +48,9 @@ fn assert_same(ours: &[Value], theirs: &[Value]) {
 
 #[test]
 fn we_send_what_it_sends_and_a_move_changes_nothing() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     on_stand_in(|scene| {
         let ours = JOBS.replace("google_cloud_run_v2_job", "cloudrun_job");
         let create_then_update = |scene: &Scene, configuration: &str| {

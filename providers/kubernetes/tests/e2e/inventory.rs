@@ -135,6 +135,9 @@ data "kubernetes_resource" "by_certificate" {
 
 #[test]
 fn an_ephemeral_token_and_certificate_sign_in_and_leave_nothing_behind() {
+    if !testbed::needs_clis(10, 11) {
+        return;
+    }
     let cluster = Cluster::shared();
     let key = rcgen::KeyPair::generate().unwrap();
     let mut subject = rcgen::CertificateParams::default();

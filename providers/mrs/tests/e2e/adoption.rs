@@ -23,6 +23,9 @@ fn custom_cluster() -> Json {
 
 #[test]
 fn an_import_replaces_nothing() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let (workspace, id) = (workspace(cli, &cloud), plain_cluster(&cloud));
@@ -71,6 +74,9 @@ fn an_import_replaces_nothing() {
 
 #[test]
 fn a_move_from_flexible_engine_plans_nothing() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let (mut workspace, id) = (workspace(cli, &cloud), plain_cluster(&cloud));

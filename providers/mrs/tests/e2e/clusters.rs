@@ -11,6 +11,9 @@ const TASK: &str = "task_node_analysis_group";
 
 #[test]
 fn creates_resizes_tags_and_deletes_through_lost_replies() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let workspace = workspace(cli, &cloud);

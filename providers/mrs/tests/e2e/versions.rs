@@ -92,6 +92,9 @@ fn a_kerberos_cluster_needs_the_user_synced() {
 
 #[test]
 fn the_example_runs_spark_on_an_old_cluster() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let mut workspace = workspace(cli, &cloud);

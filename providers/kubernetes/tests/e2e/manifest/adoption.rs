@@ -118,6 +118,9 @@ output "yaml" {
 
 #[test]
 fn the_switch_and_the_way_back_plan_nothing() {
+    if !testbed::needs_clis(8, 7) {
+        return;
+    }
     let (mut workspace, namespace) = stack_with(Cli::Terraform, &peer(), SHOP);
     workspace.write("dependent.tf", DEPENDENT);
     workspace.apply();
@@ -188,6 +191,9 @@ resource "kubernetes_manifest" "login" {
 
 #[test]
 fn a_typed_resource_moves_to_a_manifest_untouched() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     let (workspace, namespace) = scenario(Cli::Terraform, TYPED);
     workspace.apply();
     let before = namespace.get("secret/login");

@@ -23,6 +23,9 @@ spec: {type: Balanced, ports: [{port: 80}]}
 
 #[test]
 fn a_bad_field_is_named_at_plan_time_and_the_servers_warnings_are_passed_on() {
+    if !testbed::needs_clis(8, 7) {
+        return;
+    }
     let (workspace, _namespace) = stack(Cli::Terraform, MISTAKES);
     workspace
         .plan_fails()

@@ -41,6 +41,14 @@ fn stack(cli: Cli, yaml: &str) -> (Workspace, Namespace) {
 
 fn stack_with(cli: Cli, provider: &Provider, yaml: &str) -> (Workspace, Namespace) {
     let (workspace, namespace) = scenario_with(cli, provider, STACK);
+    if !cli.is_at_least(8) {
+        let without_functions = r#"[for document in split("\n---\n", local.text) : yamldecode(document)]"#;
+        workspace.edit(
+            "main.tf",
+            "provider::kubernetes::manifest_decode_multi(local.text)",
+            without_functions,
+        );
+    }
     workspace.write(OBJECTS, yaml);
     (workspace, namespace)
 }

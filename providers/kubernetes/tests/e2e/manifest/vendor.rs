@@ -114,6 +114,9 @@ resource "kubernetes_manifest" "rest" {
 
 #[test]
 fn a_release_applies_in_one_run_and_upgrades_with_its_definition() {
+    if !testbed::needs_clis(8, 7) {
+        return;
+    }
     on_both_clis(|cli| {
         let (mut workspace, namespace) = scenario(cli, TWO_STAGES);
         let context_in = |name: &str| {

@@ -69,9 +69,13 @@ fn what_is_removed_goes_and_what_is_inserted_inherits_nothing() {
         let spec = &namespace.get("deployment/web")["spec"];
         let pod = &spec["template"]["spec"];
         assert_eq!(spec["strategy"], json!({"type": "Recreate"}));
-        for gone in
-            ["shareProcessNamespace", "serviceAccountName", "serviceAccount", "tolerations", "hostUsers"]
-        {
+        for gone in [
+            "shareProcessNamespace",
+            "serviceAccountName",
+            "serviceAccount",
+            "tolerations",
+            "setHostnameAsFQDN",
+        ] {
             assert!(pod[gone].is_null(), "{gone} is still there");
         }
         assert_eq!(
@@ -147,7 +151,7 @@ fn what_kubectl_or_helm_made_imports_with_an_empty_plan_and_is_then_ours() {
     });
     let pod = json!({
         "containers": [container],
-        "hostUsers": false,
+        "setHostnameAsFQDN": false,
         "nodeSelector": {"pool": "none"},
         "securityContext": {"runAsNonRoot": true},
         "serviceAccountName": "web",
@@ -175,8 +179,8 @@ fn what_kubectl_or_helm_made_imports_with_an_empty_plan_and_is_then_ours() {
 
 #[test]
 fn write_only_data_reaches_the_secret_and_nothing_else() {
-    if !Cli::Terraform.is_at_least(11) {
-        return testbed::skip("write-only arguments need Terraform 1.11");
+    if !testbed::needs_clis(11, 11) {
+        return;
     }
     let configuration = r#"
         resource "kubernetes_secret_v1" "login" {

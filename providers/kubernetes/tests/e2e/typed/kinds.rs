@@ -14,6 +14,9 @@ use crate::support::provider;
 
 #[test]
 fn every_served_kind_is_created_updated_imported_and_destroyed() {
+    if !testbed::needs_kubernetes(34) {
+        return;
+    }
     let (mut workspace, namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, RICH, NEW]);
     workspace.env("TF_LOG_CORE", "WARN").env("TF_LOG_PATH", "core.log");
     workspace.apply();

@@ -108,3 +108,20 @@ fn a_gke_kind_works_once_its_definition_is_there() {
     workspace.assert_empty_plan();
     workspace.destroy();
 }
+
+#[test]
+fn an_error_about_a_secrets_data_does_not_quote_its_source() {
+    let configuration = r#"
+        resource "kubernetes_secret_v1" "login" {
+          metadata {
+            name      = "login"
+            namespace = var.namespace
+          }
+          type = "kubernetes.io/dockerconfigjson"
+          data = { "no spaces" = "hunter2" }
+        }"#;
+    let (workspace, _namespace) = scenario(Cli::Terraform, configuration);
+    workspace.plan_fails().assert_says("Invalid data").assert_lacks("hunter2");
+    workspace.edit("main.tf", "no spaces", ".dockerconfigjson");
+    workspace.apply_fails().assert_says(".dockerconfigjson").assert_lacks("hunter2");
+}

@@ -55,6 +55,9 @@ fn comparable(objects: &BTreeMap<String, Value>, namespace: &Namespace) -> Value
 
 #[test]
 fn every_inherited_type_switches_and_makes_the_same_object() {
+    if !testbed::needs_kubernetes(30) {
+        return;
+    }
     let (mut theirs, their_namespace) = catalogue(Cli::Terraform, &peer(), &[MINIMAL, RICH]);
     theirs.apply();
     let before = objects(&theirs, &their_namespace);
@@ -100,7 +103,7 @@ fn a_map_that_is_written_empty_after_a_switch_is_emptied() {
         )
     };
     let configuration = [
-        include_str!("configurations/web.tf").replace("host_users", "# host_users"),
+        include_str!("configurations/web.tf").replace("set_hostname", "# set_hostname"),
         secret("full", "{ a = 1 }"),
         secret("empty", "{}"),
     ];
@@ -157,6 +160,9 @@ fn every_inherited_data_source_reads_the_same() {
 /// Names whose API version today's Kubernetes serves, so that hashicorp/kubernetes can still create them.
 #[test]
 fn deprecated_names_switch_and_then_move_without_a_write() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     let types: Value = serde_json::from_str(include_str!("../../../tables/types.json")).unwrap();
     let served = types["resources"].as_object().unwrap().iter().filter(|(_, row)| row["was"].is_null());
     let renames: BTreeMap<_, _> =
@@ -194,6 +200,9 @@ fn deprecated_names_switch_and_then_move_without_a_write() {
 
 #[test]
 fn a_type_whose_api_is_gone_opens_its_state_and_says_where_to_go() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     let ingress = |ty: &str, backend: &str| {
         format!(
             "resource \"{ty}\" \"web\" {{\n metadata {{\n name = \"web\"\n namespace = var.namespace\n }}\n spec {{\n {backend}\n }}\n}}\n"
@@ -235,6 +244,9 @@ fn a_type_whose_api_is_gone_opens_its_state_and_says_where_to_go() {
 
 #[test]
 fn an_object_moves_between_a_typed_resource_and_a_manifest() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
     let typed = r#"
         resource "kubernetes_config_map_v1" "note" {
           metadata {

@@ -62,6 +62,9 @@ fn deployment(name: &str, pod: Value) -> Value {
 
 #[test]
 fn every_workload_is_ready_when_apply_ends() {
+    if !testbed::needs_kubernetes(31) {
+        return;
+    }
     let Some(_) = Cluster::with_pods() else { return };
     let (workspace, namespace) = scenario(Cli::OpenTofu, CONFIGURATION);
     let sleeping = || running("exec sleep 600");

@@ -16,7 +16,7 @@ resource "kubernetes_deployment_v1" "web" {
       }
       spec {
         node_selector           = { pool = "none" }
-        host_users              = false    # spare
+        set_hostname_as_fqdn    = false    # spare
         service_account_name    = "web"    # spare
         share_process_namespace = false    # spare
         toleration { operator = "Exists" } # spare
