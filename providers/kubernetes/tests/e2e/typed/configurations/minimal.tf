@@ -1,11 +1,12 @@
 # The least that each inherited type takes.
 resource "kubernetes_api_service_v1" "plain" {
+  # Not the group of a CRD, for which Kubernetes registers an APIService of this name by itself.
   metadata {
-    name   = "v1.${var.namespace}.example.com"
+    name   = "v1.aggregated.${var.namespace}.example.com"
     labels = var.labels
   }
   spec {
-    group                  = "${var.namespace}.example.com"
+    group                  = "aggregated.${var.namespace}.example.com"
     version                = "v1"
     group_priority_minimum = 1
     version_priority       = 1
