@@ -60,9 +60,9 @@ impl Contender {
     }
 
     /// Applies, plans and destroys in a new namespace.
-    pub fn round(&mut self, cluster: &Cluster) -> Result<Round> {
+    pub fn round(&mut self, cluster: &Cluster, kubeconfig: &Path) -> Result<Round> {
         let namespace = cluster.namespace();
-        self.workspace.env("KUBE_CONFIG_PATH", cluster.kubeconfig()).var("namespace", namespace.name());
+        self.workspace.env("KUBE_CONFIG_PATH", kubeconfig).var("namespace", namespace.name());
         let apply = self.measure(cluster, &["apply", "-auto-approve"])?;
         let state_bytes = fs::metadata(self.workspace.dir().join("terraform.tfstate"))?.len();
         let plan = self.measure(cluster, &["plan", "-detailed-exitcode"])?;

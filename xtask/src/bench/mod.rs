@@ -2,11 +2,14 @@
 
 mod contender;
 pub mod meter;
+mod relay;
 mod report;
 mod workload;
 
-use anyhow::Result;
-use testbed::{Cli, Peer, Provider};
+use std::{fs, path::PathBuf, time::Duration};
+
+use anyhow::{Result, ensure};
+use testbed::{Cli, Cluster, Peer, Provider};
 
 use self::{contender::Contender, report::Column, workload::Workload};
 use crate::{binaries, cluster};
@@ -21,6 +24,9 @@ pub struct Options {
     /// Multiplies the number of objects
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     scale: u32,
+    /// Adds this many milliseconds to each round trip to the API server
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    rtt: u16,
     /// Leave hashicorp/kubernetes out
     #[arg(long)]
     alone: bool,
@@ -36,6 +42,8 @@ pub fn run(options: &Options) -> Result<()> {
     let ours = Provider::built(binaries::build_one("kubernetes", &["--release"])?);
     let peer = Provider::peer(Peer::Kubernetes);
     let cluster = cluster::start()?;
+    let kubeconfig = kubeconfig(&cluster, options.rtt)?;
+    let distance = if options.rtt == 0 { String::new() } else { format!(", {} ms round trip", options.rtt) };
 
     let workloads = if options.workloads.is_empty() { &Workload::ALL[..] } else { &options.workloads };
     for workload in workloads {
@@ -57,10 +65,23 @@ pub fn run(options: &Options) -> Result<()> {
                     options.rounds,
                     contender.name
                 );
-                column.rounds.push(contender.round(&cluster)?);
+                column.rounds.push(contender.round(&cluster, &kubeconfig)?);
             }
         }
-        println!("\n### {}\n\n{}", workload.title(count), report::table(&columns));
+        println!("\n### {}{distance}\n\n{}", workload.title(count), report::table(&columns));
     }
     Ok(())
+}
+
+/// The cluster's kubeconfig, or with a round-trip time a copy that leads through a relay.
+fn kubeconfig(cluster: &Cluster, rtt_ms: u16) -> Result<PathBuf> {
+    if rtt_ms == 0 {
+        return Ok(cluster.kubeconfig());
+    }
+    let port = relay::start(cluster.port(), Duration::from_millis(rtt_ms.into()))?;
+    let text = fs::read_to_string(cluster.kubeconfig())?;
+    ensure!(text.contains(&cluster.server()), "the cluster's kubeconfig does not name {}", cluster.server());
+    let path = cluster.dir().join("distant.kubeconfig");
+    fs::write(&path, text.replace(&cluster.server(), &format!("https://127.0.0.1:{port}")))?;
+    Ok(path)
 }
