@@ -1,6 +1,7 @@
 //! YAML as kubectl reads and writes it, to and from JSON values. There is no I/O here.
 //!
-//! kubectl follows YAML 1.1: `0644` is octal, `yes` is a boolean and `<<` merges.
+//! kubectl follows YAML 1.1: `0644` is octal, `yes` is a boolean and `<<` merges. What kubectl
+//! refuses is still read if it is valid YAML 1.2, or a stream of JSON objects.
 //!
 //! ```
 //! let documents = kubeyaml::read("mode: 0644\n---\n# nothing\n---\nready: yes\n")?;
@@ -9,14 +10,17 @@
 //! # Ok::<(), kubeyaml::Error>(())
 //! ```
 
+mod builder;
+mod grammar;
 mod read;
 mod scalar;
 mod text;
 mod write;
+mod yaml12;
 
 use std::fmt;
 
-pub use read::read;
+pub use read::{Documents, documents, read};
 pub use text::text;
 pub use write::write;
 
@@ -97,6 +101,12 @@ pub enum Problem {
     /// A value does not fit its explicit tag.
     #[error("the value is not a valid !!{0}")]
     Tag(String),
+}
+
+/// A [`Problem`] and its line, counted from the start of the text that a parser was given.
+struct Fault {
+    line: usize,
+    problem: Problem,
 }
 
 /// Reads every document of a file's bytes: [`text`], then [`read`].

@@ -95,17 +95,51 @@ fn loose_indentation_and_json_streams_are_taken() {
 }
 
 #[test]
+fn what_only_kubectls_grammar_allows_is_read() {
+    for (text, expected) in [
+        ("a: [kubectl, apply, -f, -]", json!(["kubectl", "apply", "-f", "-"])),
+        ("a: [echo, Note:]", json!(["echo", "Note:"])),
+        (r##"a: "it\'s"#why"##, json!("it's")),
+        ("a: |#why\n  x\n---#why\n", json!("x\n")),
+        ("a: [\n\t80,\n\t443\n]", json!([80, 443])),
+        ("b: &k colour\na:\n  *k: teal", json!({"colour": "teal"})),
+        ("b: &b {c: 1}\na:\n  !!merge <<: *b", json!({"c": 1})),
+    ] {
+        assert_eq!(values(text).remove(0)["a"], expected, "{text}");
+    }
+}
+
+#[test]
+fn what_only_yaml_1_2_allows_is_read() {
+    for (text, expected) in [
+        ("%YAML 1.2\n# why\n---\na: 1", json!(1)),
+        ("--- {a: 1}", json!(1)),
+        ("a: 1\n...\n", json!(1)),
+        (r#"a: "\/\ud83d\ude00""#, json!("/😀")),
+        ("a: [http://b/?c, ?d, :e, !!str, f]", json!(["http://b/?c", "?d", ":e", "", "f"])),
+        ("a: {c:, d:}", json!({"c": null, "d": null})),
+        ("b: &c.d 1\n\t\na: *c.d", json!(1)),
+    ] {
+        // Each document may need another grammar.
+        let documents =
+            read(&format!("{text}\n---\nz: [-]\n")).unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert_eq!(documents[0].value["a"], expected, "{text}");
+        assert_eq!(documents[1].position, Position { document: 2, line: text.split('\n').count() + 2 });
+    }
+}
+
+#[test]
 fn every_way_of_saving_gives_the_same_values() {
     let clean = "a: é😀\nb: |\n  one\n  two\n---\nc: \"x\n  y\"\n";
     for text in [clean.to_owned(), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")] {
-        for text in [format!("\u{feff}{text}"), text] {
-            let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.as_bytes(), &little, &big] {
-                assert_eq!(read_bytes(bytes), read(clean), "{text:?}");
-            }
+        let marked = format!("\u{feff}{text}");
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
+            assert_eq!(read_bytes(bytes), read(clean), "{text:?}");
         }
     }
+    assert!(read_bytes(b"a\0:\0 \x001\0").unwrap_err().to_string().ends_with("save it as UTF-8"));
     assert_eq!(read_bytes(b"a: 1\nb: \xE9\n"), Err(Error::Encoding { encoding: "UTF-8", line: 2 }));
 }
 
@@ -114,6 +148,10 @@ fn errors_give_the_document_and_line() {
     assert!(matches!(problem("a: 1\n---\nb: 1\n c: 2\n"), (2, 4, Problem::Syntax(_))));
     assert!(matches!(problem("a: 1\n---\n\"b\n"), (2, 3.., Problem::Syntax(_))));
     assert!(matches!(problem("a: &x 1\n---\nb: *x\n"), (2, 3, _)));
+    assert!(matches!(problem("a: [-]\nb: 1\nc\nd: 1\n"), (1, 3, Problem::Syntax(_))));
+    assert!(matches!(problem("a: [:b]\nb: 1\n c: 2\n"), (1, 3, Problem::Syntax(_))));
+    // kubectl would drop the second line.
+    assert!(matches!(problem(" a: 1\nb: 2\n"), (1, 2, Problem::Syntax(_))));
     assert_eq!(problem("a: &x [*x]"), (1, 1, Problem::Alias));
     assert_eq!(problem("a: 1\nb: {{ .Values.b }}"), (1, 2, Problem::Key));
     assert_eq!(problem("<<: 1"), (1, 1, Problem::Merge));
@@ -136,6 +174,28 @@ fn size_depth_and_expansion_are_bounded() {
     let wide = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(1000));
     assert_eq!(problem(&wide).2, Problem::TooManyAliases);
     assert_eq!(read(&" ".repeat(kubeyaml::MAX_BYTES + 1)), Err(Error::TooLarge(kubeyaml::MAX_BYTES + 1)));
+}
+
+/// The peak belongs to the process, so the test runs itself again, alone.
+#[test]
+#[cfg(target_os = "linux")]
+fn dense_yaml_is_read_in_level_memory() {
+    if std::env::var_os("MEASURE_PEAK").is_none() {
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = alone.arg("dense_yaml").env("MEASURE_PEAK", "1").output().unwrap();
+        return assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    }
+    let peak = || -> usize {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+        kib.parse::<usize>().unwrap() << 10
+    };
+    let text = format!("---\nitems: [{}]\n", "{a: 1, b: [c]},".repeat(100)).repeat(1000);
+    let before = peak();
+    let compact = kubeyaml::documents(&text).unwrap().map(|document| document.unwrap().value.to_string());
+    assert_eq!(compact.collect::<Vec<_>>().len(), 1000);
+    let per_byte = (peak() - before) as f64 / text.len() as f64;
+    assert!(per_byte < 5.0, "{per_byte}");
 }
 
 #[test]
