@@ -4,10 +4,11 @@
 mod api;
 mod checks;
 mod cluster;
+mod import;
 mod job;
-mod origin;
 mod provider;
 mod settings;
+mod wait_log;
 
 pub use api::signer;
 pub use provider::Mrs;

@@ -95,7 +95,7 @@ impl Provider for Mrs {
 
     fn catalog(&self) -> Catalog<Connection> {
         Catalog::default()
-            .resource("mrs_job", JobResource)
+            .resource("mrs_job", JobResource::default())
             .resource("mrs_cluster", ClusterResource)
             .data_source("mrs_cluster", ClusterLookup)
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use jiff::Timestamp;
+use net::{BodyError, Redactor};
 use reqwest::Url;
 use runs::Deadline;
 use serde_json::Value as Json;
@@ -14,20 +14,21 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::identity::{Session, Sessions};
 use super::refusal::Refusal;
-use super::secrets::Secrets;
 use super::signer::{self, Form, Signable};
-use super::{Api, Error, Meaning, PATIENCE, PROJECT, Request, tls};
+use super::{Api, Error, Meaning, PROJECT, RETRY_LIMIT, Request, tls};
 use crate::settings::{Credentials, Settings};
 
 /// How often a refused token is renewed for one request.
 const RENEWALS: usize = 2;
+/// A page of 100 jobs, each with the longest arguments that MRS takes, is about half of this.
+const LARGEST_REPLY: usize = 32 << 20;
 
 pub struct Client {
     http: reqwest::Client,
     pub(super) settings: Settings,
     pub(super) sessions: Sessions,
     signs_scoped: AtomicBool,
-    turns: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
+    locks: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
 }
 
 pub(super) struct Answer {
@@ -43,19 +44,19 @@ impl Client {
             settings,
             sessions: Sessions::default(),
             signs_scoped: AtomicBool::new(false),
-            turns: Mutex::default(),
+            locks: Mutex::default(),
         })
     }
 
     pub fn api(&self, region: Option<&str>, deadline: Deadline) -> Api<'_> {
         let region = region.unwrap_or(&self.settings.region).to_owned();
-        Api { client: self, region, deadline, patience: PATIENCE, secrets: Secrets::default() }
+        Api { client: self, region, deadline, retry_limit: RETRY_LIMIT, secrets: Redactor::default() }
             .hiding(self.settings.credentials.secrets())
     }
 
     /// Waits until nobody else in this process holds `key`.
-    pub(super) async fn turn(&self, key: String) -> OwnedMutexGuard<()> {
-        let lock = Arc::clone(self.turns.lock().await.entry(key).or_default());
+    pub(super) async fn lock(&self, key: String) -> OwnedMutexGuard<()> {
+        let lock = Arc::clone(self.locks.lock().await.entry(key).or_default());
         lock.lock_owned().await
     }
 
@@ -106,9 +107,9 @@ impl Client {
         let url = self.url(&api.region, &session.project_id, request)?;
         let (host, path) = (url.authority().to_owned(), url.path().to_owned());
         let failed = |error: reqwest::Error| {
-            let (host, cause) = (host.clone(), tls::root_cause(&error));
+            let (host, cause) = (host.clone(), net::root_cause(&error));
             match error.is_connect() || error.is_builder() {
-                true if cause.contains("certificate") => Error::Untrusted { host, cause },
+                true if net::tls_error(&error).is_some() => Error::Untrusted { host, cause },
                 true => Error::Unreachable { host, cause },
                 false => Error::Lost { host, cause },
             }
@@ -117,16 +118,19 @@ impl Client {
         let status = response.status();
         log::debug!("{} {host}{}: {status}", request.method, api.mask(&path));
         let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
-        let (token, request_id, pause) =
-            (header("x-subject-token"), header("x-request-id"), header("retry-after"));
-        let body = response.bytes().await.map_err(failed)?;
+        let (token, request_id) = (header("x-subject-token"), header("x-request-id"));
+        let retry_after = net::retry_after(response.headers()).unwrap_or_default();
+        let body = net::read_body(response, LARGEST_REPLY).await.map_err(|error| match error {
+            BodyError::Transport(error) => failed(error),
+            BodyError::TooLarge(_) => Error::Lost { host: host.clone(), cause: error.to_string() },
+        })?;
 
         if status.is_success() {
             return Ok(Answer { body: serde_json::from_slice(&body).unwrap_or_default(), token });
         }
         let secrets = api.clone().hiding(&session.token).secrets;
         Err(Error::Refused(Refusal {
-            retry_after: Duration::from_secs(pause.and_then(|seconds| seconds.parse().ok()).unwrap_or(0)),
+            retry_after,
             ..Refusal::parse(status.as_u16(), request_id.as_deref(), &body, &secrets)
         }))
     }

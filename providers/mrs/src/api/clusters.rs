@@ -34,6 +34,15 @@ impl Cluster {
         self.0.text("scale").as_deref() == Some("scaling-error")
     }
 
+    /// Billing type 11 is yearly or monthly. Pay-per-use is 12, or `Metered` on Open Telekom Cloud.
+    pub fn is_prepaid(&self) -> bool {
+        self.0.number("billingType") == Some(11)
+    }
+
+    pub fn name(&self) -> String {
+        self.0.text("clusterName").unwrap_or_else(|| self.id())
+    }
+
     pub fn has_kerberos(&self) -> Option<bool> {
         self.0.number("safeMode").map(|mode| mode != 0)
     }
@@ -57,6 +66,15 @@ pub struct Network {
 
 pub fn tag_list<'a>(tags: impl Iterator<Item = (&'a str, &'a str)>) -> Json {
     tags.map(|(key, value)| json!({"key": key, "value": value})).collect()
+}
+
+/// Finds the two ways in which a reply with HTTP 200 says that nothing will happen.
+fn accepted(reply: &Json) -> Result<(), Error> {
+    match reply.text("order_id").or(reply.text("orderId")) {
+        _ if reply.text("result").as_deref() == Some("failed") => Err(Error::Failed),
+        Some(order) if reply.text("result").is_none() => Err(Error::Unpaid(order)),
+        _ => Ok(()),
+    }
 }
 
 impl Api<'_> {
@@ -94,8 +112,25 @@ impl Api<'_> {
         reply.text("cluster_id").ok_or(Error::Malformed("cluster id"))
     }
 
+    /// Resizes through v1.1, which every cloud has, and which alone can make a task group.
     pub async fn resize_cluster(&self, id: &str, body: Json) -> Result<(), Error> {
-        self.call_once(Request::mrs(Method::PUT, "v1.1", &["cluster_infos", id]).body(body)).await.map(drop)
+        accepted(&self.call_once(Request::mrs(Method::PUT, "v1.1", &["cluster_infos", id]).body(body)).await?)
+    }
+
+    /// Adds nodes to a group through v2, or removes them if `difference` is negative.
+    pub async fn scale_group(&self, id: &str, group: &str, difference: i64) -> Result<(), Error> {
+        let mut body = json!({"node_group_name": group, "count": difference.unsigned_abs()});
+        if difference > 0 {
+            // By default v2 skips the bootstrap scripts, whereas v1.1 runs them.
+            body["skip_bootstrap_scripts"] = json!(false);
+        }
+        let verb = if difference > 0 { "expand" } else { "shrink" };
+        accepted(&self.call_once(Request::mrs(Method::POST, "v2", &["clusters", id, verb]).body(body)).await?)
+    }
+
+    pub async fn rename_cluster(&self, id: &str, name: &str) -> Result<(), Error> {
+        let request = Request::mrs(Method::PUT, "v2", &["clusters", id, "cluster-name"]);
+        accepted(&self.call(request.body(json!({"cluster_name": name}))).await?)
     }
 
     pub async fn delete_cluster(&self, id: &str) -> Result<(), Error> {

@@ -10,7 +10,7 @@ pub enum Error {
     Refused(Refusal),
     #[error("cannot connect to {host}: {cause}")]
     Unreachable { host: String, cause: String },
-    #[error("cannot trust {host}: {cause}")]
+    #[error("cannot set up TLS with {host}: {cause}")]
     Untrusted { host: String, cause: String },
     #[error("no reply came from {host}: {cause}")]
     Lost { host: String, cause: String },
@@ -22,6 +22,10 @@ pub enum Error {
     Project { name: String, found: usize },
     #[error("the cluster's job API has no call that stops a job, so it had to end by itself")]
     CannotKill,
+    #[error("the service answered with the result \"failed\", and gave no reason")]
+    Failed,
+    #[error("the nodes are prepaid, so MRS made order {0} and changes nothing until it is paid")]
+    Unpaid(String),
     #[error("cannot sign in: {0}")]
     SignIn(Box<Error>),
     #[error("{stop}{}", .last.as_ref().map(|last| format!("; before that, {last}")).unwrap_or_default())]
@@ -44,7 +48,7 @@ impl Error {
     }
 
     /// Whether it is a gateway's answer, or a garbled one, and so says nothing of what was asked about.
-    pub fn is_stray(&self) -> bool {
+    pub fn is_inconclusive(&self) -> bool {
         let is_bare_404 = matches!(self, Self::Refused(Refusal { status: 404, code: None, .. }));
         is_bare_404 || self.means(Meaning::NoSuchRoute) || matches!(self, Self::Malformed(_))
     }
@@ -54,8 +58,23 @@ impl Error {
         matches!(self, Self::Refused(refusal) if refusal.is_unlisted_mrs_code())
     }
 
-    pub fn is_interruption(&self) -> bool {
-        matches!(self, Self::Stopped { stop: Stop::Interrupted, .. })
+    /// Whether the user lacks the right to make the call.
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self, Self::Refused(Refusal { status: 401 | 403, .. }))
+            && !self.means(Meaning::Unauthenticated)
+    }
+
+    /// Whether time ran out while the service was answering normally.
+    pub fn is_plain_timeout(&self) -> bool {
+        matches!(self, Self::Stopped { stop: Stop::TimedOut(_), last: None })
+    }
+
+    /// The error without the part that differs between two like replies.
+    pub fn without_request_id(&self) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::Refused(Refusal { request_id: None, ..refusal.clone() }),
+            other => other.clone(),
+        }
     }
 
     /// What failed, why, and what to do next.
@@ -77,6 +96,8 @@ impl Error {
                 Some("If a private authority signed its certificate, set `cacert_file`.")
             }
             Self::CannotKill => Some("Stop it in the MRS console, or allow longer in `timeouts`."),
+            Self::Failed => Some("Look at the cluster's operation log in the MRS console."),
+            Self::Unpaid(_) => Some("Pay or cancel the order in the billing console before the next apply."),
             Self::Project { .. } => Some("Check the provider's `region`, or set `project_id`."),
             Self::SignIn(cause) | Self::Stopped { last: Some(cause), .. } => cause.advice(),
             Self::Stopped { stop: Stop::TimedOut(_), .. } => Some("Allow longer in `timeouts`."),

@@ -104,8 +104,8 @@ impl Api<'_> {
             return settings.user_name.clone();
         }
         // We can do without the answer, so it gets little time.
-        let hasty = Self { deadline: self.deadline.capped(Duration::from_secs(4)), ..self.clone() };
-        let ask = async |path: &[&str]| hasty.call(iam(Method::GET, path)).await.ok();
+        let brief = Self { deadline: self.deadline.capped(Duration::from_secs(4)), ..self.clone() };
+        let ask = async |path: &[&str]| brief.call(iam(Method::GET, path)).await.ok();
         let Credentials::Keys(keys) = &settings.credentials else {
             return ask(&["v3", "auth", "tokens"]).await?["token"]["user"].text("name");
         };

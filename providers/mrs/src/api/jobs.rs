@@ -2,7 +2,6 @@
 
 use reqwest::Method;
 use serde_json::{Value as Json, json};
-use tokio::sync::OwnedMutexGuard;
 
 use super::json::Lenient;
 use super::{Api, Error, Meaning, Paging, Request};
@@ -88,11 +87,6 @@ pub struct Jobs<'a> {
 }
 
 impl Jobs<'_> {
-    /// Lets one job of a name be submitted at a time, so that none takes another's for its own.
-    pub async fn turn(&self, name: &str) -> Result<OwnedMutexGuard<()>, Error> {
-        Ok(self.api.deadline.bound(self.api.client.turn(format!("job {} {name}", self.cluster_id))).await?)
-    }
-
     pub async fn submit(&self, body: &Json) -> Result<Submitted, Error> {
         let request = self.request((Method::POST, &[]), (Method::POST, &["jobs", "submit-job"]));
         let reply = self.api.call_once(request.body(body.clone())).await?;

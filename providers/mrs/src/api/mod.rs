@@ -11,34 +11,33 @@ mod secrets;
 pub mod signer;
 mod tls;
 mod users;
+mod writes;
 
 use std::time::Duration;
 
+use net::Redactor;
 use reqwest::Method;
-use runs::{Backoff, Deadline};
+use runs::{Backoff, Deadline, Stop};
 use serde_json::Value as Json;
 
 pub use self::client::Client;
 pub use self::error::Error;
 use self::json::Lenient;
 pub use self::refusal::Meaning;
-use self::secrets::Secrets;
+pub use self::writes::{MOST_SENDS, SETTLING_TIME, SentAt};
 use crate::settings::Service;
+use crate::wait_log::WaitLog;
 
-/// How long the service may take to show a write whose reply was lost.
-pub const SETTLING_TIME: Duration = Duration::from_secs(30);
-/// How often a write is sent in all, when each one is lost without trace.
-pub const MOST_SENDS: usize = 3;
-
-/// How long an outage is borne outside a wait, so that a mistyped address fails soon.
-const PATIENCE: Duration = Duration::from_secs(45);
-/// How long a write that is under way may outlast its deadline or Ctrl-C.
-const GRACE: Duration = Duration::from_secs(20);
+/// How long a call is retried outside a wait, so that a mistyped address fails soon.
+const RETRY_LIMIT: Duration = Duration::from_secs(45);
+/// How long a call may outlast its deadline or an interruption. It is short, since a CI runner soon
+/// follows SIGTERM with SIGKILL, and state must be saved by then.
+const GRACE: Duration = Duration::from_secs(5);
 const PAGE_SIZE: usize = 100;
 /// Stands for the project's id in a path.
 const PROJECT: &str = "{project}";
 
-/// The pauses between looks at something slow.
+/// The pauses between the polls of a wait.
 pub fn polling() -> Backoff {
     Backoff::new(Duration::from_millis(250), Duration::from_secs(10))
 }
@@ -86,86 +85,58 @@ pub struct Api<'a> {
     client: &'a Client,
     pub region: String,
     pub deadline: Deadline,
-    patience: Duration,
-    secrets: Secrets,
+    retry_limit: Duration,
+    secrets: Redactor,
 }
 
 impl Api<'_> {
     /// Keeps these values out of every error.
-    pub fn hiding<S: AsRef<str>>(mut self, secrets: impl IntoIterator<Item = S>) -> Self {
-        secrets.into_iter().for_each(|secret| self.secrets.add(secret.as_ref()));
+    pub fn hiding<S: AsRef<str>>(mut self, values: impl IntoIterator<Item = S>) -> Self {
+        values.into_iter().for_each(|value| secrets::add(&mut self.secrets, value.as_ref()));
         self
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.secrets.mask(text)
+        self.secrets.redact(text)
     }
 
-    /// Bears outages until the deadline, as a wait must.
-    pub fn patient(&self) -> Self {
-        Self { patience: Duration::MAX, ..self.clone() }
+    /// Retries through an outage until the deadline, as a wait must.
+    pub fn retrying_until_deadline(&self) -> Self {
+        Self { retry_limit: Duration::MAX, ..self.clone() }
     }
 
-    /// Goes on a little after a timeout or Ctrl-C, to find out what became of a write.
+    /// Takes the first failure as the answer. Throttled calls are still repeated.
+    pub fn without_retries(&self) -> Self {
+        Self { retry_limit: Duration::ZERO, ..self.clone() }
+    }
+
+    /// Goes on for a moment after a timeout or an interruption, to read what must be saved.
     pub fn in_grace(&self) -> Self {
         Self { deadline: Deadline::grace(GRACE), ..self.clone() }
     }
 
-    /// Pauses between two looks. If the wait ends meanwhile, the error tells of the `last` one.
+    /// Whether the user has interrupted the operation, whichever error that led to.
+    pub fn is_interrupted(&self) -> bool {
+        self.deadline.check() == Err(Stop::Interrupted)
+    }
+
+    /// Pauses between two polls. If the wait ends meanwhile, its error includes that of the `last` poll.
     pub async fn pause(&self, pauses: &mut Backoff, last: Option<Error>) -> Result<(), Error> {
         let slept = self.deadline.sleep(pauses.pause()).await;
         slept.map_err(|stop| Error::Stopped { stop, last: last.map(Box::new) })
     }
 
-    /// Looks for the effect of a write whose reply was lost, until the service has had time to show it.
-    /// `None` means that it had none. Ctrl-C does not cut the settling time short.
-    pub async fn trace<T, F>(&self, look: impl Fn(Self) -> F) -> Result<Option<T>, Error>
-    where
-        F: Future<Output = Result<Option<T>, Error>>,
-    {
-        let settling = Deadline::grace(SETTLING_TIME);
-        let mut pauses = polling();
-        loop {
-            let is_last = settling.check().is_err();
-            let found = match look(self.patient()).await {
-                Err(Error::Stopped { .. }) => look(self.in_grace()).await?,
-                Err(error) if error.is_stray() && !is_last => None,
-                other => other?,
-            };
-            if found.is_some() || is_last {
-                return Ok(found);
-            }
-            settling.sleep(pauses.pause()).await.ok();
-        }
-    }
-
     /// Makes a call that does no harm if it is made twice.
     async fn call(&self, request: Request) -> Result<Json, Error> {
-        self.persist(true, || async { self.deadline.bound(self.client.send(self, &request)).await? }).await
+        self.retry(true, || async { self.deadline.bound(self.client.send(self, &request)).await? }).await
     }
 
-    /// Makes a call that must not take effect twice. It is sent again only after a clear refusal, and
-    /// [`Error::is_ambiguous`] tells whether it may have been carried out.
-    async fn call_once(&self, request: Request) -> Result<Json, Error> {
-        self.persist(false, || async {
-            self.deadline.check()?;
-            let mut sending = std::pin::pin!(self.client.send(self, &request));
-            match self.deadline.bound(&mut sending).await {
-                Ok(answer) => answer,
-                Err(stop) => Deadline::grace(GRACE)
-                    .bound(sending)
-                    .await
-                    .unwrap_or_else(|_| Err(Error::Lost { host: "MRS".to_owned(), cause: stop.to_string() })),
-            }
-        })
-        .await
-    }
-
-    async fn persist<F>(&self, may_repeat: bool, attempt: impl Fn() -> F) -> Result<Json, Error>
+    async fn retry<F>(&self, may_repeat: bool, attempt: impl Fn() -> F) -> Result<Json, Error>
     where
         F: Future<Output = Result<Json, Error>>,
     {
-        let mut patience = Deadline::grace(self.patience);
+        let mut limit = Deadline::grace(self.retry_limit);
+        let mut log = WaitLog::default();
         let mut pauses = Backoff::default();
         let mut last = None;
         loop {
@@ -181,13 +152,13 @@ impl Api<'_> {
             let is_outage =
                 matches!(cause, Error::Unreachable { .. }) || (may_repeat && cause.is_ambiguous());
             if matches!(cause.meaning(), Some(Meaning::Throttled | Meaning::AtCapacity)) {
-                patience = Deadline::grace(self.patience);
-            } else if !is_outage || patience.check().is_err() {
+                limit = Deadline::grace(self.retry_limit);
+            } else if !is_outage || limit.check().is_err() {
                 return Err(error);
             }
             let asked =
                 if let Error::Refused(refusal) = cause { refusal.retry_after } else { Duration::ZERO };
-            log::debug!("trying again: {error}");
+            log.state(format!("Trying again, because {}", error.without_request_id()));
             last = Some(Box::new(error));
             if let Err(stop) = self.deadline.sleep(pauses.pause().max(asked)).await {
                 return Err(Error::Stopped { stop, last });

@@ -3,13 +3,16 @@
 use std::fmt;
 use std::time::Duration;
 
+use net::Redactor;
 use serde_json::Value as Json;
-
-use super::secrets::Secrets;
 
 const SPELLINGS: [(&str, &str); 3] =
     [("error_code", "error_msg"), ("errorCode", "errorMsg"), ("code", "message")];
-const PASSING_FAULTS: [&str; 6] = ["0161", "0162", "0166", "0174", "0189", "0199"];
+/// "Failed to get, list or delete", of jobs and then of hosts, a cluster and clusters. They come as HTTP 400.
+const TRANSIENT_FAULTS: [&str; 9] =
+    ["0161", "0162", "0166", "0174", "0189", "0199", "12000019", "12000023", "12000041"];
+/// A policy does not allow the call. It comes as HTTP 401, although the credentials are good.
+const MISSING_POLICY: &str = "12000136";
 const LONGEST_MESSAGE: usize = 600;
 
 /// What a refusal means. The code decides: MRS sends missing things as HTTP 400, and plain refusals as 500.
@@ -48,13 +51,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub fn parse(status: u16, request_id: Option<&str>, body: &[u8], secrets: &Secrets) -> Self {
+    pub fn parse(status: u16, request_id: Option<&str>, body: &[u8], secrets: &Redactor) -> Self {
         let json = serde_json::from_slice(body).unwrap_or(Json::Null);
         let (code, message) = match envelope(&json) {
             Some((code, message)) => (Some(code), message),
             None => (None, String::from_utf8_lossy(body).into_owned()),
         };
-        let message = secrets.mask(&message).split_whitespace().collect::<Vec<_>>().join(" ");
+        let message = secrets.redact(&message).split_whitespace().collect::<Vec<_>>().join(" ");
         Self {
             status,
             code,
@@ -75,10 +78,13 @@ impl Refusal {
             ("0177" | "12000060", _) => Meaning::AtCapacity,
             ("0202" | "APIGW.0308", _) | (_, 429) => Meaning::Throttled,
             ("0173" | "0194" | "12000061", _) => Meaning::SubmissionFailed,
-            ("0180" | "0183" | "12000018" | "12000021", _) => Meaning::Busy,
+            ("0180" | "0183" | "12000012" | "12000017" | "12000018" | "12000021" | "12000125", _) => {
+                Meaning::Busy
+            }
             ("12000043", _) => Meaning::NameTaken,
+            (MISSING_POLICY, _) => Meaning::Other,
             ("APIGW.0301" | "APIGW.0307", _) | (_, 401) => Meaning::Unauthenticated,
-            (code, _) if PASSING_FAULTS.contains(&code) => Meaning::Fault,
+            (code, _) if TRANSIENT_FAULTS.contains(&code) => Meaning::Fault,
             (_, 408 | 500..) if self.advice().is_none() => Meaning::Fault,
             _ => Meaning::Other,
         }
@@ -106,6 +112,10 @@ impl Refusal {
             }
             ("12000002" | "0002", _) => "MRS rejected an argument. Correct it and apply again.",
             ("12000043", _) => "Choose another `name`, or import the cluster that has this one.",
+            (MISSING_POLICY, _) => {
+                "The credentials are good, but the IAM user lacks a policy. Grant the action that the message \
+                 names to one of the user's groups."
+            }
             ("APIGW.0301" | "APIGW.0307", _) | (_, 401) => {
                 "Check the provider's credentials, that they have not expired, and that this machine's clock is \
                  right to within 15 minutes."
@@ -117,7 +127,7 @@ impl Refusal {
 
     pub(super) fn is_unlisted_mrs_code(&self) -> bool {
         let code = self.bare_code();
-        code.len() > 3 && code.bytes().all(|byte| byte.is_ascii_digit()) && !PASSING_FAULTS.contains(&code)
+        code.len() > 3 && code.bytes().all(|byte| byte.is_ascii_digit()) && !TRANSIENT_FAULTS.contains(&code)
     }
 
     fn bare_code(&self) -> &str {
@@ -162,7 +172,7 @@ mod tests {
     use super::*;
 
     fn parse(status: u16, body: &str) -> Refusal {
-        Refusal::parse(status, None, body.as_bytes(), &Secrets::default())
+        Refusal::parse(status, None, body.as_bytes(), &Redactor::default())
     }
 
     #[test]
@@ -180,6 +190,10 @@ mod tests {
             (502, r#"{"error_code":"APIGW.0201"}"#, Meaning::Fault),
             (413, r#"{"error_code":"APIGW.0201"}"#, Meaning::Other),
             (429, "", Meaning::Throttled),
+            (400, r#"{"errorCode":"12000019"}"#, Meaning::Fault),
+            (400, r#"{"error_code":"MRS.12000023"}"#, Meaning::Fault),
+            (401, r#"{"errorCode":"12000136"}"#, Meaning::Other),
+            (401, r#"{"errorCode":"12000001"}"#, Meaning::Unauthenticated),
         ] {
             assert_eq!(parse(status, body).meaning(), meaning, "{body}");
         }

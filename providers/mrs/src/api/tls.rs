@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::{Certificate, Client, Identity, redirect};
+use reqwest::{Certificate, Client, Identity};
 use tfplugin::Diagnostic;
 
 use crate::checks::invalid;
@@ -12,10 +12,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub fn client(tls: &Tls) -> Result<Client, Diagnostic> {
-    let mut builder = Client::builder()
-        .user_agent(concat!("windlass/", env!("CARGO_PKG_VERSION")))
-        // A redirect would carry the token to another host.
-        .redirect(redirect::Policy::none())
+    let mut builder = net::client_builder()
         // On an idle connection that the gateway has closed, a write would look like a lost reply.
         .pool_max_idle_per_host(0)
         .connect_timeout(CONNECT_TIMEOUT)
@@ -41,21 +38,15 @@ pub fn client(tls: &Tls) -> Result<Client, Diagnostic> {
         builder = builder.identity(identity);
     }
     builder.build().map_err(|error| {
-        let detail = format!("{}. Check `cacert_file`, `cert` and `key`.", root_cause(&error));
+        let detail = format!("{}. Check `cacert_file`, `cert` and `key`.", net::root_cause(&error));
         Diagnostic::error("Cannot set up TLS", detail)
     })
 }
 
-/// The innermost cause, such as "Connection refused". It never holds the URL.
-pub fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or_else(|| "the request failed".to_owned(), ToString::to_string)
-}
-
-/// PEM text given in place or in a file, less byte order marks and indentation.
+/// PEM text given in place or in a file, less the indentation that a heredoc leaves.
 fn pem(argument: &str, source: &str) -> Result<String, Diagnostic> {
-    let text = if source.contains("-----BEGIN") {
-        source.to_owned()
+    let bytes = if source.contains("-----BEGIN") {
+        source.into()
     } else {
         let path = match (source.strip_prefix("~/"), std::env::home_dir()) {
             (Some(rest), Some(home)) => home.join(rest),
@@ -63,9 +54,8 @@ fn pem(argument: &str, source: &str) -> Result<String, Diagnostic> {
         };
         // What is not a path may be a key with its armour missing.
         let shown = if argument == "key" { "the file" } else { source };
-        let bytes = std::fs::read(path)
-            .map_err(|error| invalid(argument, format!("Cannot read {shown}: {error}.")))?;
-        encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+        std::fs::read(path).map_err(|error| invalid(argument, format!("Cannot read {shown}: {error}.")))?
     };
-    Ok(text.split(['\r', '\n', '\u{feff}']).map(str::trim).collect::<Vec<_>>().join("\n"))
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    Ok(text.split(['\r', '\n']).map(str::trim).collect::<Vec<_>>().join("\n"))
 }

@@ -9,10 +9,10 @@ use super::{Api, Error, Meaning, Request, polling};
 impl Api<'_> {
     /// Syncs one user, or all of them, and waits until that is done.
     pub async fn sync_user(&self, cluster_id: &str, user: Option<&str>) -> Result<(), Error> {
-        let _turn = self.deadline.bound(self.client.turn(format!("sync {cluster_id}"))).await?;
+        let _lock = self.deadline.bound(self.client.lock(format!("sync {cluster_id}"))).await?;
         let call = |method, path| Request::mrs(method, "v2", &["clusters", cluster_id, path]);
 
-        // Another job of this apply may have done it while we waited for our turn.
+        // Another job of this apply may have done it while we waited for the lock.
         let synced = self.call(call(Method::GET, "iam-sync-user")).await.unwrap_or_default();
         if user.is_some_and(|user| synced.items("user_names").contains(&json!(user))) {
             return Ok(());
@@ -20,6 +20,7 @@ impl Api<'_> {
 
         let body = user
             .map_or(json!({"is_all_sync": true}), |user| json!({"is_all_sync": false, "user_names": [user]}));
+        log::info!("Waiting for MRS cluster {cluster_id} to sync its IAM users");
         let mut pauses = polling();
         loop {
             let is_ours = match self.call(call(Method::POST, "iam-sync-user").body(body.clone())).await {

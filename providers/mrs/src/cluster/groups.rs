@@ -3,54 +3,116 @@
 use serde_json::Value as Json;
 use tfplugin::{Path, Value};
 
-use super::schema::TYPES;
 use crate::api::clusters::Cluster;
 use crate::api::json::Lenient;
+
+/// The types of cluster, in the order of the service's numbers for them.
+pub const TYPES: [&str; 4] = ["ANALYSIS", "STREAMING", "MIXED", "CUSTOM"];
+
+/// What a group's nodes do, which decides how the group can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The group can grow, but not shrink.
+    Master,
+    /// The nodes hold data, so the group cannot be emptied.
+    Core,
+    /// The nodes hold no data. The group can be made and emptied at any time.
+    Task,
+    /// The group can be resized and emptied, but only a create or the console can make one.
+    Custom,
+}
 
 /// One kind of node block.
 pub struct Kind {
     pub block: &'static str,
     /// The service's name for the group. Custom groups bring their own.
     pub group: Option<&'static str>,
-    /// The `type` of its hosts.
+    /// The `type` of its hosts on Huawei Cloud.
     pub host_type: &'static str,
-    pub most_nodes: i64,
-    pub is_resizable: bool,
+    pub role: Role,
 }
 
-const CUSTOM: Kind =
-    Kind { block: "custom_nodes", group: None, host_type: "", most_nodes: 500, is_resizable: false };
+const CUSTOM: Kind = Kind { block: "custom_nodes", group: None, host_type: "", role: Role::Custom };
 
 pub const KINDS: [Kind; 6] = [
-    Kind {
-        most_nodes: 9,
-        is_resizable: false,
-        ..workers("master_nodes", "master_node_default_group", "Master")
-    },
-    workers("analysis_core_nodes", "core_node_analysis_group", "Analysis_Core"),
-    workers("streaming_core_nodes", "core_node_streaming_group", "Streaming_Core"),
-    workers("analysis_task_nodes", "task_node_analysis_group", "Analysis_Task"),
-    workers("streaming_task_nodes", "task_node_streaming_group", "Streaming_Task"),
+    kind("master_nodes", "master_node_default_group", "Master", Role::Master),
+    kind("analysis_core_nodes", "core_node_analysis_group", "Analysis_Core", Role::Core),
+    kind("streaming_core_nodes", "core_node_streaming_group", "Streaming_Core", Role::Core),
+    kind("analysis_task_nodes", "task_node_analysis_group", "Analysis_Task", Role::Task),
+    kind("streaming_task_nodes", "task_node_streaming_group", "Streaming_Task", Role::Task),
     CUSTOM,
 ];
 
-const fn workers(block: &'static str, group: &'static str, host_type: &'static str) -> Kind {
-    Kind { block, group: Some(group), host_type, most_nodes: 500, is_resizable: true }
+const fn kind(block: &'static str, group: &'static str, host_type: &'static str, role: Role) -> Kind {
+    Kind { block, group: Some(group), host_type, role }
 }
 
-impl Kind {
-    /// The block for one of a cluster's groups. Older clusters say `default` for the workers' role.
-    pub fn of(cluster: &Cluster, group: &Json) -> &'static Self {
-        let name = group.text("groupName").unwrap_or_default();
-        let role = if cluster_type(cluster) == Some("STREAMING") { "_streaming_" } else { "_analysis_" };
-        let spellings = [name.replace("_default_", role), name];
-        KINDS.iter().find(|kind| spellings.iter().any(|name| kind.group == Some(name))).unwrap_or(&CUSTOM)
+impl Role {
+    pub fn can_be_empty(self) -> bool {
+        matches!(self, Self::Task | Self::Custom)
     }
 }
 
 pub fn cluster_type(Cluster(record): &Cluster) -> Option<&'static str> {
     let numbered = record.number("clusterType").and_then(|number| TYPES.get(usize::try_from(number).ok()?));
     numbered.or(TYPES.iter().find(|name| record.field("clusterType") == **name)).copied()
+}
+
+/// One node group in the service's record of a cluster.
+pub struct LiveGroup<'a> {
+    pub kind: &'static Kind,
+    record: &'a Json,
+}
+
+impl<'a> LiveGroup<'a> {
+    pub fn all(cluster: &'a Cluster) -> impl Iterator<Item = Self> {
+        // Older clusters say `default` where newer ones say `analysis` or `streaming`.
+        let infix = if cluster_type(cluster) == Some("STREAMING") { "_streaming_" } else { "_analysis_" };
+        cluster.groups().map(move |record| {
+            let name = record.text("groupName").unwrap_or_default();
+            let spellings = [name.replace("_default_", infix), name];
+            let kind = KINDS.iter().find(|kind| spellings.iter().any(|name| kind.group == Some(name)));
+            Self { kind: kind.unwrap_or(&CUSTOM), record }
+        })
+    }
+
+    /// The name that [`Group::name`] gives for its block.
+    pub fn name(&self) -> String {
+        self.kind.group.map_or_else(|| self.api_name(), str::to_owned)
+    }
+
+    /// The name that this cluster knows it by.
+    pub fn api_name(&self) -> String {
+        self.record.text("groupName").unwrap_or_default()
+    }
+
+    pub fn size(&self) -> i64 {
+        self.record.number("nodeNum").unwrap_or(0)
+    }
+
+    /// The group as a node block, without `host_ips`.
+    pub fn describe(&self) -> Value {
+        let record = self.record;
+        let volumes = record.number("dataVolumeCount").unwrap_or(0);
+        let block = Value::Null
+            .with("flavor", record.text("nodeSize"))
+            .with("node_number", self.size())
+            .with("root_volume_type", record.text("rootVolumeType"))
+            .with("root_volume_size", record.number("rootVolumeSize"))
+            .with("data_volume_count", volumes)
+            .with("data_volume_type", record.text("dataVolumeType").filter(|_| volumes > 0))
+            .with("data_volume_size", record.number("dataVolumeSize").filter(|_| volumes > 0));
+        if self.kind.role == Role::Custom { block.with("group_name", self.api_name()) } else { block }
+    }
+}
+
+pub fn find<'a>(cluster: &'a Cluster, name: &str) -> Option<LiveGroup<'a>> {
+    LiveGroup::all(cluster).find(|group| group.name() == name)
+}
+
+/// A group's number of nodes. MRS may stop listing a group when it is emptied.
+pub fn size(cluster: &Cluster, name: &str) -> i64 {
+    find(cluster, name).map_or(0, |group| group.size())
 }
 
 /// One node block of a cluster's value.
@@ -68,6 +130,11 @@ impl<'a> Group<'a> {
         })
     }
 
+    /// Groups are paired by name, so reordering custom ones changes nothing.
+    pub fn named(cluster: &'a Value, name: &str) -> Option<Self> {
+        Self::all(cluster).find(|group| group.name() == name)
+    }
+
     pub fn name(&self) -> &str {
         self.kind.group.or(self.value["group_name"].as_str()).unwrap_or_default()
     }
@@ -76,25 +143,28 @@ impl<'a> Group<'a> {
         self.value["node_number"].as_i64()
     }
 
-    /// The service's name for this group, and its size. A task group vanishes when it is emptied.
-    pub fn find_in(&self, cluster: &Cluster) -> Option<(String, i64)> {
-        let is_it = |group: &&Json| match self.kind.group {
-            Some(_) => Kind::of(cluster, group).block == self.kind.block,
-            None => group.text("groupName").as_deref() == Some(self.name()),
-        };
-        match cluster.groups().find(is_it) {
-            Some(group) => group.text("groupName").zip(group.number("nodeNum")),
-            None => {
-                (self.is_task() && cluster.groups().next().is_some()).then(|| (self.name().to_owned(), 0))
-            }
-        }
-    }
-
-    fn is_task(&self) -> bool {
-        self.kind.host_type.ends_with("Task")
-    }
-
     pub fn has_data_volumes(&self) -> bool {
         self.value["data_volume_count"].as_i64() != Some(0)
     }
+
+    /// Whether the argument `name` asks for something other than the block `other` has.
+    pub fn differs(&self, name: &str, other: &Value) -> bool {
+        // MRS takes a flavor with or without a suffix such as `.linux.bigdata`.
+        let stem = |flavor: &Value| flavor.as_str()?.split(".linux").next().map(str::to_owned);
+        match name {
+            "flavor" => self.value[name].is_unknown() || stem(&self.value[name]) != stem(&other[name]),
+            "data_volume_type" | "data_volume_size" if !self.has_data_volumes() => false,
+            _ => self.value[name] != other[name],
+        }
+    }
+
+    /// Whether this is a task group that must be emptied and filled again to get from `old` to its plan.
+    pub fn needs_new_nodes(&self, old: &Value) -> bool {
+        self.kind.role == Role::Task && TASK_NODE_INFO.iter().any(|name| self.differs(name, old))
+    }
 }
+
+/// The arguments that a resize can set for an empty task group.
+pub const TASK_NODE_INFO: [&str; 4] = ["flavor", "data_volume_count", "data_volume_type", "data_volume_size"];
+/// The arguments that only a create can set.
+pub const ROOT_VOLUME: [&str; 2] = ["root_volume_type", "root_volume_size"];

@@ -1,34 +1,40 @@
 //! `mrs_cluster`, the resource and the data source.
 
-mod changes;
+mod create;
+mod delete;
+mod drift;
 mod groups;
+mod hosts;
 mod lookup;
+mod pending;
 mod plan;
+mod read;
 mod record;
+mod replacement;
 mod request;
+mod resize;
 mod schema;
+mod setup;
+mod update;
+mod validate;
+mod wait;
 
-use std::time::Duration;
-
-use runs::{Operation, Timeouts};
+use runs::Operation;
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
 };
 
-use self::changes::Problem;
 use self::groups::Group;
 pub use self::lookup::ClusterLookup;
+use self::pending::Pending;
+use self::schema::{TIMEOUTS, id, title};
 use crate::api::Api;
-use crate::origin;
+use crate::import;
 use crate::provider::Connection;
 
-const TIMEOUTS: Timeouts = Timeouts(&[
-    (Operation::Create, Duration::from_hours(1)),
-    (Operation::Read, Duration::from_mins(5)),
-    (Operation::Update, Duration::from_hours(3)),
-    (Operation::Delete, Duration::from_mins(40)),
-]);
+/// The types whose state a `moved` block may bring.
+const PREDECESSORS: [&str; 2] = ["huaweicloud_mapreduce_cluster", "flexibleengine_mrs_cluster_v2"];
 
 pub struct ClusterResource;
 
@@ -39,7 +45,7 @@ impl Resource<Connection> for ClusterResource {
     }
 
     fn validate(&self, call: &Call, config: &Value) {
-        schema::validate(call, config);
+        validate::cluster(call, config);
         TIMEOUTS.validate(call, config);
     }
 
@@ -47,15 +53,24 @@ impl Resource<Connection> for ClusterResource {
         &self,
         call: &Call,
         connection: &Connection,
-        state: State,
+        mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
         if !connection.is_known() {
             return Ok(Some(state));
         }
         let api = api(call, connection, &state.value, Operation::Read)?;
-        let record = changes::read(&api, id(&state.value)).await;
+        if !create::resolve_saved(&api, &mut state).await? {
+            return Ok(None);
+        }
+        let record = read::record(&api, id(&state.value)).await;
         let record = record.map_err(|error| error.report(format!("Cannot read {}", title(&state.value))))?;
-        Ok(record.map(|record| State { value: record.refresh(&state.value), ..state }))
+        let Some(record) = record else { return Ok(None) };
+        record.warn_of_gap(call);
+        let has_started = record.cluster.state() == "running";
+        let pending = Pending::of(&state).filter(|pending| !(has_started && *pending == Pending::Start));
+        Pending::save(pending, &mut state.private);
+        drift::save_live(&record, &mut state.private);
+        Ok(Some(State { value: record.refresh(&state.value), ..state }))
     }
 
     async fn plan(
@@ -68,63 +83,29 @@ impl Resource<Connection> for ClusterResource {
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        let Change { mut planned, config, .. } = change;
-        let api = api(call, connection, &config, Operation::Create)?;
-        let body = request::create(&planned, &config, &api.region, &changes::network(&api, &planned).await?);
-        let id = changes::create(&api, planned["name"].as_str().unwrap_or_default(), &body).await?;
-        planned.set("id", id);
-        planned.set("region", api.region.as_str());
-
-        let problem = match converge(&api, &Value::Null, &planned).await {
-            Ok(value) => return Ok(value.into()),
-            Err(problem) => problem,
-        };
-        let mut value = planned.with("status", "starting");
-        let advice = match &problem {
-            // An error would taint it, and the next apply would replace a cluster that is nearly up.
-            Problem::Call(error) if error.is_interruption() => {
-                let detail = "It goes on starting, and is saved in state. The next apply waits for it.";
-                call.report(Diagnostic::warning(format!("Stopped waiting for {}", title(&value)), detail));
-                return Ok(value.into());
-            }
-            Problem::Call(_) => " To wait for this cluster instead, `untaint` it first.",
-            Problem::Gone => "",
-            Problem::Ended(_, cluster) => {
-                value.set("status", cluster.state());
-                ""
-            }
-        };
-        let report = (problem.report(&api, format!("{} did not start", title(&value))))
-            .advice(format!("It is kept in state, tainted, so the next apply replaces it.{advice}"));
-        Err(Failure::keeping(value.into(), report))
+        let api = api(call, connection, &change.config, Operation::Create)?;
+        create::create(call, &api, change.planned, &change.config).await
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         let Change { prior, planned, config, private } = change;
-        let api = api(call, connection, &planned, Operation::Update)?;
-        match converge(&api, &prior, &planned).await {
-            Ok(value) => {
-                let mut state = State { value, private };
-                origin::settle(&mut state, &config, &plan::SETS);
-                Ok(state)
-            }
-            Err(problem) => {
-                // Part of the change may have been made, and what was is saved.
-                let record = changes::read(&api.in_grace(), id(&prior)).await.ok().flatten();
-                let value = record.map(|record| record.refresh(&prior)).unwrap_or(prior);
-                let report = problem.report(&api, format!("Cannot update {}", title(&value)));
-                Err(Failure::keeping(
-                    State { value, private },
-                    report.advice("The next apply takes up from here."),
-                ))
-            }
+        let api = api(call, connection, &planned, Operation::Update)?.hiding(schema::secrets(&config));
+        let mut prior = State { value: prior, private };
+        if !create::resolve_saved(&api, &mut prior).await? {
+            return create::create(call, &api, planned, &config).await;
         }
+        let planned = planned.with("id", &prior.value["id"]);
+        let mut state = update::update(call, &api, prior, &planned).await?;
+        import::end_adoption(&mut state, &config, &replacement::SETS);
+        Ok(state)
     }
 
-    async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
-        let api = api(call, connection, &state.value, Operation::Delete)?;
-        let deleted = changes::delete(call, &api.patient(), id(&state.value)).await;
-        Ok(deleted.map_err(|error| error.report(format!("Cannot delete {}", title(&state.value))))?)
+    async fn delete(&self, call: &Call, connection: &Connection, mut state: State) -> Result<(), Diagnostic> {
+        let api = api(call, connection, &state.value, Operation::Delete)?.retrying_until_deadline();
+        if create::resolve_saved(&api, &mut state).await? {
+            delete::delete(call, &api, &state.value).await?;
+        }
+        Ok(())
     }
 
     async fn import(
@@ -133,57 +114,33 @@ impl Resource<Connection> for ClusterResource {
         connection: &Connection,
         import: Import,
     ) -> Result<State, Diagnostic> {
-        let named = origin::imported(import, &["id"])?.value;
+        let named = import::imported(import, &["id"])?.value;
         let api = api(call, connection, &named, Operation::Read)?;
-        Ok(origin::adopted(lookup::describe(&api, id(&named)).await?))
+        Ok(import::adopted(read::describe(&api, id(&named)).await?))
     }
 
     fn move_from(&self, source: Moved) -> Result<State, Diagnostic> {
-        let moved = origin::moved(&source, "flexibleengine_mrs_cluster_v2", &self.schema().block)?;
+        let moved = import::moved(&source, &PREDECESSORS, &self.schema().block)?;
         let mut value = moved.clone();
-        for group in Group::all(&moved).filter(|group| group.value["data_volume_size"].as_i64() == Some(0)) {
-            value
-                .at_mut(&group.path)
-                .into_iter()
-                .for_each(|block| block.set("data_volume_size", Value::Null));
+        // Huawei Cloud's provider ends the passwords' names in `_pass`.
+        for (name, _) in schema::PASSWORDS {
+            let theirs = source.stored[name.replace("_pwd", "_pass")].as_str();
+            if let Some(password) = theirs.filter(|password| !password.is_empty()) {
+                value.set(name, password);
+            }
         }
-        Ok(origin::adopted(value))
-    }
-}
-
-/// Takes an existing cluster from `prior`, which is null for a new one, to `planned`, and fills in the unknowns.
-async fn converge(api: &Api<'_>, prior: &Value, planned: &Value) -> Result<Value, Problem> {
-    let id = id(planned);
-    let is_starting = prior.is_null() || prior["status"].as_str() == Some("starting");
-    if is_starting {
-        changes::until_running(api, id, prior.is_null()).await?;
-    }
-    if planned["tags"] != prior["tags"] || is_starting {
-        changes::retag(api, id, &prior["tags"], &planned["tags"]).await?;
-    }
-    for group in Group::all(planned) {
-        if Group::all(prior).any(|old| old.name() == group.name() && old.size() != group.size()) {
-            changes::resize(api, id, &group).await?;
+        for group in Group::all(&moved) {
+            let Some(block) = value.at_mut(&group.path) else { continue };
+            if group.value["data_volume_size"].as_i64() == Some(0) {
+                block.set("data_volume_size", Value::Null);
+            }
+            // Huawei Cloud's provider stores the roles that the service chose in the other types.
+            if moved["type"].as_str() != Some("CUSTOM") {
+                block.set("assigned_roles", Value::Null);
+            }
         }
-    }
-    if !planned.has_unknown() {
-        return Ok(planned.clone());
-    }
-    let record = changes::read(&api.patient(), id).await?.ok_or(Problem::Gone)?;
-    Ok(fill(planned, &record.refresh(planned)))
-}
-
-/// The plan with its unknowns taken from `live`. Anything else that differs is for the next refresh.
-fn fill(planned: &Value, live: &Value) -> Value {
-    match planned {
-        Value::Unknown => live.clone(),
-        Value::List(items) => {
-            Value::list(items.iter().enumerate().map(|(index, item)| fill(item, &live[index])))
-        }
-        Value::Object(entries) => {
-            Value::object(entries.iter().map(|(key, item)| (key, fill(item, &live[key.as_str()]))))
-        }
-        known => known.clone(),
+        setup::drop_empty_connections(&mut value);
+        Ok(import::adopted(value))
     }
 }
 
@@ -193,14 +150,5 @@ fn api<'a>(
     cluster: &Value,
     operation: Operation,
 ) -> Result<Api<'a>, Diagnostic> {
-    let passwords = schema::PASSWORDS.into_iter().filter_map(|(name, _)| request::password(cluster, name));
-    Ok(connection.api(cluster, TIMEOUTS.deadline(call, cluster, operation))?.hiding(passwords))
-}
-
-fn id(cluster: &Value) -> &str {
-    cluster["id"].as_str().unwrap_or_default()
-}
-
-fn title(cluster: &Value) -> String {
-    format!("MRS cluster {}", cluster["name"].as_str().unwrap_or(id(cluster)))
+    Ok(connection.api(cluster, TIMEOUTS.deadline(call, cluster, operation))?.hiding(schema::secrets(cluster)))
 }

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde_json::Value as Json;
-use tfplugin::{Value, nfc};
+use tfplugin::{Call, Diagnostic, Value, nfc};
 
-use super::groups::{Group, KINDS, Kind, cluster_type};
+use super::groups::{self, Group, KINDS, LiveGroup, Role, cluster_type};
+use super::{hosts, setup};
+use crate::api::Error;
 use crate::api::clusters::Cluster;
 use crate::api::json::Lenient;
-use crate::origin::is_empty;
+use crate::import::is_empty;
 
-/// What a refresh takes from the service. The other arguments cannot change, and the service
-/// respells some, which must not replace a cluster.
-const OUTPUTS: [&str; 9] = [
+/// What a refresh takes from the service, besides tags and sizes. No call can change the other arguments,
+/// so a difference in one of them would replace the cluster.
+const REFRESHED: [&str; 11] = [
     "id",
+    "name",
+    "charging_mode",
     "status",
     "total_node_number",
     "master_node_ip",
@@ -25,16 +29,24 @@ const OUTPUTS: [&str; 9] = [
     "components",
 ];
 
-/// Arguments that the service settles when they are not written.
-pub const SETTLED_BY_SERVICE: [&str; 4] = ["region", "eip_id", "public_ip", "security_group_ids"];
+/// Arguments that the service chooses when they are not written.
+pub const DEFAULTED_BY_SERVICE: [&str; 6] = [
+    "region",
+    "eip_id",
+    "public_ip",
+    "security_group_ids",
+    "mrs_ecs_default_agency",
+    "enterprise_project_id",
+];
 
-/// A cluster with its hosts and tags.
+/// A cluster with its hosts and tags, each of which is `None` if it could not be read.
 pub struct Record {
     pub cluster: Cluster,
     pub region: String,
-    pub hosts: Vec<Json>,
-    /// `None` if they could not be read.
+    pub hosts: Option<Vec<Json>>,
     pub tags: Option<BTreeMap<String, String>>,
+    /// Why the hosts or the tags of a running cluster are missing.
+    pub gap: Option<Error>,
 }
 
 impl Record {
@@ -66,10 +78,14 @@ impl Record {
                 ("private_ip", "privateIpFirst"),
                 ("eip_id", "eipId"),
                 ("public_ip", "eipAddress"),
+                ("mrs_ecs_default_agency", "mrsEcsDefaultAgency"),
+                ("enterprise_project_id", "enterpriseProjectId"),
             ],
         )
         .with("region", self.region.as_str())
         .with("type", cluster_type(&self.cluster))
+        .with("charging_mode", if self.cluster.is_prepaid() { "prePaid" } else { "postPaid" })
+        .with(setup::SCRIPTS, setup::describe_scripts(json))
         .with("safe_mode", self.cluster.has_kerberos())
         .with("log_collection", flag("logCollection"))
         .with("total_node_number", json.number("totalNodeNum"))
@@ -81,10 +97,10 @@ impl Record {
         .with("components", Value::list(components.iter().map(component)))
         .with("tags", Some(tags).filter(|tags| !tags.entries().is_empty()));
         for kind in &KINDS {
-            let groups =
-                self.cluster.groups().filter(|group| Kind::of(&self.cluster, group).block == kind.block);
-            let populated = groups.filter(|group| group.number("nodeNum") != Some(0));
-            value.set(kind.block, Value::list(populated.map(|group| self.describe_group(group))));
+            let populated = LiveGroup::all(&self.cluster)
+                .filter(|group| group.kind.block == kind.block && group.size() > 0)
+                .map(|group| group.describe().with("host_ips", self.host_ips(&group.name())));
+            value.set(kind.block, Value::list(populated));
         }
         value
     }
@@ -93,11 +109,14 @@ impl Record {
     pub fn refresh(&self, known: &Value) -> Value {
         let live = self.describe();
         let mut value = known.clone();
-        let unsettled = SETTLED_BY_SERVICE
+        let unset_so_far = DEFAULTED_BY_SERVICE
             .into_iter()
             .filter(|name| known[*name].is_unknown() || is_empty(&known[*name]) && !is_empty(&live[*name]));
-        for name in OUTPUTS.into_iter().chain(unsettled) {
+        for name in REFRESHED.into_iter().chain(unset_so_far) {
             value.set(name, &live[name]);
+        }
+        if live["name"].is_null() {
+            value.set("name", &known["name"]);
         }
         if let Some(tags) = self.tags.as_ref().filter(|_| !known["tags"].is_null()) {
             let ours = tags.iter().filter(|(key, _)| known["tags"].entries().contains_key(&*nfc(key)));
@@ -110,54 +129,62 @@ impl Record {
         }
         for group in Group::all(known) {
             let Some(block) = value.at_mut(&group.path) else { continue };
-            block.set("host_ips", self.host_ips(group.kind, group.name()));
-            // While a cluster starts, or after it failed to, its counts say nothing of drift.
-            if !matches!(self.cluster.state().as_str(), "starting" | "failed") {
-                block.set("node_number", group.find_in(&self.cluster).map(|(_, size)| size).or(group.size()));
+            if let Some(addresses) = self.host_ips(group.name()) {
+                block.set("host_ips", addresses);
             }
+            block.set("node_number", self.size_for_state(&group).or(group.size()));
         }
         value
     }
 
-    fn describe_group(&self, group: &Json) -> Value {
-        let (kind, name) = (Kind::of(&self.cluster, group), group.text("groupName").unwrap_or_default());
-        let volumes = group.number("dataVolumeCount").unwrap_or(0);
-        let mut value = texts(group, &[("flavor", "nodeSize"), ("root_volume_type", "rootVolumeType")])
-            .with("node_number", group.number("nodeNum"))
-            .with("root_volume_size", group.number("rootVolumeSize"))
-            .with("data_volume_count", volumes)
-            .with("data_volume_type", group.text("dataVolumeType").filter(|_| volumes > 0))
-            .with("data_volume_size", group.number("dataVolumeSize").filter(|_| volumes > 0))
-            .with("host_ips", self.host_ips(kind, &name));
-        if kind.group.is_none() {
-            value.set("group_name", name);
+    /// The plan, with its unknowns taken from this record. Any other difference is for the next refresh.
+    pub fn fill(&self, planned: &Value) -> Value {
+        fill(planned, &self.refresh(planned))
+    }
+
+    /// While a cluster starts, or after it failed to, its record is incomplete and says nothing of drift.
+    pub fn shows_drift(&self) -> bool {
+        !matches!(self.cluster.state().as_str(), "starting" | "failed")
+            && self.cluster.groups().next().is_some()
+    }
+
+    pub fn warn_of_gap(&self, call: &Call) {
+        if let Some(error) = &self.gap {
+            let what = if self.hosts.is_none() { "hosts" } else { "tags" };
+            let report =
+                error.report(format!("Cannot read the {what} of MRS cluster {}", self.cluster.name()));
+            let Diagnostic { summary, detail, .. } = report
+                .advice("The cluster is running. State is not updated for them until a refresh succeeds.")
+                .into();
+            call.report(Diagnostic::warning(summary, detail));
         }
-        value
     }
 
-    fn host_ips(&self, kind: &Kind, group: &str) -> Value {
-        // The plainer spelling, such as `CoreNode`, serves where only one group has that role.
-        let role = |kind: &Kind| kind.host_type.rsplit('_').next().unwrap_or_default();
-        let rivals = self.cluster.groups().filter(|other| role(Kind::of(&self.cluster, other)) == role(kind));
-        let plain_type = (rivals.count() == 1).then(|| format!("{}Node", role(kind)));
-        let belongs = |host: &&Json| {
-            host.text("type").is_some_and(|its| its == kind.host_type || Some(its) == plain_type)
-                || host.text("node_group_name").or_else(|| self.group_in_name(host)).as_deref() == Some(group)
-        };
-        let mut addresses: Vec<_> =
-            self.hosts.iter().filter(belongs).filter_map(|host| host.text("ip")).collect();
-        addresses.sort_by_key(|address| address.parse::<std::net::IpAddr>().ok());
-        Value::list(addresses)
+    /// The group's live size, unless no resize could undo the difference.
+    fn size_for_state(&self, group: &Group) -> Option<i64> {
+        match (groups::find(&self.cluster, group.name()), group.kind.role) {
+            _ if !self.shows_drift() => None,
+            (Some(live), Role::Master) if Some(live.size()) > group.size() => None,
+            (Some(live), _) => Some(live.size()),
+            (None, role) => (role == Role::Task).then_some(0),
+        }
     }
 
-    /// A host is named `CLUSTER_GROUPxxxx`, perhaps with `-0001` after it.
-    fn group_in_name(&self, host: &Json) -> Option<String> {
-        let name = host.text("name")?;
-        let rest = name.strip_prefix(&format!("{}_", self.cluster.id()))?;
-        let names = self.cluster.groups().filter_map(|group| group.text("groupName"));
-        let fits =
-            |group: &String| rest.strip_prefix(group).and_then(|tail| tail.split('-').next()).map(str::len);
-        names.into_iter().find(|group| fits(group) == Some(4))
+    fn host_ips(&self, group: &str) -> Option<Value> {
+        Some(hosts::addresses(&self.cluster, self.hosts.as_ref()?, group))
+    }
+}
+
+fn fill(planned: &Value, live: &Value) -> Value {
+    match planned {
+        Value::Unknown => live.clone(),
+        Value::List(items) => {
+            Value::list(items.iter().enumerate().map(|(index, item)| fill(item, &live[index])))
+        }
+        Value::Object(entries) => {
+            Value::object(entries.iter().map(|(key, item)| (key, fill(item, &live[key.as_str()]))))
+        }
+        known => known.clone(),
     }
 }
 

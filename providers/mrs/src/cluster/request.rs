@@ -3,13 +3,10 @@
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
 
-use super::groups::Group;
+use super::groups::{Group, Role};
+use super::schema::password;
+use super::setup;
 use crate::api::clusters::{Network, tag_list};
-
-/// A password, from either of its two arguments.
-pub fn password<'a>(config: &'a Value, name: &str) -> Option<&'a str> {
-    config[name].as_str().or(config[format!("{name}_wo").as_str()].as_str())
-}
 
 pub fn create(planned: &Value, config: &Value, region: &str, network: &Network) -> Json {
     let joined = |name: &str| planned[name].strings().collect::<Vec<_>>().join(",");
@@ -22,6 +19,8 @@ pub fn create(planned: &Value, config: &Value, region: &str, network: &Network) 
         "charge_info": {"charge_mode": "postPaid"},
         "region": region,
         "availability_zone": planned["availability_zone"].as_str(),
+        // Several VPCs may have one name.
+        "vpc_id": planned["vpc_id"].as_str(),
         "vpc_name": network.vpc_name,
         "subnet_id": planned["subnet_id"].as_str(),
         "subnet_name": network.subnet_name,
@@ -35,11 +34,14 @@ pub fn create(planned: &Value, config: &Value, region: &str, network: &Network) 
         "node_keypair_name": planned["node_key_pair"].as_str(),
         "node_root_password": password(config, "node_admin_pwd"),
         "log_collection": u8::from(is_on("log_collection")),
+        "mrs_ecs_default_agency": planned["mrs_ecs_default_agency"].as_str(),
+        "enterprise_project_id": planned["enterprise_project_id"].as_str(),
         "template_id": planned["template_id"].as_str(),
         "tags": tag_list(planned["tags"].string_entries()),
         "node_groups": Group::all(planned).map(|group| node_group(&group, is_custom)).collect::<Json>(),
     });
     if let Some(fields) = body.as_object_mut() {
+        fields.extend(setup::BLOCKS.map(|name| (name.to_owned(), setup::request(planned, name).into())));
         fields.retain(|_, field| ![Json::Null, json!(""), json!([])].contains(field));
     }
     body
@@ -53,7 +55,7 @@ pub fn resize(group: &Group, name: &str, present: i64, wanted: i64) -> Json {
         "node_group": name,
         "instances": wanted.abs_diff(present),
     });
-    if present == 0 {
+    if present == 0 && group.kind.role == Role::Task {
         let volume = data_volume(group);
         parameters["task_node_info"] = json!({
             "node_size": group.value["flavor"].as_str(),

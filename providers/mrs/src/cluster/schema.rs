@@ -1,15 +1,30 @@
-//! The arguments of `mrs_cluster`, and what makes them invalid.
+//! The arguments and outputs of `mrs_cluster`.
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
-use tfplugin::{Attribute, Block, Call, Mode, Nested, Path, Type, Value};
+use runs::{Operation, Timeouts};
+use tfplugin::{Attribute, Block, Mode, Nested, Type, Value};
 
-use super::groups::{Group, KINDS, Kind};
-use crate::checks::{self, invalid};
+use super::groups::{KINDS, Kind, Role};
+use super::setup;
 
-/// In the order of the service's numbers for them.
-pub const TYPES: [&str; 4] = ["ANALYSIS", "STREAMING", "MIXED", "CUSTOM"];
+pub const TIMEOUTS: Timeouts = Timeouts(&[
+    (Operation::Create, Duration::from_hours(1)),
+    (Operation::Read, Duration::from_mins(5)),
+    (Operation::Update, Duration::from_hours(3)),
+    (Operation::Delete, Duration::from_mins(40)),
+]);
 
+/// Why a protected cluster is neither deleted nor replaced.
+pub const PROTECTED: &str = "It has `deletion_protection = true`. To allow this, set that to false and apply \
+                             that change alone first. If the cluster is tainted, `untaint` it before that.";
+/// Why a prepaid cluster is neither deleted nor replaced.
+pub const PREPAID: &str = "It is prepaid (yearly or monthly). Such a cluster ends by unsubscribing from its \
+                           order, which may forfeit money and which this provider does not do. Unsubscribe in \
+                           the billing console and apply again. To stop managing the cluster and keep it, use a \
+                           `removed` block with `destroy = false`.";
+
+/// Each has a write-only form too, with `_wo` after its name.
 pub const PASSWORDS: [(&str, &str); 2] = [
     ("manager_admin_pwd", "The password of MRS Manager's administrator."),
     ("node_admin_pwd", "The nodes' root password, in place of a key pair."),
@@ -17,9 +32,23 @@ pub const PASSWORDS: [(&str, &str); 2] = [
 
 /// The arguments and outputs, without `timeouts`.
 pub fn resource() -> Block {
+    let mut block = Block::new("A MapReduce Service cluster.");
+    let attributes = arguments().into_iter().chain(outputs());
+    block.attributes.extend(attributes.map(|(name, attribute)| (name.to_owned(), attribute)));
+    let block = PASSWORDS.into_iter().fold(setup::add_to_schema(block), add_password);
+    KINDS.iter().fold(block, |block, kind| {
+        let nested = match kind.role {
+            Role::Master => Nested::at_most_one(nodes(kind)).required(),
+            Role::Core | Role::Task => Nested::at_most_one(nodes(kind)),
+            Role::Custom => Nested::list(nodes(kind)),
+        };
+        block.block(kind.block, nested)
+    })
+}
+
+fn arguments() -> Vec<(&'static str, Attribute)> {
     let strings = Type::set(Type::String);
-    let component = Type::object(["id", "name", "version", "description"].map(|name| (name, Type::String)));
-    let attributes = [
+    vec![
         ("name", Attribute::required(Type::String, "A name that is unique in the project.")),
         ("version", Attribute::required(Type::String, "The version, such as `MRS 3.1.0-LTS.1`.")),
         ("availability_zone", Attribute::required(Type::String, "The zone of its nodes.")),
@@ -48,6 +77,28 @@ pub fn resource() -> Block {
         ("node_key_pair", Attribute::optional(Type::String, "The key pair that logs in to the nodes.")),
         ("template_id", Attribute::optional(Type::String, "The deployment template of a CUSTOM cluster.")),
         ("tags", Attribute::optional(Type::map(Type::String), "Tags. Those that others add are left alone.")),
+        (
+            "mrs_ecs_default_agency",
+            Attribute::optional_computed(
+                Type::String,
+                "The nodes' IAM agency. MRS_ECS_DEFAULT_AGENCY lets jobs use OBS.",
+            ),
+        ),
+        (
+            "enterprise_project_id",
+            Attribute::optional_computed(Type::String, "The enterprise project that owns it."),
+        ),
+        (
+            "deletion_protection",
+            Attribute::optional(Type::Bool, "Refuses to destroy or replace it. False by default."),
+        ),
+    ]
+}
+
+fn outputs() -> Vec<(&'static str, Attribute)> {
+    let component = Type::object(["id", "name", "version", "description"].map(|name| (name, Type::String)));
+    vec![
+        ("charging_mode", Attribute::computed(Type::String, "How it is billed: postPaid or prePaid.")),
         ("id", Attribute::computed(Type::String, "The cluster's id.")),
         ("status", Attribute::computed(Type::String, "Its state, such as running.")),
         ("total_node_number", Attribute::computed(Type::Number, "How many nodes it has.")),
@@ -57,26 +108,7 @@ pub fn resource() -> Block {
         ("update_time", Attribute::computed(Type::String, "When it last changed, in RFC 3339.")),
         ("charging_start_time", Attribute::computed(Type::String, "When billing began, in RFC 3339.")),
         ("components", Attribute::computed(Type::list(component), "What is installed.")),
-    ];
-    let mut block = Block::new("A MapReduce Service cluster.");
-    block.attributes.extend(attributes.map(|(name, attribute)| (name.to_owned(), attribute)));
-    for (name, text) in PASSWORDS {
-        let write_only = Attribute::optional(Type::String, format!("`{name}`, kept out of plans and state."));
-        let version =
-            format!("Change this to replace the cluster with one that has the present `{name}_wo`.");
-        block = block
-            .attribute(name, Attribute::optional(Type::String, text).sensitive())
-            .attribute(format!("{name}_wo"), write_only.sensitive().write_only())
-            .attribute(format!("{name}_wo_version"), Attribute::optional(Type::Number, version));
-    }
-    KINDS.iter().fold(block, |block, kind| {
-        let nested = match (kind.group, kind.is_resizable) {
-            (None, _) => Nested::list(nodes(kind)),
-            (Some(_), true) => Nested::at_most_one(nodes(kind)),
-            (Some(_), false) => Nested::at_most_one(nodes(kind)).required(),
-        };
-        block.block(kind.block, nested)
-    })
+    ]
 }
 
 /// All that the service tells of a cluster, as outputs.
@@ -86,15 +118,28 @@ pub fn data_source() -> Block {
     for (name, attribute) in resource.attributes {
         let mode =
             if ["id", "name", "region"].contains(&&*name) { Mode::OptionalComputed } else { Mode::Computed };
-        if !name.contains("_pwd") && name != "template_id" {
+        if !name.contains("_pwd") && !["template_id", "deletion_protection"].contains(&&*name) {
             block = block.attribute(name, Attribute { mode, ..attribute });
         }
     }
-    for (name, nested) in resource.blocks {
+    for (name, nested) in resource
+        .blocks
+        .into_iter()
+        .filter(|(name, _)| ![setup::CONFIGS, setup::DATASOURCES].contains(&&**name))
+    {
         block = block
             .attribute(name, Attribute::computed(nested.implied_type(), nested.block.description.clone()));
     }
     block
+}
+
+fn add_password(block: Block, (name, description): (&str, &'static str)) -> Block {
+    let write_only = Attribute::optional(Type::String, format!("`{name}`, kept out of plans and state."));
+    let version = format!("Change this to replace the cluster with one that has the present `{name}_wo`.");
+    block
+        .attribute(name, Attribute::optional(Type::String, description).sensitive())
+        .attribute(format!("{name}_wo"), write_only.sensitive().write_only())
+        .attribute(format!("{name}_wo_version"), Attribute::optional(Type::Number, version))
 }
 
 fn nodes(kind: &Kind) -> Block {
@@ -124,57 +169,21 @@ fn nodes(kind: &Kind) -> Block {
     }
 }
 
-pub fn validate(call: &Call, config: &Value) {
-    checks::name_and_region(call, config, 2..=64);
-    if let Some(kind) = config["type"].as_str().filter(|kind| !TYPES.contains(kind)) {
-        call.report(invalid("type", format!("{kind:?} is not one of {}.", TYPES.join(", "))));
-    }
-    if config["component_list"] == Value::List(Vec::new()) {
-        call.report(invalid("component_list", "Name at least one component, such as Hadoop."));
-    }
-    exactly_one(call, config, &["manager_admin_pwd", "manager_admin_pwd_wo"]);
-    exactly_one(call, config, &["node_key_pair", "node_admin_pwd", "node_admin_pwd_wo"]);
-
-    let mut names = BTreeSet::new();
-    for group in Group::all(config) {
-        validate_group(call, &group);
-        if !group.name().is_empty() && !names.insert(group.name().to_owned()) {
-            call.report(invalid(group.path.attribute("group_name"), "Another node group has this name."));
-        }
-    }
+/// A password, from either of its two arguments.
+pub fn password<'a>(config: &'a Value, name: &str) -> Option<&'a str> {
+    config[name].as_str().or(config[format!("{name}_wo").as_str()].as_str())
 }
 
-/// An unknown may yet turn out to be null, so it counts neither way.
-pub fn exactly_one(call: &Call, config: &Value, names: &[&str]) {
-    let maybe_set: Vec<_> = names.iter().filter(|name| !config[**name].is_null()).collect();
-    let surely_set = maybe_set.iter().filter(|name| !config[***name].is_unknown()).count();
-    if maybe_set.is_empty() || surely_set > 1 {
-        let path =
-            maybe_set.last().copied().or(names.first()).map_or_else(Path::default, |name| Path::new(*name));
-        call.report(invalid(path, format!("Set exactly one of `{}`.", names.join("`, `"))));
-    }
+/// The values of a cluster that no message may repeat.
+pub fn secrets(cluster: &Value) -> impl Iterator<Item = &str> {
+    PASSWORDS.into_iter().filter_map(|(name, _)| password(cluster, name)).chain(setup::secrets(cluster))
 }
 
-fn validate_group(call: &Call, group: &Group) {
-    for (name, least, most) in [
-        ("node_number", 1, group.kind.most_nodes),
-        ("root_volume_size", 1, 32_768),
-        ("data_volume_size", 0, 32_768),
-        ("data_volume_count", 0, 60),
-    ] {
-        let number = group.value[name].as_number();
-        if number.is_some_and(|number| !number.as_i64().is_some_and(|whole| (least..=most).contains(&whole)))
-        {
-            let detail = format!("It must be a whole number from {least} to {most}.");
-            call.report(invalid(group.path.attribute(name), detail));
-        }
-    }
-    for name in ["data_volume_type", "data_volume_size"] {
-        if group.value["data_volume_count"].as_i64() > Some(0) && group.value[name].is_null() {
-            call.report(invalid(
-                group.path.attribute(name),
-                "It is needed when `data_volume_count` is above 0.",
-            ));
-        }
-    }
+pub fn id(cluster: &Value) -> &str {
+    cluster["id"].as_str().unwrap_or_default()
+}
+
+/// The cluster's name in messages.
+pub fn title(cluster: &Value) -> String {
+    format!("MRS cluster {}", cluster["name"].as_str().unwrap_or(id(cluster)))
 }

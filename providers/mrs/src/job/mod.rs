@@ -1,26 +1,32 @@
 //! `mrs_job`: one run of a job.
 
-mod echo;
+mod doubt;
+mod namesakes;
 mod plan;
 mod progress;
+mod readback;
+mod run;
 mod schema;
 mod spec;
 mod submit;
 
 use std::time::Duration;
 
-use runs::{Ending, Operation, Outcome, Phase, Report, Timeouts};
+use runs::{Operation, Outcome, Phase, Timeouts};
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
 };
 
+use self::doubt::{Doubt, Finding};
+use self::namesakes::Namesakes;
+use self::run::Run;
+use self::schema::{id, title};
 use self::spec::Spec;
-use self::submit::Submission;
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
 use crate::api::{Error, Meaning};
-use crate::origin;
+use crate::import;
 use crate::provider::Connection;
 
 const TIMEOUTS: Timeouts = Timeouts(&[
@@ -30,7 +36,26 @@ const TIMEOUTS: Timeouts = Timeouts(&[
     (Operation::Delete, Duration::from_mins(20)),
 ]);
 
-pub struct JobResource;
+/// The types whose state a `moved` block may bring.
+const PREDECESSORS: [&str; 2] = ["huaweicloud_mapreduce_job", "flexibleengine_mrs_job_v2"];
+
+#[derive(Default)]
+pub struct JobResource {
+    namesakes: Namesakes,
+}
+
+impl JobResource {
+    fn run<'a>(
+        &'a self,
+        call: &'a Call,
+        connection: &'a Connection,
+        state: State,
+        operation: Operation,
+    ) -> Result<Run<'a>, Diagnostic> {
+        let jobs = jobs(call, connection, &state.value, operation)?;
+        Ok(Run { call, jobs, namesakes: &self.namesakes, title: title(&state.value), state })
+    }
+}
 
 #[async_trait]
 impl Resource<Connection> for JobResource {
@@ -53,11 +78,20 @@ impl Resource<Connection> for JobResource {
             return Ok(Some(state));
         }
         let jobs = jobs(call, connection, &state.value, Operation::Read)?;
+        match doubt::resolve_saved(&jobs, &mut state).await {
+            Finding::Started(_) => {}
+            Finding::NotStarted => return Ok(None),
+            Finding::Unclear(why) => {
+                call.report(Diagnostic::warning(Doubt::summary(&title(&state.value)), why));
+                return Ok(Some(state));
+            }
+        }
         let found = jobs.get(id(&state.value)).await;
         if found.as_ref().is_err_and(|error| error.means(Meaning::Busy)) {
             return Ok(Some(state));
         }
-        let Some(job) = found.map_err(|error| error.report(format!("Cannot read {}", run(&state.value))))?
+        let Some(job) =
+            found.map_err(|error| error.report(format!("Cannot read {}", title(&state.value))))?
         else {
             // A job that was awaited stays too: whether it did its work is not for a refresh to guess.
             let stays = progress::has_ended(&state.value) || Outcome::recorded(&state.private).is_some();
@@ -66,7 +100,7 @@ impl Resource<Connection> for JobResource {
         if is_misread(&state) {
             describe(&mut state.value, &job)?;
         }
-        progress::note(&mut state.value, &job);
+        progress::record(&mut state.value, &job);
         if let (Some(Outcome::Pending), Some(outcome)) =
             (Outcome::recorded(&state.private), progress::outcome(&state.value))
         {
@@ -85,53 +119,26 @@ impl Resource<Connection> for JobResource {
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        let mut value = change.planned;
-        let spec =
-            Spec::from_value(&value).ok_or_else(|| Diagnostic::bug("The job's arguments are incomplete."))?;
-        let mut jobs = jobs(call, connection, &value, Operation::Create)?;
-        let syncs_user = value["sync_iam_user"].as_bool() == Some(true);
-        let started = Submission { call, jobs: jobs.clone(), spec: &spec, syncs_user }.run().await?;
-
-        jobs.version = started.version;
-        value.set("id", started.id.as_str());
-        value.set("region", jobs.api.region.as_str());
-        value.set("api_version", started.version.name());
-        value.set("status", "SUBMITTED");
-        value.set("result", "UNDEFINED");
-        let run = run(&value);
-        let ending = match started.failure {
-            Some(reason) => {
-                value = value.with("status", "FAILED").with("result", "FAILED");
-                Ending::Failed(Report::new(
-                    format!("{run} failed"),
-                    format!("Its submission failed: {reason}"),
-                ))
-            }
-            None if waits(&value) => progress::wait(&jobs, &started.id, &run, &mut value, true).await,
-            None => return Ok(value.into()),
-        };
-        runs::conclude(call, &run, Phase::Create, ending, value.into())
+        self.run(call, connection, change.planned.into(), Operation::Create)?.start(Phase::Create).await
     }
 
-    /// Nothing of a job can change. An update records Terraform's own arguments, or resumes a wait.
+    /// Nothing of a job can change. An update records Terraform's own arguments, or resumes a run.
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         let mut state = State { value: change.planned, private: change.private };
-        origin::settle(&mut state, &change.config, &schema::SPEC_ARGUMENTS);
+        import::end_adoption(&mut state, &change.config, &schema::SPEC_ARGUMENTS);
         if !state.value["status"].is_unknown() {
             return Ok(state);
         }
-        plan::PROGRESS.into_iter().for_each(|name| state.value.set(name, &change.prior[name]));
+        for name in ["id", "api_version"].into_iter().chain(plan::PROGRESS) {
+            state.value.set(name, &change.prior[name]);
+        }
         let operation =
             if state.value["timeouts"]["update"].is_null() { Operation::Create } else { Operation::Update };
-        let (jobs, run) = (jobs(call, connection, &state.value, operation)?, run(&state.value));
-        let ending = progress::wait(&jobs, id(&change.prior), &run, &mut state.value, false).await;
-        runs::conclude(call, &run, Phase::Update, ending, state)
+        self.run(call, connection, state, operation)?.resume().await
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
-        let jobs = jobs(call, connection, &state.value, Operation::Delete)?;
-        let removed = progress::remove(&jobs, id(&state.value)).await;
-        Ok(removed.map_err(|error| error.report(format!("Cannot stop and delete {}", run(&state.value))))?)
+        self.run(call, connection, state, Operation::Delete)?.remove().await
     }
 
     async fn import(
@@ -140,7 +147,7 @@ impl Resource<Connection> for JobResource {
         connection: &Connection,
         import: Import,
     ) -> Result<State, Diagnostic> {
-        let mut state = origin::imported(import, &["cluster_id", "id"])?;
+        let mut state = import::imported(import, &["cluster_id", "id"])?;
         let jobs = jobs(call, connection, &state.value, Operation::Read)?;
         let summary = format!("Cannot import MRS job {}", id(&state.value));
         let job = find(&jobs, id(&state.value)).await.map_err(|error| error.report(&summary))?.ok_or_else(
@@ -154,13 +161,13 @@ impl Resource<Connection> for JobResource {
         )?;
         state.value.set("region", jobs.api.region);
         describe(&mut state.value, &job)?;
-        progress::note(&mut state.value, &job);
+        progress::record(&mut state.value, &job);
         Ok(state)
     }
 
     fn move_from(&self, source: Moved) -> Result<State, Diagnostic> {
-        let value = origin::moved(&source, "flexibleengine_mrs_job_v2", &self.schema().block)?;
-        Ok(origin::adopted(value.with("api_version", Version::V2.name())))
+        let value = import::moved(&source, &PREDECESSORS, &self.schema().block)?;
+        Ok(import::adopted(value.with("api_version", Version::V2.name())))
     }
 }
 
@@ -207,22 +214,9 @@ fn describe(value: &mut Value, job: &Job) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Flexible Engine's provider takes the pieces of a statement with commas for program parameters.
+/// Huawei Cloud's and Flexible Engine's providers take the pieces of a statement with commas for program parameters.
 fn is_misread(state: &State) -> bool {
-    origin::is_adopted(&state.private)
+    import::is_adopted(&state.private)
         && !state.value["sql"].is_null()
         && state.value["program_parameters"].entries().keys().any(|option| !option.starts_with('-'))
-}
-
-fn waits(job: &Value) -> bool {
-    job["wait"].as_bool() != Some(false)
-}
-
-fn id(job: &Value) -> &str {
-    job["id"].as_str().unwrap_or_default()
-}
-
-/// The job's name in messages.
-fn run(job: &Value) -> String {
-    format!("MRS job {}", job["name"].as_str().unwrap_or(id(job)))
 }

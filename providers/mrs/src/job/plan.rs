@@ -3,10 +3,9 @@
 use runs::Next;
 use tfplugin::{Call, Diagnostic, Path, Plan, State, Value};
 
-use super::schema::{self, SPEC_ARGUMENTS};
+use super::schema::{self, SPEC_ARGUMENTS, has_lost_contact, waits};
 use super::spec::Spec;
-use super::waits;
-use crate::origin::{self, is_empty};
+use crate::import::{self, is_empty};
 
 /// The outputs that change until a job ends.
 pub const PROGRESS: [&str; 7] =
@@ -24,7 +23,7 @@ pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
         }
     }
 
-    let adopted = origin::is_adopted(private);
+    let adopted = import::is_adopted(private);
     let mut replace = vec![Path::new("cluster_id"), Path::new("region")];
     // An adopted job has no triggers on record, and writing some down must not run it again.
     if !(is_empty(&prior["triggers"]) && (adopted || is_empty(&value["triggers"]))) {
@@ -41,9 +40,15 @@ pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
         Next::Nothing if waits(&value) && !waits(prior) && prior["result"].as_str() != Some("SUCCEEDED") => {
             Next::Wait
         }
+        // The job was untainted, and an update clears `lost_contact`.
+        Next::Nothing if has_lost_contact(prior) => Next::Wait,
         next => next,
     };
-    if next != Next::Nothing {
+    let is_in_doubt = prior["id"].is_null();
+    if is_in_doubt {
+        ["id", "api_version"].into_iter().for_each(|name| value.set(name, Value::Unknown));
+    }
+    if next != Next::Nothing || is_in_doubt {
         PROGRESS.into_iter().for_each(|name| value.set(name, Value::Unknown));
     }
     if next == Next::RunAgain {

@@ -7,9 +7,10 @@ use tfplugin::Value;
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
 use crate::api::{self, Error, Meaning, SETTLING_TIME};
+use crate::wait_log::WaitLog;
 
 /// Copies a job's progress into its value.
-pub fn note(value: &mut Value, job: &Job) {
+pub fn record(value: &mut Value, job: &Job) {
     // v1.1 counts seconds in some replies and milliseconds in others.
     const EARLIEST_IN_MILLISECONDS: i64 = 100_000_000_000;
     let time = |names: &[&str]| {
@@ -40,9 +41,24 @@ pub fn has_ended(value: &Value) -> bool {
     matches!(value["status"].as_str(), Some("FINISHED" | "FAILED" | "KILLED"))
 }
 
-/// Waits for the job, keeping `value` current. One that `is_new` may not be readable at once.
-pub async fn wait(jobs: &Jobs<'_>, id: &str, run: &str, value: &mut Value, is_new: bool) -> Ending {
-    let jobs = Jobs { api: jobs.api.patient(), ..jobs.clone() };
+/// How a job is doing, as the end of a sentence about it.
+fn in_words(job: &Job) -> String {
+    match job.state().as_str() {
+        "RUNNING" => match job.record.field("job_progress").as_f64() {
+            Some(percent) => format!("is running, {percent:.0}% done"),
+            None => "is running".to_owned(),
+        },
+        _ if job.has_ended() => format!("has ended with the result {}", job.result()),
+        state => format!("has not started yet ({state})"),
+    }
+}
+
+/// Waits for the job, keeping `value` current. A job that `is_new` may not be readable at once.
+/// An error means that contact with MRS was lost, so that nothing is known against the job.
+pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -> Result<Ending, Report> {
+    let id = &value["id"].as_str().unwrap_or_default().to_owned();
+    let mut log = WaitLog::default();
+    let jobs = Jobs { api: jobs.api.retrying_until_deadline(), ..jobs.clone() };
     let mut appearing = is_new.then(|| Deadline::grace(SETTLING_TIME));
     let mut concluding = None;
     let mut pauses = api::polling();
@@ -51,30 +67,32 @@ pub async fn wait(jobs: &Jobs<'_>, id: &str, run: &str, value: &mut Value, is_ne
         match jobs.get(id).await {
             Ok(Some(job)) => {
                 appearing = None;
-                note(value, &job);
+                record(value, &job);
+                log.state(format!("{run} {}", in_words(&job)));
                 // The result may trail the state.
                 let is_settled = job.has_ended()
                     && concluding.get_or_insert(Deadline::grace(SETTLING_TIME)).check().is_err();
                 match outcome(value) {
-                    Some(Outcome::Succeeded) => return Ending::Succeeded,
+                    Some(Outcome::Succeeded) => return Ok(Ending::Succeeded),
                     None if !is_settled => {}
-                    _ => return Ending::Failed(failure(run, value)),
+                    _ => return Ok(Ending::Failed(failure(run, value))),
                 }
             }
             Ok(None) if appearing.as_ref().is_some_and(|appearing| appearing.check().is_ok()) => {}
-            Ok(None) => return Ending::Vanished,
+            Ok(None) => return Ok(Ending::Vanished),
             // Giving up would taint a job that may be going well, and run it again.
-            Err(error) if error.means(Meaning::Busy) || error.is_stray() => last = Some(error),
+            Err(error) if error.means(Meaning::Busy) || error.is_inconclusive() => last = Some(error),
             Err(error) => break error,
         }
         if let Err(error) = jobs.api.pause(&mut pauses, last).await {
             break error;
         }
     };
-    match error.is_interruption() {
-        true => Ending::Interrupted,
-        false => Ending::Abandoned(with_evidence(error.report(format!("Gave up waiting for {run}")), value)),
+    if jobs.api.is_interrupted() {
+        return Ok(Ending::Interrupted);
     }
+    let report = with_evidence(error.report(format!("Gave up waiting for {run}")), value);
+    if error.is_plain_timeout() { Ok(Ending::Abandoned(report)) } else { Err(report) }
 }
 
 fn failure(run: &str, value: &Value) -> Report {
@@ -94,7 +112,8 @@ fn with_evidence(report: Report, value: &Value) -> Report {
 }
 
 /// Kills the job if it runs, waits until it has ended, and deletes its record.
-pub async fn remove(jobs: &Jobs<'_>, id: &str) -> Result<(), Error> {
+pub async fn remove(jobs: &Jobs<'_>, id: &str, run: &str) -> Result<(), Error> {
+    let mut log = WaitLog::default();
     let mut is_killed = false;
     let mut last = None;
     let mut pauses = api::polling();
@@ -109,6 +128,7 @@ pub async fn remove(jobs: &Jobs<'_>, id: &str) -> Result<(), Error> {
             Err(Error::Stopped { stop, last: None }) => return Err(Error::Stopped { stop, last }),
             Err(error) => return Err(error),
         };
+        log.state(format!("{run} is to be deleted, and {}", in_words(&job)));
         if job.has_ended() {
             match jobs.delete(id).await {
                 Err(error) if error.means(Meaning::Busy) => last = Some(Box::new(error)),

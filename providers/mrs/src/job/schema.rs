@@ -6,7 +6,7 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Path, Type, Value};
 
 use super::spec::{JobType, Spec, is_one_word};
 use crate::checks::{self, invalid};
-use crate::origin::is_empty;
+use crate::import::is_empty;
 
 /// The arguments that together make a [`Spec`].
 pub const SPEC_ARGUMENTS: [&str; 8] = [
@@ -59,6 +59,10 @@ pub fn resource() -> Block {
         (
             "result",
             Attribute::computed(Type::String, "SUCCEEDED, FAILED, KILLED, or UNDEFINED until it ends."),
+        ),
+        (
+            "lost_contact",
+            Attribute::computed(Type::Bool, "True if its apply failed only because MRS could not be asked."),
         ),
         ("app_id", Attribute::computed(Type::String, "Its application id in YARN.")),
         ("tracking_url", Attribute::computed(Type::String, "Where its logs are.")),
@@ -131,6 +135,23 @@ pub fn secrets(job: &Value) -> impl Iterator<Item = &str> {
         .into_iter()
         .flat_map(|name| strings_in(&job[name]))
         .chain(words)
+}
+
+pub fn waits(job: &Value) -> bool {
+    job["wait"].as_bool() != Some(false)
+}
+
+pub fn has_lost_contact(job: &Value) -> bool {
+    job["lost_contact"].as_bool() == Some(true)
+}
+
+pub fn id(job: &Value) -> &str {
+    job["id"].as_str().unwrap_or_default()
+}
+
+/// The job's name in messages.
+pub fn title(job: &Value) -> String {
+    format!("MRS job {}", job["name"].as_str().unwrap_or(id(job)))
 }
 
 fn strings_in(value: &Value) -> impl Iterator<Item = &str> {

@@ -7,27 +7,40 @@ use runs::Report;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic};
 
+use super::doubt::{Doubt, Finding};
 use super::spec::Spec;
 use crate::api::clusters::Cluster;
 use crate::api::jobs::{Job, Jobs, Submitted, Version};
 use crate::api::json::Lenient;
-use crate::api::{self, Api, Error, MOST_SENDS, Meaning};
+use crate::api::{self, Error, MOST_SENDS, Meaning, SentAt};
 
 /// How long a synced user may still be refused. A change of policy takes five minutes to count.
 const SYNC_SETTLING_TIME: Duration = Duration::from_secs(6 * 60);
 
-/// A job that exists.
-pub struct Started {
-    pub version: Version,
-    pub id: String,
-    /// Why it will never run, if its submission failed but left a record.
-    pub failure: Option<String>,
+/// What came of a submission that MRS did not refuse.
+pub enum Sent {
+    Started {
+        id: String,
+    },
+    /// The submission failed, but left the record of a job that will never run.
+    Failed {
+        id: String,
+        reason: String,
+    },
+    /// The job may or may not have started.
+    InDoubt {
+        doubt: Doubt,
+        reason: String,
+    },
 }
+
+/// The outcome of a submission, and the API that it went to.
+type Started = (Version, Sent);
 
 enum Unsent {
     /// No job was started.
     Refused(Error),
-    /// Says all that is known.
+    /// No job was started, and the report says why.
     Reported(Report),
 }
 
@@ -37,12 +50,12 @@ pub struct Submission<'a> {
     pub jobs: Jobs<'a>,
     pub spec: &'a Spec,
     pub syncs_user: bool,
+    /// The jobs of this name that this process has started. The list may not show them yet.
+    pub namesakes: &'a BTreeSet<String>,
 }
 
 impl Submission<'_> {
     pub async fn run(&self) -> Result<Started, Diagnostic> {
-        let _turn =
-            self.jobs.turn(&self.spec.name).await.map_err(|error| self.failed(Unsent::Refused(error)))?;
         let body = self.spec.v2_request();
         match self.send(&self.jobs, &body).await {
             Err(Unsent::Refused(error)) if error.means(Meaning::V2Unavailable) => self.fall_back(error).await,
@@ -55,18 +68,18 @@ impl Submission<'_> {
 
     /// Sends the job, and sends it again only once it is clear that the last one left no trace.
     async fn send(&self, jobs: &Jobs<'_>, body: &Json) -> Result<Started, Unsent> {
-        let started = |id, failure| Started { version: jobs.version, id, failure };
         let earlier: Option<BTreeSet<String>> = match jobs.named(&self.spec.name).await {
-            Ok(earlier) => Some(earlier.iter().filter_map(Job::id).collect()),
+            Ok(listed) => Some(listed.iter().filter_map(Job::id).chain(self.namesakes.clone()).collect()),
             // The submission will give the better error, or succeed without the list.
             Err(Error::Refused(_)) => None,
             Err(error) => return Err(Unsent::Refused(error)),
         };
         let mut sends = 0;
-        loop {
+        let sent = loop {
             sends += 1;
             let error = match jobs.submit(body).await {
-                Ok(Submitted { id: Some(id), failure }) => return Ok(started(id, failure)),
+                Ok(Submitted { id: Some(id), failure: None }) => break Sent::Started { id },
+                Ok(Submitted { id: Some(id), failure: Some(reason) }) => break Sent::Failed { id, reason },
                 Ok(Submitted { failure, .. }) => {
                     let reason =
                         format!("The submission ended as {}, with no job.", failure.unwrap_or_default());
@@ -74,72 +87,29 @@ impl Submission<'_> {
                 }
                 Err(error) => error,
             };
+            let doubt = Doubt { earlier: earlier.clone(), sent_at: SentAt::now() };
             if error.means(Meaning::SubmissionFailed) {
-                let found = self.newcomers(jobs, jobs.api.in_grace(), earlier.as_ref()).await.ok().flatten();
-                let ours = found.and_then(|found| self.pick(&found, earlier.is_some()));
-                return ours.map(|id| started(id, Some(error.to_string()))).ok_or(Unsent::Refused(error));
+                match doubt.look(jobs, self.spec).await {
+                    Ok(Finding::Started(id)) => break Sent::Failed { id, reason: error.to_string() },
+                    _ => return Err(Unsent::Refused(error)),
+                }
             }
             if !error.is_ambiguous() {
                 return Err(Unsent::Refused(error));
             }
-            // Someone else's job of this name may be listed before ours is.
-            let candidates = async |api| {
-                let found = self.newcomers(jobs, api, earlier.as_ref()).await?.unwrap_or_default();
-                Ok(found.iter().any(|job| self.could_be_ours(job)).then_some(found))
-            };
-            let traced = match jobs.api.trace(&candidates).await {
-                Ok(None) => self.newcomers(jobs, jobs.api.in_grace(), earlier.as_ref()).await,
-                traced => traced,
-            };
-            match traced {
-                Ok(None) if sends < MOST_SENDS && !error.is_from_mrs() => {
-                    log::info!("the job was not started, so it is sent again: {error}")
+            let retrying = Jobs { api: jobs.api.retrying_until_deadline(), ..jobs.clone() };
+            match doubt.resolve(&retrying, self.spec).await {
+                Finding::Started(id) => break Sent::Started { id },
+                Finding::NotStarted if sends < MOST_SENDS && !error.is_from_mrs() => {
+                    log::info!("MRS job {} did not start, so it is sent again: {error}", self.spec.name);
                 }
-                Ok(None) => return Err(Unsent::Refused(error)),
-                Ok(Some(found)) => {
-                    let ours = self.pick(&found, earlier.is_some()).map(|id| started(id, None));
-                    let ids = found.iter().filter_map(Job::id).collect::<Vec<_>>().join(", ");
-                    return ours.ok_or_else(|| {
-                        self.in_doubt(&error, &format!("It may be one of these jobs: {ids}"))
-                    });
-                }
-                Err(search) => {
-                    return Err(self.in_doubt(&error, &format!("Looking for the job failed too: {search}")));
+                Finding::NotStarted => return Err(Unsent::Refused(error)),
+                Finding::Unclear(why) => {
+                    break Sent::InDoubt { doubt, reason: format!("When it was submitted, {error}\n{why}") };
                 }
             }
-        }
-    }
-
-    /// The jobs of our name that were not there before, if there are any.
-    async fn newcomers(
-        &self,
-        jobs: &Jobs<'_>,
-        api: Api<'_>,
-        earlier: Option<&BTreeSet<String>>,
-    ) -> Result<Option<Vec<Job>>, Error> {
-        let mut found = Jobs { api, cluster_id: jobs.cluster_id.clone(), version: jobs.version }
-            .named(&self.spec.name)
-            .await?;
-        found.retain(|job| job.id().is_some_and(|id| earlier.is_none_or(|earlier| !earlier.contains(&id))));
-        Ok(Some(found).filter(|found| !found.is_empty()))
-    }
-
-    /// Ours, if exactly one job is known to be new and could be.
-    fn pick(&self, found: &[Job], are_new: bool) -> Option<String> {
-        match found.iter().filter(|job| self.could_be_ours(job)).collect::<Vec<_>>().as_slice() {
-            [only] if are_new => only.id(),
-            _ => None,
-        }
-    }
-
-    /// False only if it echoes other arguments.
-    fn could_be_ours(&self, job: &Job) -> bool {
-        match Spec::from_record(&job.record) {
-            Some(echo) if !(echo.program.is_empty() && echo.arguments.is_empty()) => {
-                self.spec.could_be(&Spec { properties: self.spec.properties.clone(), ..echo })
-            }
-            _ => true,
-        }
+        };
+        Ok((jobs.version, sent))
     }
 
     async fn sync_and_send(&self, refusal: Error, body: &Json) -> Result<Started, Diagnostic> {
@@ -169,7 +139,10 @@ impl Submission<'_> {
         loop {
             match self.send(&self.jobs, body).await {
                 Err(Unsent::Refused(error)) if error.means(Meaning::UserNotSynced) => {
-                    if settling.sleep(pauses.pause()).await.is_err() {
+                    if let Err(stop) = settling.sleep(pauses.pause()).await {
+                        if api.is_interrupted() {
+                            return Err(self.failed(Unsent::Refused(stop.into())));
+                        }
                         let synced =
                             user.map_or("All users were".to_owned(), |user| format!("The user {user} was"));
                         let advice = format!(
@@ -216,15 +189,6 @@ impl Submission<'_> {
             },
         };
         Err(Diagnostic::from(report).at("cluster_id"))
-    }
-
-    fn in_doubt(&self, error: &Error, finding: &str) -> Unsent {
-        let summary = format!("MRS job {} may or may not have started", self.spec.name);
-        Unsent::Reported(Report::new(summary, format!("When it was submitted, {error}\n{finding}")).advice(format!(
-            "It was not sent again. Before the next apply, look at the cluster's jobs. If it is there, import it \
-             with the id {}/JOB_ID, or it will run twice.",
-            self.jobs.cluster_id
-        )))
     }
 
     fn failed(&self, unsent: Unsent) -> Diagnostic {

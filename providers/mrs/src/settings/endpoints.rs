@@ -7,13 +7,12 @@ use super::Sources;
 
 const HUAWEI_CLOUD: &str = "myhuaweicloud.com";
 const OPEN_TELEKOM_CLOUD: &str = "otc.t-systems.com";
+const SWISS_TELEKOM_CLOUD: &str = "sc.otc.t-systems.com";
 const FLEXIBLE_ENGINE: &str = "prod-cloud-ocb.orange-business.com";
 
 /// Regions that live under another domain than the rest of their cloud.
-const OUTLIERS: [(&str, &str, &str); 2] = [
-    (HUAWEI_CLOUD, "eu-west-101", "myhuaweicloud.eu"),
-    (OPEN_TELEKOM_CLOUD, "eu-ch2", "sc.otc.t-systems.com"),
-];
+const OUTLIERS: [(&str, &str, &str); 2] =
+    [(HUAWEI_CLOUD, "eu-west-101", "myhuaweicloud.eu"), (OPEN_TELEKOM_CLOUD, "eu-ch2", SWISS_TELEKOM_CLOUD)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
@@ -86,8 +85,11 @@ impl Endpoints {
         }
         let outlier = OUTLIERS.iter().find(|(cloud, outlier, _)| *cloud == self.domain && *outlier == region);
         let domain = outlier.map_or(self.domain.as_str(), |(.., domain)| domain);
-        let region = if service == Service::Iam && domain == FLEXIBLE_ENGINE { "eu-west-0" } else { region };
-        format!("https://{}.{region}.{domain}", service.name())
+        match (service, domain) {
+            (Service::Iam, FLEXIBLE_ENGINE) => format!("https://iam.eu-west-0.{domain}"),
+            (Service::Iam, SWISS_TELEKOM_CLOUD) => format!("https://iam-pub.{region}.{domain}"),
+            _ => format!("https://{}.{region}.{domain}", service.name()),
+        }
     }
 
     pub(super) fn sign_in_region(&self) -> Option<&str> {

@@ -128,7 +128,8 @@ impl Sources<'_> {
 
 /// Drops what `file()` and editors leave around a value. A password may have spaces at its ends.
 fn tidy(argument: &str, value: &str) -> Option<String> {
-    let value = value.trim_matches(['\u{feff}', '\r', '\n']);
+    let text = encoding_rs::UTF_8.decode(value.as_bytes()).0;
+    let value = text.trim_matches(['\r', '\n']);
     Some(if argument == "password" { value } else { value.trim() }.to_owned())
         .filter(|value| !value.is_empty())
 }

@@ -12,6 +12,8 @@ fn resolve(block: Json, variables: &[(&str, &str)]) -> Result<Settings, Diagnost
 
 #[test]
 fn finds_each_cloud() {
+    const SWISS: &str = "eu-ch2.sc.otc.t-systems.com";
+    const SWISS_IAM: &str = "iam-pub.eu-ch2.sc.otc.t-systems.com";
     let telekom = [("OS_CLOUD", "work"), ("OS_AUTH_URL", "https://iam.eu-de.otc.t-systems.com:443/v3/")];
     for (block, variables, mrs, iam) in [
         (json!({"region": "la-south-2"}), &[][..], "la-south-2.myhuaweicloud.com", None),
@@ -33,12 +35,17 @@ fn finds_each_cloud() {
             json!({"cloud": "flexibleengine", "region": "eu-west-1"}),
             &[],
             "eu-west-1.prod-cloud-ocb.orange-business.com",
-            Some("eu-west-0.prod-cloud-ocb.orange-business.com"),
+            Some("iam.eu-west-0.prod-cloud-ocb.orange-business.com"),
         ),
+        (json!({"cloud": "otc", "region": "eu-ch2"}), &[], SWISS, Some(SWISS_IAM)),
+        (json!({"auth_url": format!("https://{SWISS_IAM}/v3")}), &[], SWISS, Some(SWISS_IAM)),
     ] {
         let Settings { endpoints, region, .. } = resolve(block, variables).unwrap();
         assert_eq!(endpoints.of(Service::Mrs, &region), format!("https://mrs.{mrs}"));
-        assert_eq!(endpoints.of(Service::Iam, &region), format!("https://iam.{}", iam.unwrap_or(mrs)));
+        assert_eq!(
+            endpoints.of(Service::Iam, &region),
+            format!("https://{}", iam.unwrap_or(&format!("iam.{mrs}")))
+        );
     }
 }
 

@@ -1,24 +1,16 @@
-//! Import, and `moved` from Flexible Engine's provider.
+//! Import, and `moved` from Huawei Cloud's and Flexible Engine's providers.
 
 use serde_json::{Value as Json, json};
 use testbed::{Provider, Workspace, on_both_clis};
 
 use crate::stand_in::{Cloud, REGION};
 use crate::support::{
-    BINARY, cluster, declare, diskless_nodes, nodes, plain_cluster, spark_job, with, workspace,
+    BINARY, MANAGER_PASSWORD, cluster, custom_cluster, custom_nodes, declare, diskless_nodes, nodes,
+    plain_cluster, setup, spark_job, with, workspace,
 };
 
 fn sql_job(cluster_id: &str) -> Json {
     json!({"cluster_id": cluster_id, "name": "sql", "type": "HiveSql", "sql": "select a, b, c from t"})
-}
-
-fn custom_cluster() -> Json {
-    let group = |name| with(nodes(3), json!({"group_name": name, "assigned_roles": ["DataNode"]}));
-    let changes = json!({
-        "type": "CUSTOM", "template_id": "combined", "analysis_core_nodes": null,
-        "custom_nodes": [group("hot"), group("hotter")],
-    });
-    with(cluster("custom"), changes)
 }
 
 #[test]
@@ -41,7 +33,13 @@ fn an_import_replaces_nothing() {
         let written_only =
             json!({"manager_admin_pwd": null, "manager_admin_pwd_wo": "x", "tags": {"a": "1"}});
         declare(&workspace, "mrs_job", &jobs);
-        declare(&workspace, "mrs_cluster", &[with(cluster("etl"), written_only), custom_cluster()]);
+        let scripted = with(setup(), json!({"component_configs": null, "external_datasources": null}));
+        let clusters = [
+            with(with(cluster("etl"), scripted), written_only),
+            custom_cluster("custom", &[custom_nodes("hot", 3), custom_nodes("hotter", 3)]),
+            with(with(cluster("idle"), setup()), json!({"analysis_task_nodes": nodes(0)})),
+        ];
+        declare(&workspace, "mrs_cluster", &clusters);
         workspace.apply();
         assert_eq!(workspace.attributes("mrs_cluster.custom")["custom_nodes"][1]["host_ips"][0], "10.0.2.1");
 
@@ -51,17 +49,20 @@ fn an_import_replaces_nothing() {
             json!({"to": to, "id": parts.join("/")})
         };
         let addresses = jobs.iter().map(|job| format!("mrs_job.{}", job["name"].as_str().unwrap()));
-        let imports: Json =
-            addresses.chain(["mrs_cluster.etl".into(), "mrs_cluster.custom".into()]).map(import).collect();
+        let imports: Json = addresses
+            .chain(["etl", "custom", "idle"].map(|name| format!("mrs_cluster.{name}")))
+            .map(import)
+            .collect();
         workspace.write("imports.tf.json", json!({"import": imports}).to_string());
         workspace.remove("terraform.tfstate");
         let writes = cloud.world().count("POST");
 
-        // These two hold arguments that the service cannot give back, so state alone is updated.
-        workspace.plan().assert_changes(&[("mrs_cluster.custom", "update"), ("mrs_job.triggered", "update")]);
-        workspace.apply();
+        // These hold arguments that the service cannot give back, so state alone is updated.
+        let updated = ["mrs_cluster.custom", "mrs_cluster.idle", "mrs_job.triggered"];
+        workspace.plan().assert_changes(&updated.map(|address| (address, "update")));
+        workspace.apply().assert_says("MRS did not report `component_configs`, `external_datasources`");
         workspace.assert_empty_plan();
-        assert_eq!(cloud.world().count("POST"), writes);
+        assert_eq!(["POST", "PUT"].map(|method| cloud.world().count(method)), [writes, 0]);
         assert_eq!(workspace.attributes("mrs_job.legacy")["api_version"], "v1.1");
 
         workspace.edit("mrs_job.tf.json", r#""v": "1""#, r#""v": "2""#);
@@ -73,57 +74,59 @@ fn an_import_replaces_nothing() {
 }
 
 #[test]
-fn a_move_from_flexible_engine_plans_nothing() {
+fn a_move_from_either_provider_plans_nothing() {
     if !testbed::needs_clis(8, 10) {
         return;
     }
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let (mut workspace, id) = (workspace(cli, &cloud), plain_cluster(&cloud));
-        declare(&workspace, "mrs_job", &[spark_job(&id, "spark"), sql_job(&id)]);
+        let huawei_sql = with(sql_job(&id), json!({"name": "hw-sql"}));
         declare(
             &workspace,
-            "mrs_cluster",
-            &[with(cluster("etl"), json!({"analysis_task_nodes": diskless_nodes(1)}))],
+            "mrs_job",
+            &[spark_job(&id, "spark"), sql_job(&id), spark_job(&id, "hw-spark"), huawei_sql],
         );
+        let clusters = [
+            with(cluster("etl"), json!({"analysis_task_nodes": diskless_nodes(1)})),
+            with(cluster("hw-etl"), setup()),
+            custom_cluster("hw-custom", &[custom_nodes("hot", 3)]),
+        ];
+        declare(&workspace, "mrs_cluster", &clusters);
         workspace.apply();
 
         // The CLI wants a provider at the old address, and asks it for nothing but a schema.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let binary =
-            folder.path().join(format!("terraform-provider-flexibleengine{}", std::env::consts::EXE_SUFFIX));
-        std::fs::hard_link(BINARY, &binary).unwrap();
-        let flexible_engine = Provider::built(binary);
-        workspace.require(&flexible_engine);
-        rewrite_state(&workspace, flexible_engine.source());
+        let [huawei, flexible_engine] = ["huaweicloud", "flexibleengine"].map(|name| {
+            let binary =
+                folder.path().join(format!("terraform-provider-{name}{}", std::env::consts::EXE_SUFFIX));
+            std::fs::hard_link(BINARY, &binary).unwrap();
+            Provider::built(binary)
+        });
+        workspace.require(&huawei).require(&flexible_engine);
+        rewrite_state(&workspace, &huawei, &flexible_engine);
 
         let writes = cloud.world().count("POST");
         workspace.apply().assert_says("0 added, 0 changed, 0 destroyed");
         workspace.assert_empty_plan();
         assert_eq!(cloud.world().count("POST"), writes);
         assert_eq!(workspace.attributes("mrs_job.sql")["result"], "SUCCEEDED");
+        assert_eq!(workspace.attributes("mrs_job.hw-sql")["sql"], "select a, b, c from t");
     });
 }
 
-/// Makes the state what Flexible Engine's provider would have left, and declares the moves.
-fn rewrite_state(workspace: &Workspace, source: &str) {
+/// Makes the state what the old providers would have left, and declares the moves. Names with `hw-` are Huawei's.
+fn rewrite_state(workspace: &Workspace, huawei: &Provider, flexible_engine: &Provider) {
     let mut state = workspace.state();
     let mut moves = Vec::new();
     for resource in state["resources"].as_array_mut().unwrap() {
         let (kind, name) = (resource["type"].as_str().unwrap(), resource["name"].as_str().unwrap());
-        let theirs = format!("flexibleengine_{kind}_v2");
-        moves.push(json!({"from": format!("{theirs}.{name}"), "to": format!("{kind}.{name}")}));
-        let oddities = match name {
-            "spark" => json!({"service_parameters": {}}),
-            "sql" => json!({"program_parameters": {"select a": "b"}, "sql": "c from t"}),
-            _ => {
-                let unset = json!({"data_volume_type": "", "data_volume_size": 0, "assigned_roles": [], "host_ips": []});
-                json!({
-                    "component_list": ["Hadoop", "Spark2x", "ZooKeeper"], "eip_id": "", "public_ip": "", "tags": {},
-                    "analysis_task_nodes": [with(diskless_nodes(1), unset)],
-                })
-            }
+        let (theirs, source) = match name.starts_with("hw-") {
+            true => (kind.replace("mrs", "huaweicloud_mapreduce"), huawei.source()),
+            false => (format!("flexibleengine_{kind}_v2"), flexible_engine.source()),
         };
+        moves.push(json!({"from": format!("{theirs}.{name}"), "to": format!("{kind}.{name}")}));
+        let oddities = oddities(name);
         let ours_alone = json!({"api_version": null, "result": null, "app_id": null, "region": REGION});
         let attributes = with(with(resource["instances"][0]["attributes"].take(), ours_alone), oddities);
         resource["instances"] = json!([{"schema_version": 0, "attributes": attributes}]);
@@ -131,4 +134,37 @@ fn rewrite_state(workspace: &Workspace, source: &str) {
     }
     workspace.write("terraform.tfstate", state.to_string());
     workspace.write("moved.tf.json", json!({"moved": moves}).to_string());
+}
+
+/// Where an old provider's state differs from ours, going by its schema and its read function.
+fn oddities(name: &str) -> Json {
+    let huawei_group = |group: Json, roles: &[&str]| {
+        with(group, json!({"assigned_roles": roles, "charging_mode": "", "period": 1, "resource_ids": []}))
+    };
+    match name {
+        "spark" | "hw-spark" => json!({"service_parameters": {}, "sql": ""}),
+        "sql" | "hw-sql" => json!({"program_parameters": {"select a": "b"}, "sql": "c from t"}),
+        "hw-custom" => json!({
+            "custom_nodes": [huawei_group(custom_nodes("hot", 3), &["NodeManager", "DataNode", "KerberosClient"])],
+            "mrs_ecs_default_agency": "", "node_admin_pass": "",
+            "manager_admin_pwd": null, "manager_admin_pass": MANAGER_PASSWORD,
+        }),
+        "hw-etl" => {
+            let mut stored = setup();
+            let read =
+                json!({"before_component_start": false, "execute_need_sudo_root": false, "state": "SUCCESS"});
+            stored["bootstrap_scripts"][0] = with(stored["bootstrap_scripts"][0].take(), read);
+            stored["external_datasources"][1]["data_connection_id"] = json!("");
+            let masters = huawei_group(nodes(2), &["OMSServer:1,2"]);
+            with(stored, json!({"master_nodes": [masters], "smn_notify": [], "charging_mode": null}))
+        }
+        _ => {
+            let unset =
+                json!({"data_volume_type": "", "data_volume_size": 0, "assigned_roles": [], "host_ips": []});
+            json!({
+                "component_list": ["Hadoop", "Spark2x", "ZooKeeper"], "eip_id": "", "public_ip": "", "tags": {},
+                "analysis_task_nodes": [with(diskless_nodes(1), unset)], "bootstrap_scripts": null,
+            })
+        }
+    }
 }

@@ -3,8 +3,11 @@
 use serde_json::json;
 use testbed::on_both_clis;
 
-use crate::stand_in::{Cloud, Fault};
-use crate::support::{MANAGER_PASSWORD, cluster, declare, diskless_nodes, nodes, spark_job, with, workspace};
+use crate::stand_in::{Cloud, Fault, Reply};
+use crate::support::{
+    MANAGER_PASSWORD, cluster, custom_cluster, custom_nodes, declare, diskless_nodes, nodes, setup,
+    spark_job, with, workspace,
+};
 
 const CORE: &str = "core_node_analysis_group";
 const TASK: &str = "task_node_analysis_group";
@@ -86,6 +89,112 @@ fn a_failed_cluster_stays_in_state_and_a_deleted_one_leaves_it() {
         workspace.plan().assert_changes(&changes);
         workspace.destroy().assert_says("only removed from state");
     });
+}
+
+#[test]
+fn a_protected_or_prepaid_cluster_is_neither_replaced_nor_deleted() {
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let workspace = workspace(cli, &cloud);
+        let protected = with(cluster("protected"), json!({"deletion_protection": true}));
+        let prepaid = custom_cluster("prepaid", &[custom_nodes("hot", 3)]);
+        declare(&workspace, "mrs_cluster", &[protected, prepaid, cluster("plain")]);
+        workspace.apply();
+        cloud.world().cluster("prepaid").is_prepaid = true;
+
+        workspace.edit("mrs_cluster.tf.json", "LTS.1", "LTS.2");
+        workspace.edit(
+            "mrs_cluster.tf.json",
+            r#""deletion_protection": true"#,
+            r#""deletion_protection": false"#,
+        );
+        let outcome = workspace.plan_fails();
+        outcome
+            .assert_says("Cannot replace MRS cluster protected")
+            .assert_says("apply that change alone first");
+        outcome
+            .assert_says("Cannot replace MRS cluster prepaid")
+            .assert_says("Unsubscribe in the billing console");
+        outcome.assert_says("MRS cluster plain will be destroyed and created again");
+        outcome.assert_says("This needs a new cluster: version Everything on its disks");
+
+        workspace.edit("mrs_cluster.tf.json", "LTS.2", "LTS.1");
+        let outcome = workspace.run(&["destroy", "-auto-approve"]).assert_failure();
+        outcome.assert_says("Cannot delete MRS cluster protected It has `deletion_protection = true`");
+        outcome.assert_says("Cannot delete MRS cluster prepaid It is prepaid");
+        assert_eq!(cloud.world().count("DELETE"), 1);
+
+        let grown = custom_cluster("prepaid", &[custom_nodes("hot", 4)]);
+        declare(&workspace, "mrs_cluster", &[cluster("protected"), grown]);
+        workspace.apply_fails().assert_says("order CS2401020304").assert_says("Pay or cancel");
+        cloud.world().cluster("prepaid").state = "terminated";
+        workspace.destroy();
+        assert!(cloud.world().clusters.iter().all(|cluster| cluster.state == "terminated"));
+    });
+}
+
+#[test]
+fn a_failed_read_is_retried_and_taints_nothing() {
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let mut workspace = workspace(cli, &cloud);
+        let failed = |code| Reply::error(400, code, "Failed to obtain it.");
+        let fail_once = |pattern: &str, code| cloud.world().fail_once(pattern, Fault::Answer(failed(code)));
+        let etl = with(with(cluster("etl"), setup()), json!({"tags": {"a": "1"}}));
+        declare(&workspace, "mrs_cluster", std::slice::from_ref(&etl));
+        fail_once("GET cluster_infos clusterName", "12000041");
+        fail_once("GET cluster_infos/", "12000023");
+        cloud.world().outages = vec![("GET /hosts".into(), Reply::missing_policy())];
+        let outcome = workspace.env("TF_LOG_PROVIDER", "info").apply();
+        outcome.assert_says("Cannot read the hosts of MRS cluster etl").assert_says("lacks a policy");
+        outcome.assert_says("Trying again, because the service answered 12000023");
+        outcome
+            .assert_says("MRS cluster etl is starting: Creating VM")
+            .assert_says("MRS cluster etl is running");
+        assert!(!workspace.is_tainted("mrs_cluster.etl"));
+        assert_eq!(cloud.world().gateway.bad_signatures, 0, "12000136 is no reason to sign in another way");
+        assert_eq!(cloud.world().cluster("etl").request["vpc_id"], "vpc-1");
+
+        // The second cluster's details cannot be read until its time is up.
+        let second = with(cluster("second"), json!({"timeouts": {"create": "4s"}}));
+        declare(&workspace, "mrs_cluster", &[etl, second]);
+        cloud.world().outages = vec![("GET cluster_infos/ 000000000002".into(), failed("12000023"))];
+        fail_once("GET /hosts", "12000019");
+        workspace.unset_env("TF_LOG_PROVIDER").apply().assert_says("Stopped waiting for MRS cluster second");
+        assert!(!workspace.is_tainted("mrs_cluster.second"));
+        assert_eq!(workspace.attributes("mrs_cluster.etl")["master_nodes"][0]["host_ips"][1], "10.0.0.2");
+
+        cloud.world().outages.clear();
+        workspace.apply().assert_says("0 added, 1 changed, 0 destroyed");
+        workspace.assert_empty_plan();
+    });
+}
+
+#[test]
+fn mistakes_in_a_cluster_are_caught_before_any_call() {
+    let cloud = Cloud::start();
+    let workspace = workspace(testbed::Cli::Terraform, &cloud);
+    let script = json!({"name": "a", "uri": "/a.sh", "nodes": [], "fail_action": "stop"});
+    let database =
+        json!({"component_name": "Hive", "role_type": "hive_metastore", "source_type": "RDS_MYSQL"});
+    let mistakes = json!({
+        "bootstrap_scripts": [script, script], "external_datasources": [database],
+        "analysis_core_nodes": nodes(0), "node_admin_pwd": MANAGER_PASSWORD,
+    });
+    declare(&workspace, "mrs_cluster", &[with(cluster("etl"), mistakes)]);
+    let outcome = workspace.plan_fails();
+    for words in [
+        "Another script has this name",
+        "continue or errorout",
+        "Name the node groups",
+        "unless `source_type`",
+        "from 1 to 500",
+        "Set exactly one of",
+    ] {
+        outcome.assert_says(words);
+    }
+    outcome.assert_lacks(MANAGER_PASSWORD);
+    assert!(cloud.world().requests.is_empty());
 }
 
 #[cfg(unix)]

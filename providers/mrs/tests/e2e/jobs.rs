@@ -25,7 +25,9 @@ fn only_success_is_green_and_only_a_real_edit_runs_it_again() {
         let outcome = workspace.env("TF_LOG_PROVIDER", "trace").apply_fails();
         outcome.assert_says("state FINISHED with the result FAILED").assert_says("https://yarn.example/");
         outcome.assert_says("prevent_destroy").assert_says("12000003");
-        outcome.assert_says("Bad arguments [(hidden), (hidden)]").assert_lacks("SECRETKEY");
+        outcome.assert_says("Bad arguments [(sensitive value), (sensitive value)]").assert_lacks("SECRETKEY");
+        outcome.assert_says("MRS job forgotten is running, 100% done");
+        outcome.assert_says("MRS job fail has ended with the result FAILED");
         workspace.unset_env("TF_LOG_PROVIDER");
         assert!(workspace.is_tainted("mrs_job.fail"));
         assert_eq!(workspace.attributes("mrs_job.forgotten")["finish_time"], "2024-01-02 03:05:05");

@@ -4,6 +4,8 @@
 
 mod adoption;
 mod clusters;
+mod drift;
+mod in_doubt;
 mod jobs;
 mod sdk;
 mod sign_in;

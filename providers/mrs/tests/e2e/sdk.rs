@@ -9,7 +9,7 @@ use terraform_provider_mrs::signer::{Form, Signable};
 use testbed::{Cli, Python};
 
 use crate::stand_in::{ACCESS_KEY, Cloud, PROJECT, REGION, SECRET_KEY, USER};
-use crate::support::{MANAGER_PASSWORD, cluster, declare, nodes, with, workspace};
+use crate::support::{MANAGER_PASSWORD, cluster, custom_nodes, declare, nodes, setup, with, workspace};
 
 const JAR: &str = "s3a://b/app.jar";
 const SCRIPT: &str = "s3a://b/q.sql";
@@ -128,8 +128,10 @@ fn requests(cloud: &Cloud) -> BTreeSet<String> {
     let spell = |request: &crate::stand_in::Request| {
         let query: BTreeSet<_> = request.query.iter().collect();
         let (project, content) = (&request.headers["x-project-id"], &request.headers["content-type"][..16]);
-        let text =
-            format!("{} {} {query:?} {project} {content} {}", request.method, request.path, request.json());
+        let mut body = request.json();
+        // Huawei's Go client and its Terraform provider send this, but the Python SDK has no field for it.
+        body.as_object_mut().map(|fields| fields.remove("vpc_id"));
+        let text = format!("{} {} {query:?} {project} {content} {body}", request.method, request.path);
         (1..40).fold(text, |text, number| text.replace(&id(number), "ID"))
     };
     to_mrs.map(spell).collect()
@@ -152,9 +154,25 @@ fn cluster_steps() -> Vec<Json> {
         "subnet_id": "subnet-1", "subnet_name": "subnet-1-name", "components": "Hadoop,Spark2x",
         "safe_mode": "KERBEROS", "manager_admin_password": MANAGER_PASSWORD, "login_mode": "KEYPAIR",
         "node_keypair_name": "ops", "log_collection": 1, "tags": [{"key": "a", "value": "1"}],
-        "node_groups": [group("master_node_default_group", 2), group("core_node_analysis_group", 3)],
+        "node_groups": [group("master_node_default_group", 2), group("core_node_analysis_group", 3), group("hot", 3)],
+        "mrs_ecs_default_agency": "MRS_ECS_DEFAULT_AGENCY", "enterprise_project_id": "ep-1",
+        "bootstrap_scripts": [with(setup()["bootstrap_scripts"][0].take(), json!({"before_component_start": false}))],
+        "component_configs": [{"component_name": "Hive", "configs": setup()["component_configs"][0]["configs"]}],
+        "external_datasources": [
+            {"component_name": "Hive", "role_type": "hive_metastore", "source_type": "RDS_MYSQL", "connector_id": "c-1"},
+            {"component_name": "Ranger", "role_type": "ranger_data", "source_type": "LOCAL_DB"},
+        ],
     });
     let resize = json!({"scale_type": "scale_out", "node_id": "node_orderadd", "node_group": "core_node_analysis_group", "instances": 1});
+    let add_tasks = with(
+        resize.clone(),
+        json!({
+            "node_group": "task_node_analysis_group",
+            "task_node_info": {"node_size": "c6.large", "data_volume_type": "SSD", "data_volume_size": 600, "data_volume_count": 1},
+        }),
+    );
+    let expand =
+        json!({"node_group_name": "master_node_default_group", "count": 1, "skip_bootstrap_scripts": false});
     let on_it = |call, rest| step(call, with(json!({"cluster_id": id(3)}), rest));
     let tags = |action, key| json!({"body": {"action": action, "tags": [{"key": key, "value": "1"}]}});
     let page = json!({"current_page": "1", "page_size": "100"});
@@ -168,6 +186,13 @@ fn cluster_steps() -> Vec<Json> {
         on_it("v1.batch_create_cluster_tags", tags("create", "b")),
         on_it("v1.list_cluster_tags", json!({})),
         step("v1.list_clusters", with(page, json!({"cluster_name": "etl", "cluster_state": "existing"}))),
+        on_it("v2.update_cluster_name", json!({"body": {"cluster_name": "renamed"}})),
+        on_it("v2.expand_cluster", json!({"body": expand})),
+        on_it("v1.show_cluster_details", json!({})),
+        on_it("v2.shrink_cluster", json!({"body": {"node_group_name": "hot", "count": 2}})),
+        on_it("v1.show_cluster_details", json!({})),
+        on_it("v1.update_cluster_scaling", json!({"body": {"parameters": add_tasks}})),
+        on_it("v1.show_cluster_details", json!({})),
         on_it("v1.delete_cluster", json!({})),
     ]
 }
@@ -215,6 +240,8 @@ fn the_sdk_understands_the_stand_in_and_sends_what_we_send() {
     let replies = sdk("call", theirs.url(), &[cluster_steps(), job_steps()].concat());
     assert_eq!(theirs.world().gateway.bad_signatures, 0);
     assert_eq!(replies[3]["cluster"]["node_groups"][1]["node_num"], 4);
+    assert_eq!(replies[3]["cluster"]["bootstrap_scripts"][0]["uri"], "obs://b/tune.sh");
+    assert_eq!(replies[3]["cluster"]["billing_type"], "12");
     assert_eq!(replies[4]["hosts"][5]["ip"], "10.0.1.4");
     assert_eq!(replies[replies.len() - 5]["job_detail"]["job_result"], "KILLED");
     assert_eq!(replies[replies.len() - 2]["job_execution"]["arguments"], "a.B in out");
@@ -237,13 +264,18 @@ fn the_sdk_understands_the_stand_in_and_sends_what_we_send() {
         }
     }
     workspace.write("jobs.tf.json", json!({"resource": {"mrs_job": jobs}}).to_string());
-    declare(&workspace, "mrs_cluster", &[with(cluster("etl"), json!({"tags": {"a": "1"}}))]);
-    workspace.apply();
-    declare(
-        &workspace,
-        "mrs_cluster",
-        &[with(cluster("etl"), json!({"tags": {"b": "1"}, "analysis_core_nodes": nodes(4)}))],
+    let first = with(
+        with(cluster("etl"), setup()),
+        json!({"tags": {"a": "1"}, "custom_nodes": custom_nodes("hot", 3)}),
     );
+    declare(&workspace, "mrs_cluster", std::slice::from_ref(&first));
+    workspace.apply();
+    let changes = json!({
+        "tags": {"b": "1"}, "master_nodes": nodes(3), "analysis_core_nodes": nodes(4),
+        "analysis_task_nodes": nodes(1), "custom_nodes": custom_nodes("hot", 1),
+    });
+    declare(&workspace, "mrs_cluster", &[with(first, changes)]);
+    workspace.edit("mrs_cluster.tf.json", r#""name": "etl""#, r#""name": "renamed""#);
     workspace.apply().assert_says("0 added, 1 changed");
     ours.world().job("hold-SparkSql").result = Some("SUCCEEDED");
     workspace.destroy();

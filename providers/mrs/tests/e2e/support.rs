@@ -61,6 +61,32 @@ pub fn diskless_nodes(count: u32) -> Json {
     with(nodes(count), json!({"data_volume_count": 0, "data_volume_type": null, "data_volume_size": null}))
 }
 
+pub fn custom_nodes(name: &str, count: u32) -> Json {
+    with(nodes(count), json!({"group_name": name, "assigned_roles": ["DataNode", "NodeManager"]}))
+}
+
+/// A CUSTOM cluster with these groups besides its masters.
+pub fn custom_cluster(name: &str, groups: &[Json]) -> Json {
+    let changes = json!({"type": "CUSTOM", "template_id": "combined", "analysis_core_nodes": null, "custom_nodes": groups});
+    with(cluster(name), changes)
+}
+
+/// The arguments that set a cluster up, as Huawei Cloud's provider spells them.
+pub fn setup() -> Json {
+    json!({
+        "mrs_ecs_default_agency": "MRS_ECS_DEFAULT_AGENCY", "enterprise_project_id": "ep-1",
+        "bootstrap_scripts": [{
+            "name": "tune", "uri": "obs://b/tune.sh", "nodes": ["master_node_default_group"],
+            "fail_action": "errorout", "parameters": "--key SCRIPTKEY", "active_master": true,
+        }],
+        "component_configs": [{"name": "Hive", "configs": [{"key": "k", "value": "", "config_file_name": "h.xml"}]}],
+        "external_datasources": [
+            {"component_name": "Hive", "role_type": "hive_metastore", "source_type": "RDS_MYSQL", "data_connection_id": "c-1"},
+            {"component_name": "Ranger", "role_type": "ranger_data", "source_type": "LOCAL_DB"},
+        ],
+    })
+}
+
 pub fn cluster(name: &str) -> Json {
     json!({
         "name": name, "version": "MRS 3.1.0-LTS.1", "availability_zone": "eu-west-0a", "vpc_id": "vpc-1",

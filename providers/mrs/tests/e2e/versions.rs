@@ -71,6 +71,35 @@ fn each_kind_of_cluster_runs_the_job_or_says_why_not() {
 }
 
 #[test]
+fn a_running_job_is_imported_and_killed_through_v1() {
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let workspace = workspace(cli, &cloud);
+        let [old, other] =
+            ["old", "other"].map(|name| cloud.world().add_cluster(name, "MRS 2.0.1", "SIMPLE").id.clone());
+        let submitted = json!({
+            "job_type": 2, "job_name": "hold", "cluster_id": old, "jar_path": "s3a://b/app.jar",
+            "arguments": "a.Main SECRETKEY s3a://b/in",
+        });
+        let id = cloud.world().add_job(&old, submitted).id.clone();
+        declare(&workspace, "mrs_job", &[spark_job(&old, "hold")]);
+        workspace
+            .run(&["import", "mrs_job.hold", &format!("{other}/{id}")])
+            .assert_failure()
+            .assert_says("no such job");
+        workspace.import("mrs_job.hold", &format!("{old}/{id}"));
+        let imported = workspace.attributes("mrs_job.hold");
+        assert_eq!([&imported["api_version"], &imported["status"]], ["v1.1", "RUNNING"]);
+        workspace.assert_empty_plan();
+
+        workspace.destroy();
+        let mut world = cloud.world();
+        assert_eq!(world.count(&format!("GET job-executions/{id}/cancel")), 1);
+        assert_eq!((world.job("hold").result, world.job("hold").deleted), (Some("KILLED"), true));
+    });
+}
+
+#[test]
 fn a_kerberos_cluster_needs_the_user_synced() {
     on_both_clis(|cli| {
         let cloud = Cloud::start();
@@ -87,6 +116,36 @@ fn a_kerberos_cluster_needs_the_user_synced() {
         let mut world = cloud.world();
         assert_eq!(world.cluster("secure").synced_users, [USER]);
         assert_eq!(world.jobs.len(), 2);
+    });
+}
+
+#[test]
+fn the_state_of_the_first_release_is_refreshed_edited_and_destroyed() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let mut workspace = workspace(cli, &cloud);
+        workspace.remove(Workspace::REQUIRED_PROVIDERS);
+        let release = concat!(env!("CARGO_MANIFEST_DIR"), "/../../releases/0.1.0/mrs/cluster-and-job");
+        let copy = |workspace: &Workspace, file| {
+            workspace.write(file, std::fs::read(format!("{release}/{file}")).unwrap())
+        };
+        copy(&workspace, "main.tf.json");
+        copy(&workspace, "terraform.tfvars.json");
+        // The stand-in gives the same ids as it did when that state was recorded.
+        workspace.var("manager_password", MANAGER_PASSWORD).apply();
+        copy(&workspace, "terraform.tfstate");
+        // A new sensitive argument would show here, as an update.
+        workspace.run(&["plan", "-refresh=false", "-detailed-exitcode"]).assert_success();
+        workspace.assert_empty_plan().assert_lacks("MRS cluster differs");
+
+        workspace.edit("main.tf.json", r#""node_number": 3"#, r#""node_number": 4"#);
+        workspace.apply().assert_says("0 added, 1 changed, 0 destroyed");
+        workspace.destroy();
+        assert_eq!(cloud.world().runs_of("word-count"), 1);
+        assert_eq!(cloud.world().cluster("analysis").state, "terminated");
     });
 }
 
@@ -111,6 +170,10 @@ fn the_example_runs_spark_on_an_old_cluster() {
         let arguments = cloud.world().job("word-count").request["arguments"].clone();
         assert_eq!(arguments, "com.example.WordCount s3a://mine/input s3a://mine/output");
         assert_eq!(cloud.world().cluster("analysis").request["manager_admin_password"], MANAGER_PASSWORD);
+        assert_eq!(
+            cloud.world().cluster("analysis").request["mrs_ecs_default_agency"],
+            "MRS_ECS_DEFAULT_AGENCY"
+        );
         assert!(!workspace.state().to_string().contains(MANAGER_PASSWORD));
     });
 }

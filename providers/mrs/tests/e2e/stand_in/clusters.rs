@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::{Outcome, REGION, Reply, Request, USER, World, refuse};
+use super::groups::is_task;
+use super::{Outcome, REGION, Reply, Request, USER, World, is_listed, refuse};
 
 const REQUIRED: [&str; 12] = [
     "cluster_name",
@@ -32,8 +33,15 @@ pub struct Cluster {
     pub synced_users: Vec<String>,
     /// Makes every resize end in `scaling-error`.
     pub is_out_of_quota: bool,
+    /// Keeps it scaling until a test says otherwise.
+    pub holds_resizes: bool,
+    pub is_prepaid: bool,
+    /// Follows Open Telekom Cloud's documents: plain host types, and no v2 calls to resize.
+    pub is_telekom: bool,
+    /// How many more listings leave it out.
+    pub list_lag: usize,
+    pub(super) scale: &'static str,
     syncing: Vec<String>,
-    scale: &'static str,
 }
 
 impl Cluster {
@@ -45,22 +53,13 @@ impl Cluster {
         self.request["safe_mode"] == "KERBEROS"
     }
 
-    /// The node count of a group.
-    pub fn nodes(&mut self, group: &str) -> &mut Json {
-        let mut groups = self.request["node_groups"].as_array_mut().unwrap().iter_mut();
-        &mut groups.find(|entry| entry["group_name"] == group).unwrap()["node_num"]
-    }
-
-    fn groups(&self) -> impl Iterator<Item = &Json> {
-        self.request["node_groups"].as_array().into_iter().flatten()
-    }
-
     /// Shows the present state once, then moves to the next.
     fn read(&mut self) -> Json {
         let record = self.record();
         self.state = match self.state {
             "starting" if self.name().contains("fail") => "failed",
             "starting" if self.name().contains("hold") => "starting",
+            scaling if self.holds_resizes && scaling.starts_with("scaling") => scaling,
             "starting" | "scaling-out" | "scaling-in" => "running",
             "terminating" => "terminated",
             settled => settled,
@@ -76,6 +75,16 @@ impl Cluster {
         let components: Vec<_> = components
             .map(|name| json!({"componentId": format!("{name}_1"), "componentName": name, "componentVersion": "3.1"}))
             .collect();
+        let billing = if self.is_telekom {
+            "Metered"
+        } else if self.is_prepaid {
+            "11"
+        } else {
+            "12"
+        };
+        // Like the service, it leaves out an emptied task group.
+        let groups = self.groups().filter(|group| !(is_task(group) && group["node_num"] == 0));
+        let groups: Vec<_> = groups.map(|group| self.group_record(group)).collect();
         json!({
             "clusterId": self.id, "clusterName": self.name(), "clusterVersion": request["cluster_version"],
             "clusterState": self.state, "scale": self.scale, "stageDesc": "Creating VM",
@@ -83,69 +92,17 @@ impl Cluster {
             "clusterType": kinds.iter().position(|kind| request["cluster_type"] == *kind),
             "safeMode": u8::from(self.has_kerberos()), "logCollection": request["log_collection"],
             "dataCenter": REGION, "azCode": request["availability_zone"], "subnetId": request["subnet_id"],
-            "vpcId": request["vpc_name"].as_str().and_then(|name| name.strip_suffix("-name")),
+            "vpcId": request["vpc_id"], "billingType": billing, "bootstrapScripts": request["bootstrap_scripts"],
+            "mrsEcsDefaultAgency": request["mrs_ecs_default_agency"],
+            "enterpriseProjectId": request["enterprise_project_id"].as_str().unwrap_or("0"),
             "securityGroupsId": request["security_groups_id"].as_str().unwrap_or("sg-made"),
             "nodePublicCertName": request["node_keypair_name"], "eipId": request["eip_id"],
             "eipAddress": request["eip_address"], "masterNodeIp": "10.0.0.1", "privateIpFirst": "10.0.0.1",
             "totalNodeNum": self.hosts().len().to_string(),
             "createAt": "1704164645", "updateAt": "1704164705", "chargingStartTime": "1704164705",
             "componentList": components,
-            "nodeGroups": self.groups().map(|group| self.group_record(group)).collect::<Vec<_>>(),
+            "nodeGroups": groups,
         })
-    }
-
-    /// The SDK capitalises these keys and Open Telekom Cloud does not; here 3.x does.
-    fn group_record(&self, group: &Json) -> Json {
-        let fields = [
-            ("groupName", &group["group_name"]),
-            ("nodeNum", &group["node_num"]),
-            ("nodeSize", &group["node_size"]),
-            ("rootVolumeType", &group["root_volume"]["type"]),
-            ("rootVolumeSize", &group["root_volume"]["size"]),
-            ("dataVolumeType", &group["data_volume"]["type"]),
-            ("dataVolumeSize", &group["data_volume"]["size"]),
-            ("dataVolumeCount", &group["data_volume_count"]),
-        ];
-        let spell =
-            |key: &str| if self.has_v1_jobs { key.into() } else { key[..1].to_uppercase() + &key[1..] };
-        Json::Object(fields.into_iter().map(|(key, value)| (spell(key), value.clone())).collect())
-    }
-
-    fn hosts(&self) -> Vec<Json> {
-        let of_group = |(index, group): (usize, &Json)| {
-            let name = group["group_name"].as_str().unwrap().to_owned();
-            let kind = match name.as_str() {
-                "master_node_default_group" => "Master",
-                "core_node_analysis_group" => "Analysis_Core",
-                "task_node_analysis_group" => "Analysis_Task",
-                "core_node_streaming_group" => "Streaming_Core",
-                "task_node_streaming_group" => "Streaming_Task",
-                _ => "Core",
-            };
-            (1..=group["node_num"].as_i64().unwrap()).map(move |node| {
-                let name = format!("{}_{name}AbCd-{node:04}", self.id);
-                json!({"name": name, "type": kind, "ip": format!("10.0.{index}.{node}")})
-            })
-        };
-        self.groups().enumerate().flat_map(of_group).collect()
-    }
-
-    fn resize(&mut self, parameters: &Json) -> Outcome {
-        if self.state != "running" {
-            return refuse("12000018", "The cluster is being resized.");
-        }
-        let group = parameters["node_group"].as_str().unwrap();
-        let (state, sign) =
-            if parameters["scale_type"] == "scale_out" { ("scaling-out", 1) } else { ("scaling-in", -1) };
-        let size = self.nodes(group).as_i64().unwrap() + sign * parameters["instances"].as_i64().unwrap();
-        if parameters["node_id"] != "node_orderadd" || (group.starts_with("core") && sign < 0 && size < 3) {
-            return refuse("12000002", "The parameter is invalid.");
-        }
-        (self.state, self.scale) = (state, if self.is_out_of_quota { "scaling-error" } else { "" });
-        if !self.is_out_of_quota {
-            *self.nodes(group) = json!(size);
-        }
-        Ok(Reply::new(200, json!({"result": "succeeded"})))
     }
 
     fn tag(&mut self, action: &Json, tags: &Json) {
@@ -168,6 +125,9 @@ impl Cluster {
             ("DELETE", "v1.1", []) => {
                 self.state = "terminating";
                 (204, Json::Null)
+            }
+            ("POST", "v2", [verb @ ("expand" | "shrink")]) if !self.is_telekom => {
+                return self.scale(verb, &body);
             }
             ("GET", "v1.1", ["hosts"]) => {
                 let hosts = self.hosts();
@@ -243,10 +203,9 @@ impl World {
             }
             ("GET", "v1.1", ["cluster_infos"]) => {
                 let name = request.parameter("clusterName").unwrap_or_default();
-                let all: Vec<_> = self
-                    .existing()
-                    .filter(|found| found.name().contains(name))
-                    .map(Cluster::record)
+                let named = self.existing().filter(|found| found.name().contains(name));
+                let all: Vec<_> = named
+                    .filter_map(|found| is_listed(&mut found.list_lag).then(|| found.record()))
                     .collect();
                 let page = request.page("currentPage", "pageSize", &all);
                 Ok(Reply::new(200, json!({"clusterTotal": all.len(), "clusters": page})))
@@ -255,14 +214,21 @@ impl World {
                 Ok(Reply::new(200, json!({"cluster": self.any_cluster(id)?.read()})))
             }
             ("PUT", "v1.1", ["cluster_infos", id]) => self.any_cluster(id)?.resize(&body["parameters"]),
+            ("PUT", "v2", ["clusters", id, "cluster-name"]) => {
+                if self.existing().any(|cluster| body["cluster_name"] == cluster.name()) {
+                    return refuse("12000043", "The cluster name already exists.");
+                }
+                self.any_cluster(id)?.request["cluster_name"] = body["cluster_name"].clone();
+                Ok(Reply::new(200, json!({"result": "succeeded"})))
+            }
             (_, _, ["clusters", id, rest @ ..]) => self.any_cluster(id)?.call(request, version, rest),
             _ => Err(Reply::no_route()),
         }
     }
 
     /// A failed cluster is recycled by the service, which frees its name.
-    fn existing(&self) -> impl Iterator<Item = &Cluster> {
-        self.clusters.iter().filter(|cluster| !matches!(cluster.state, "terminated" | "failed"))
+    fn existing(&mut self) -> impl Iterator<Item = &mut Cluster> {
+        self.clusters.iter_mut().filter(|cluster| !matches!(cluster.state, "terminated" | "failed"))
     }
 
     fn any_cluster(&mut self, id: &str) -> Result<&mut Cluster, Reply> {
@@ -281,6 +247,10 @@ impl World {
             has_v1_jobs: version[0] < 3,
             synced_users: Vec::new(),
             is_out_of_quota: false,
+            holds_resizes: false,
+            is_prepaid: false,
+            is_telekom: false,
+            list_lag: self.list_lag,
             syncing: Vec::new(),
             scale: "",
             request: request.clone(),

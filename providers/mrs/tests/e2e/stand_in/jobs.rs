@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Outcome, Reply, Request, USER, World, refuse};
+use super::{Outcome, Reply, Request, USER, World, is_listed, refuse};
 
 /// 2024-01-02 03:04:05 UTC.
 const SUBMITTED_MS: i64 = 1_704_164_645_000;
@@ -16,6 +16,8 @@ pub struct Job {
     /// `None` while it runs.
     pub result: Option<&'static str>,
     pub deleted: bool,
+    /// How many more listings leave it out.
+    pub list_lag: usize,
     reads: usize,
     killed: bool,
 }
@@ -87,7 +89,17 @@ impl World {
     /// Records a job as if it had been submitted with this body.
     pub fn add_job(&mut self, cluster: &str, request: Json) -> &mut Job {
         let (id, cluster) = (self.new_id(), cluster.to_owned());
-        self.jobs.push(Job { id, cluster, request, result: None, deleted: false, reads: 0, killed: false });
+        let list_lag = self.list_lag;
+        self.jobs.push(Job {
+            id,
+            cluster,
+            request,
+            result: None,
+            deleted: false,
+            list_lag,
+            reads: 0,
+            killed: false,
+        });
         self.jobs.last_mut().unwrap()
     }
 
@@ -193,14 +205,15 @@ impl World {
     }
 
     /// Newest first. The name filter also matches longer names.
-    fn listed(&self, cluster_id: &str, request: &Request, v1: bool) -> impl Iterator<Item = &Job> {
-        self.jobs.iter().rev().filter(move |job| {
+    fn listed(&mut self, cluster_id: &str, request: &Request, v1: bool) -> impl Iterator<Item = &Job> {
+        let matching = self.jobs.iter_mut().rev().filter(move |job| {
             job.cluster == cluster_id
                 && !job.deleted
                 && job.is_v1() == v1
                 && job.name().contains(request.parameter("job_name").unwrap_or_default())
                 && request.parameter("id").is_none_or(|id| id == job.id)
-        })
+        });
+        matching.filter_map(|job| is_listed(&mut job.list_lag).then_some(&*job))
     }
 
     fn v2_job(&mut self, id: &str) -> Result<&mut Job, Reply> {

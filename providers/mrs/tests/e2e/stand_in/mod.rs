@@ -4,6 +4,7 @@
 
 mod clusters;
 mod gateway;
+mod groups;
 mod jobs;
 mod server;
 
@@ -79,9 +80,23 @@ impl Reply {
         }
     }
 
+    /// As Open Telekom Cloud's table of errors has it.
+    pub fn missing_policy() -> Self {
+        Self::error(
+            401,
+            "12000136",
+            "Permission denied. Policy doesn't allow mrs:cluster:list to be performed.",
+        )
+    }
+
     pub fn no_route() -> Self {
         Self::error(404, "APIGW.0101", "The API does not exist or has not been published.")
     }
+}
+
+/// Counts one listing against an item's lag, and tells whether the listing has the item.
+fn is_listed(lag: &mut usize) -> bool {
+    std::mem::replace(lag, lag.saturating_sub(1)) == 0
 }
 
 /// An answer, or a refusal.
@@ -94,12 +109,16 @@ fn refuse<T>(code: &str, message: &str) -> Result<T, Reply> {
 /// What goes wrong with a request.
 #[derive(Clone)]
 pub enum Fault {
+    /// Nothing, so that a later fault for the same pattern hits the request after it.
+    None,
     /// It is not carried out, and gets this answer.
     Answer(Reply),
     /// It is carried out, and the connection closes with no answer.
     LoseReply,
     /// It is carried out, and gets this answer all the same.
     Misreport(Reply),
+    /// Its reply is lost, and from then on requests that match the pattern get this answer.
+    LoseReplyThenFail(String, Reply),
 }
 
 #[derive(Default)]
@@ -108,6 +127,10 @@ pub struct World {
     pub clusters: Vec<Cluster>,
     pub jobs: Vec<Job>,
     pub requests: Vec<Request>,
+    /// Each pattern, with the answer that every request which matches it gets.
+    pub outages: Vec<(String, Reply)>,
+    /// How many of the listings that would have a new job or cluster leave it out.
+    pub list_lag: usize,
     faults: Vec<(String, Fault)>,
     ids: usize,
 }
@@ -132,17 +155,23 @@ impl World {
         if let Some(reply) = self.gateway.intercept(request) {
             return Some(reply);
         }
+        if let Some((_, reply)) = self.outages.iter().find(|(pattern, _)| request.matches(pattern)) {
+            return Some(reply.clone());
+        }
         let fault = self.faults.iter().position(|(pattern, _)| request.matches(pattern));
         match fault.map(|index| self.faults.remove(index).1) {
             Some(Fault::Answer(reply)) => Some(reply),
-            Some(Fault::LoseReply) => {
+            Some(fault @ (Fault::LoseReply | Fault::LoseReplyThenFail(..))) => {
+                if let Fault::LoseReplyThenFail(pattern, reply) = fault {
+                    self.outages.push((pattern, reply));
+                }
                 assert!(self.route(request).is_ok(), "the reply to be lost was a refusal");
                 None
             }
             Some(Fault::Misreport(reply)) => {
                 Some(self.route(request).map_or_else(|refusal| refusal, |_| reply))
             }
-            None => Some(self.route(request).unwrap_or_else(|refusal| refusal)),
+            None | Some(Fault::None) => Some(self.route(request).unwrap_or_else(|refusal| refusal)),
         }
     }
 

@@ -1,6 +1,6 @@
-//! Reads a job back from the service's echo of it.
+//! Reads a job's arguments back from the service's record of it.
 //!
-//! The echo is lossy: v2 flattens arguments to `[a, b]`, and either API may mask a value with `*`.
+//! A readback is lossy: v2 flattens arguments to `[a, b]`, and either API may mask a value with `*`.
 //! So it is only used for jobs that we have no better record of, and compared with that in mind.
 
 use std::collections::BTreeMap;
@@ -37,14 +37,17 @@ impl Spec {
         })
     }
 
-    /// Whether `echo`, which came from the service, could be its account of this job.
-    pub fn could_be(&self, echo: &Self) -> bool {
-        let (ours, echo) = (self.flattened(), echo.flattened());
-        ours.len() == echo.len()
-            && ours.iter().zip(&echo).all(|(ours, echo)| ours == echo || is_masked_form(echo, ours))
+    /// Whether `readback`, which came from the service, could be its account of this job.
+    pub fn could_be(&self, readback: &Self) -> bool {
+        let (ours, readback) = (self.flattened(), readback.flattened());
+        ours.len() == readback.len()
+            && ours
+                .iter()
+                .zip(&readback)
+                .all(|(ours, readback)| ours == readback || is_masked_form(readback, ours))
     }
 
-    /// All that survives an echo, in a fixed order.
+    /// All that survives a readback, in a fixed order.
     fn flattened(&self) -> Vec<String> {
         let kind = if self.kind == SparkPython { SparkSubmit } else { self.kind };
         let line = split(&self.command_line().join(SEPARATOR));
@@ -90,10 +93,10 @@ impl Spec {
     }
 }
 
-/// Whether `echo` is `value` with the whole of it, or all after its `=`, replaced by stars.
-fn is_masked_form(echo: &str, value: &str) -> bool {
-    let shown = echo.trim_end_matches('*');
-    shown.len() < echo.len() && (shown.is_empty() || shown.ends_with('=')) && value.starts_with(shown)
+/// Whether `readback` is `value` with the whole of it, or all after its `=`, replaced by stars.
+fn is_masked_form(readback: &str, value: &str) -> bool {
+    let shown = readback.trim_end_matches('*');
+    shown.len() < readback.len() && (shown.is_empty() || shown.ends_with('=')) && value.starts_with(shown)
 }
 
 fn elements(arguments: &Json) -> Vec<String> {
@@ -176,7 +179,7 @@ mod tests {
     }
 
     #[test]
-    fn every_job_could_be_its_own_echo() {
+    fn every_job_could_be_its_own_readback() {
         const WORDS: [&str; 8] = ["a", "a b", "a, b", "k=v", "[é]", "10", "s3a://b/*", "{x}"];
         let mut rng = fastrand::Rng::with_seed(8);
         for _ in 0..2000 {

@@ -1,4 +1,4 @@
-//! State that we did not write: imported, or moved from Flexible Engine's provider.
+//! State that we did not write: imported, or moved from Huawei Cloud's or Flexible Engine's provider.
 
 use tfplugin::{Block, Diagnostic, Import, Moved, Private, State, Value};
 
@@ -6,7 +6,8 @@ use crate::checks;
 
 const ADOPTED: &str = "adopted";
 
-/// Whether the arguments in state are the service's account, which is lossy, and not yet a configuration's.
+/// Whether the arguments in state were read back from the service, which loses some, and not yet
+/// written by a configuration.
 pub fn is_adopted(private: &Private) -> bool {
     private.get(ADOPTED).unwrap_or(false)
 }
@@ -18,7 +19,7 @@ pub fn adopted(value: Value) -> State {
 }
 
 /// Ends the adoption, once an update has put the configuration's own `arguments` into state.
-pub fn settle(state: &mut State, config: &Value, arguments: &[&str]) {
+pub fn end_adoption(state: &mut State, config: &Value, arguments: &[&str]) {
     if arguments.iter().all(|name| config[*name].is_null() || config[*name] == state.value[*name]) {
         state.private.set(ADOPTED, None::<bool>);
     }
@@ -44,9 +45,9 @@ pub fn imported(import: Import, names: &[&str]) -> Result<State, Diagnostic> {
     Ok(adopted(value.with("region", region.copied())))
 }
 
-/// The attributes of a `type_name` resource, with null where Go providers store an empty value.
-pub fn moved(source: &Moved, type_name: &str, schema: &Block) -> Result<Value, Diagnostic> {
-    if source.type_name != type_name {
+/// The attributes of a resource of one of these types, with null where Go providers store an empty value.
+pub fn moved(source: &Moved, type_names: &[&str], schema: &Block) -> Result<Value, Diagnostic> {
+    if !type_names.contains(&source.type_name.as_str()) {
         return Err(source.refusal());
     }
     let mut value = Value::from_stored(&source.stored, &schema.implied_type())?;

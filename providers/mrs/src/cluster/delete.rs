@@ -1,0 +1,55 @@
+//! Deletes a cluster, unless it is protected or prepaid.
+
+use tfplugin::{Call, Diagnostic, Value};
+
+use super::schema::{PREPAID, PROTECTED, id, title};
+use super::wait;
+use crate::api::{self, Api, Error, Meaning};
+use crate::wait_log::WaitLog;
+
+pub async fn delete(call: &Call, api: &Api<'_>, state: &Value) -> Result<(), Diagnostic> {
+    let summary = format!("Cannot delete {}", title(state));
+    let failed = |error: Error| Diagnostic::from(error.report(&summary));
+    let Some(cluster) = api.cluster(id(state)).await.map_err(failed)? else { return Ok(()) };
+    // A cluster that failed to start holds no data, and a terminating one is past protecting.
+    if !matches!(cluster.state().as_str(), "failed" | "terminating") {
+        if state["deletion_protection"].as_bool() == Some(true) {
+            return Err(Diagnostic::error(summary, PROTECTED));
+        } else if cluster.is_prepaid() {
+            return Err(Diagnostic::error(summary, PREPAID));
+        }
+    }
+    terminate(call, api, id(state)).await.map_err(failed)
+}
+
+/// Sends the delete as soon as the cluster's state allows, and waits until the cluster is gone.
+async fn terminate(call: &Call, api: &Api<'_>, id: &str) -> Result<(), Error> {
+    let mut is_sent = false;
+    let mut last = None;
+    let mut log = WaitLog::default();
+    let mut pauses = api::polling();
+    while let Some(cluster) = api.cluster(id).await? {
+        log.state(wait::in_words(api, &cluster));
+        if !is_sent && !cluster.is_changing() {
+            match api.delete_cluster(id).await {
+                Ok(()) => (is_sent, last) = (true, None),
+                Err(error) if error.means(Meaning::NoSuchCluster) => break,
+                Err(error) if cluster.state() == "failed" && error.is_from_mrs() && !error.is_ambiguous() => {
+                    let detail = format!(
+                        "MRS does not delete a cluster that failed to start: {error}\n\n\
+                         Check in the console that nothing of {id} is still billed."
+                    );
+                    call.report(Diagnostic::warning(
+                        "The failed cluster was only removed from state",
+                        detail,
+                    ));
+                    break;
+                }
+                Err(error) if error.means(Meaning::Busy) => last = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        api.pause(&mut pauses, last.clone()).await?;
+    }
+    Ok(())
+}

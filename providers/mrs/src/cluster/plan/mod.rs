@@ -1,0 +1,199 @@
+//! Plans a cluster, and tells the user what the plan's symbols do not.
+
+#[cfg(test)]
+mod tests;
+
+use tfplugin::{Call, Diagnostic, Path, Plan, State, Value};
+
+use super::groups::{Group, KINDS, Role};
+use super::pending::Pending;
+use super::record::DEFAULTED_BY_SERVICE;
+use super::replacement::{Baseline, SETS};
+use super::schema::{self, PREPAID, PROTECTED, title};
+use super::{drift, setup};
+use crate::import::{self, is_empty};
+
+const FEWEST_CORE_NODES: i64 = 3;
+
+pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
+    let mut value = with_defaults(config);
+    let Some(state) = prior else {
+        schema::resource().mark_computed_unknown(&mut value);
+        return value.into();
+    };
+    let is_adopted = import::is_adopted(&state.private);
+    let baseline = Baseline { prior: &state.value, live: drift::live(&state.private), is_adopted };
+    let mut replace = baseline.replacements(&value);
+    let mut planner = Planner { call, baseline, pending: Pending::of(state), value };
+
+    // An update cannot taint, so a cluster that failed after an interrupted create is replaced here.
+    let has_failed = planner.is_starting() && state.value["status"].as_str() == Some("failed");
+    replace.extend(has_failed.then(|| Path::new("status")));
+    if replace.is_empty() {
+        planner.explain_update();
+    } else {
+        planner.explain_replacement(&replace, has_failed);
+    }
+    planner.plan_hosts();
+    planner.plan_outputs();
+    Plan { value: planner.without_respellings(), replace, private: None }
+}
+
+fn with_defaults(mut config: Value) -> Value {
+    // Without its write-only values, it can be compared with the state.
+    schema::resource().complete(&mut config);
+    for (name, default) in
+        [("type", Value::from("ANALYSIS")), ("safe_mode", true.into()), ("log_collection", true.into())]
+    {
+        if config[name].is_null() {
+            config.set(name, default);
+        }
+    }
+    setup::set_defaults(&mut config);
+    config
+}
+
+struct Planner<'a> {
+    call: &'a Call,
+    baseline: Baseline<'a>,
+    pending: Option<Pending>,
+    value: Value,
+}
+
+impl Planner<'_> {
+    fn explain_replacement(&self, causes: &[Path], has_failed: bool) {
+        let prior = self.baseline.prior;
+        let cause = |path: &Path| match self.value.at(path).has_unknown() {
+            _ if *path == Path::new("status") => "  the cluster failed to start".to_owned(),
+            true => format!("  {path}, which is not known until apply"),
+            false => format!("  {path}"),
+        };
+        let causes = causes.iter().map(cause).collect::<Vec<_>>().join("\n");
+        let reason = format!("This needs a new cluster:\n\n{causes}");
+        let obstacle = match (prior["deletion_protection"].as_bool(), prior["charging_mode"].as_str()) {
+            _ if has_failed => None,
+            (Some(true), _) => Some(PROTECTED),
+            (_, Some("prePaid")) => Some(PREPAID),
+            _ => None,
+        };
+        self.call.report(match obstacle {
+            Some(obstacle) => Diagnostic::error(
+                format!("Cannot replace {}", title(prior)),
+                format!("{reason}\n\n{obstacle}"),
+            ),
+            None => Diagnostic::warning(
+                format!("{} will be destroyed and created again", title(prior)),
+                format!(
+                    "{reason}\n\nEverything on its disks, HDFS included, will be lost. \
+                     `deletion_protection = true` makes such a plan an error."
+                ),
+            ),
+        });
+    }
+
+    fn explain_update(&self) {
+        let Baseline { prior, live, is_adopted } = &self.baseline;
+        drift::warn(self.call, &self.value, prior, live);
+        Group::all(&self.value).for_each(|group| self.explain_group(&group));
+
+        let name = "enterprise_project_id";
+        // 0 is the default project, which not every cloud reports.
+        let project = self.value[name].as_text().filter(|id| *id != "0" || !prior[name].is_null());
+        if project.is_some() && self.baseline.is_edited(name, &self.value) {
+            let detail = "The provider does not call the enterprise project service. Move the cluster in the \
+                          console first. This edit then changes only state.";
+            self.call
+                .report(Diagnostic::error("Cannot move the cluster to another project", detail).at(name));
+        }
+        if prior["status"].as_str() == Some("failed") {
+            let detail = "A change of status never replaces a cluster. To replace it, apply with `-replace`.";
+            self.call.report(Diagnostic::warning(format!("{} has failed", title(prior)), detail));
+        }
+        let unverified: Vec<_> = (setup::BLOCKS.into_iter().chain(["mrs_ecs_default_agency"]))
+            .filter(|name| *is_adopted && is_empty(&prior[*name]) && !is_empty(&self.value[*name]))
+            .collect();
+        if !unverified.is_empty() {
+            let detail = format!(
+                "MRS did not report `{}` for this adopted cluster. The configuration is taken to say how the \
+                 cluster was made, and nothing is sent.",
+                unverified.join("`, `")
+            );
+            self.call.report(Diagnostic::warning("Some arguments are only recorded in state", detail));
+        }
+    }
+
+    fn explain_group(&self, group: &Group) {
+        let Some(old) = Group::named(self.baseline.prior, group.name()) else { return };
+        let is_too_few = |size| size < FEWEST_CORE_NODES && Some(size) < old.size();
+        if group.kind.role == Role::Core && group.size().is_some_and(is_too_few) {
+            let detail =
+                format!("MRS does not scale a core group in to fewer than {FEWEST_CORE_NODES} nodes.");
+            let path = group.path.attribute("node_number");
+            self.call.report(Diagnostic::warning("The resize is likely to be refused", detail).at(path));
+        }
+        let live = Group::named(&self.baseline.live, group.name());
+        if old.size() > Some(0)
+            && [Some(old), live].iter().flatten().all(|had| group.needs_new_nodes(had.value))
+        {
+            let detail = "MRS takes a new flavor or new data disks only for an empty group. All of this group's \
+                          nodes are removed, with any work on them, before the new ones are added.";
+            self.call.report(
+                Diagnostic::warning("The task nodes will be replaced", detail).at(group.path.clone()),
+            );
+        }
+    }
+
+    /// A group keeps its addresses unless its nodes may change.
+    fn plan_hosts(&mut self) {
+        let wanted = self.value.clone();
+        for group in Group::all(&wanted) {
+            let steady = Group::named(self.baseline.prior, group.name()).filter(|old| {
+                self.pending.is_none() && group.size() == old.size() && !group.needs_new_nodes(old.value)
+            });
+            if let Some(block) = self.value.at_mut(&group.path).filter(|block| !block.is_unknown()) {
+                block.set("host_ips", steady.map_or(Value::Unknown, |old| old.value["host_ips"].clone()));
+            }
+        }
+    }
+
+    fn plan_outputs(&mut self) {
+        let (prior, is_starting) = (self.baseline.prior, self.is_starting());
+        let value = &mut self.value;
+        let is_resized = KINDS.iter().any(|kind| value[kind.block].has_unknown())
+            || Group::all(prior).any(|old| Group::named(value, old.name()).is_none());
+        for (name, _) in schema::resource().attributes.iter().filter(|(_, each)| each.is_computed()) {
+            let will_change = match name.as_str() {
+                "id" => prior["id"].is_null(),
+                "region" => false,
+                "status" | "total_node_number" | "update_time" => is_resized,
+                _ => is_starting,
+            };
+            if value[name.as_str()].is_null() {
+                value.set(name, if will_change { Value::Unknown } else { prior[name.as_str()].clone() });
+            }
+        }
+    }
+
+    /// The prior state, if the plan differs from it only in spelling: that is no reason for an update.
+    fn without_respellings(self) -> Value {
+        let (prior, mut respelled) = (self.baseline.prior, self.value.clone());
+        let respell = |block: &mut Value, name: &str, old: &Value| {
+            let is_same = is_empty(&block[name]) || self.baseline.is_same(name, &block[name], &old[name]);
+            if is_same && !block[name].is_null() && !old[name].is_null() {
+                block.set(name, &old[name]);
+            }
+        };
+        SETS.into_iter().chain(DEFAULTED_BY_SERVICE).for_each(|name| respell(&mut respelled, name, prior));
+        for old in Group::all(prior) {
+            respelled
+                .at_mut(&old.path)
+                .into_iter()
+                .for_each(|block| respell(block, "assigned_roles", old.value));
+        }
+        if respelled == *prior { respelled } else { self.value }
+    }
+
+    fn is_starting(&self) -> bool {
+        self.pending.as_ref().is_some_and(Pending::is_creation)
+    }
+}
