@@ -32,7 +32,7 @@ pub(crate) struct User {
     pub client_secret: String,
     pub refresh_token: String,
     pub token_url: String,
-    /// A workforce login, whose token service wants the client in a header.
+    /// The token service of a workforce login wants the client's id and secret in a header.
     pub is_workforce: bool,
 }
 
@@ -41,6 +41,8 @@ pub(crate) struct Impersonation {
     pub url: String,
     pub delegates: Vec<String>,
     pub lifetime_seconds: Option<u64>,
+    /// The source's quota project, which is charged for the call that impersonates.
+    pub quota_project: Option<String>,
 }
 
 impl Credential {
@@ -58,13 +60,13 @@ impl Credential {
             }
             "external_account_authorized_user" => Self::user(file, required(file, "token_url")?, true),
             "external_account" => {
-                Ok(Self::Federated(Box::new(Federation::from_json(file)?)).impersonating_as_in(file))
+                Ok(Self::Federated(Box::new(Federation::from_json(file)?)).with_impersonation_from(file))
             }
             "impersonated_service_account" => {
                 required(file, "service_account_impersonation_url")?;
                 let source = Self::from_json(&file["source_credentials"])
                     .map_err(|problem| Problem::Malformed(format!("in `source_credentials`, {problem}")))?;
-                Ok(source.impersonating_as_in(file))
+                Ok(source.with_impersonation_from(file))
             }
             _ => Err(Problem::Malformed(
                 "`type` must be service_account, authorized_user, external_account, \
@@ -84,7 +86,7 @@ impl Credential {
         }))
     }
 
-    fn impersonating_as_in(self, file: &Value) -> Self {
+    fn with_impersonation_from(self, file: &Value) -> Self {
         let Some(url) = optional(file, "service_account_impersonation_url") else { return self };
         let delegates = file["delegates"].as_array().into_iter().flatten().filter_map(Value::as_str);
         Self::Impersonated(Box::new(Impersonation {
@@ -92,6 +94,7 @@ impl Credential {
             url,
             delegates: delegates.map(str::to_owned).collect(),
             lifetime_seconds: file["service_account_impersonation"]["token_lifetime_seconds"].as_u64(),
+            quota_project: optional(&file["source_credentials"], "quota_project_id"),
         }))
     }
 

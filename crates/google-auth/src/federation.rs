@@ -1,4 +1,17 @@
 //! Workload identity federation: another system's token, exchanged for Google's.
+//!
+//! The crate google-cloud-auth has federation too, but version 1.20 cannot stand in for this module:
+//!
+//! - It starts a credential program without the `GOOGLE_EXTERNAL_ACCOUNT_*` variables that tell the program
+//!   which token to print (<https://google.aip.dev/auth/4117>), and leaves it running after its timeout.
+//! - Its `AccessToken` has no expiry, which [`Token::expiry`](crate::Token::expiry) gives to GKE sign-in.
+//! - It builds its own HTTP clients, so the exchange would have no timeout and other `NO_PROXY` rules
+//!   than every other request.
+//! - Its errors quote the token service's whole answer, and it does not reveal the subject token, so an
+//!   echo of that token could not be masked.
+//! - It sends a token file as it is, with any byte order mark or final line break.
+//!
+//! Its AWS signer is private, so signing comes from aws-sigv4.
 
 mod aws;
 mod program;
@@ -7,7 +20,7 @@ use reqwest::Client;
 use serde_json::{Value, json};
 
 use crate::http::{send, send_for_json};
-use crate::mint::{Minted, SCOPES};
+use crate::oauth::{AccessToken, SCOPES};
 use crate::text::{self, optional, required};
 use crate::{Environment, Problem};
 
@@ -36,7 +49,7 @@ impl Federation {
         })
     }
 
-    pub async fn exchange(&self, client: &Client, environment: &Environment) -> Result<Minted, Problem> {
+    pub async fn exchange(&self, client: &Client, environment: &Environment) -> Result<AccessToken, Problem> {
         let subject_token = self.subject_token(client, environment).await?;
         let scope = if self.impersonation_url.is_some() { SCOPES[0].to_owned() } else { SCOPES.join(" ") };
         let options = self.user_project.as_ref().map(|project| json!({"userProject": project}).to_string());
@@ -59,7 +72,7 @@ impl Federation {
         let answer = send_for_json(request.form(&form), &secrets).await;
         let advice =
             ". Check the identity pool's audience and conditions, and that the subject token is fresh";
-        Minted::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401, 403], advice))?)
+        AccessToken::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401, 403], advice))?)
     }
 
     /// Read anew for each exchange, since these tokens rotate too.
@@ -69,7 +82,12 @@ impl Federation {
             return aws::subject_token(source, &self.audience, environment).await;
         }
         if source["executable"].is_object() {
-            return program::subject_token(self, environment).await;
+            let request = program::Request {
+                audience: &self.audience,
+                token_type: &self.subject_token_type,
+                impersonation_url: self.impersonation_url.as_deref(),
+            };
+            return program::subject_token(&source["executable"], request, environment).await;
         }
         let contents = if let Some(file) = optional(source, "file") {
             text::read(&environment.expand(&file)).await?
@@ -90,9 +108,9 @@ impl Federation {
             let field = required(&source["format"], "subject_token_field_name")?;
             return required(&text::json(&contents, "the subject token")?, &field);
         }
-        match text::trim(&contents) {
-            "" => Err(Problem::Malformed("the subject token is empty".to_owned())),
-            token => Ok(token.to_owned()),
+        if contents.is_empty() {
+            return Err(Problem::Malformed("the subject token is empty".to_owned()));
         }
+        Ok(contents)
     }
 }

@@ -2,41 +2,27 @@
 
 use std::time::Duration;
 
+use net::{BodyError, Redactor, root_cause};
 use reqwest::{Client, ClientBuilder, RequestBuilder};
 use serde_json::Value;
 
 use crate::{Problem, text};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_ANSWER_BYTES: usize = 1 << 20;
 
 /// A client for Google's APIs. It trusts the system's roots, honours `HTTPS_PROXY` and follows no redirect.
 pub fn http_client() -> Result<Client, Problem> {
-    build(builder().connect_timeout(Duration::from_secs(10)))
+    build(net::client_builder().connect_timeout(Duration::from_secs(10)))
 }
 
 /// A client for metadata servers, which no proxy can reach and which answer at once if they exist.
 pub(crate) fn link_local_client() -> Result<Client, Problem> {
-    build(builder().no_proxy().connect_timeout(Duration::from_secs(3)))
-}
-
-fn builder() -> ClientBuilder {
-    // This fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds everywhere without cmake")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder()
-        .user_agent(concat!("windlass/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
+    build(net::client_builder().no_proxy().connect_timeout(Duration::from_secs(3)))
 }
 
 fn build(builder: ClientBuilder) -> Result<Client, Problem> {
     builder.build().map_err(|error| Problem::Tls(root_cause(&error)))
-}
-
-/// The innermost cause of a failed request, such as "Connection refused". It never holds the URL.
-pub fn root_cause(error: &reqwest::Error) -> String {
-    std::iter::successors(std::error::Error::source(error), |cause| cause.source())
-        .last()
-        .map_or_else(|| "the request failed".to_owned(), ToString::to_string)
 }
 
 /// Sends a request and returns the body of a successful answer. A refusal that quotes one of `secrets` is masked.
@@ -45,18 +31,20 @@ pub(crate) async fn send(request: RequestBuilder, secrets: &[&str]) -> Result<St
     let request = request
         .map_err(|error| Problem::Malformed(format!("a URL or header is invalid: {}", root_cause(&error))))?;
     let host = request.url().origin().ascii_serialization();
-    let unreachable = |error| Problem::Unreachable { host: host.clone(), cause: root_cause(&error) };
+    let unreachable =
+        |error: reqwest::Error| Problem::Unreachable { host: host.clone(), cause: root_cause(&error) };
     let response = client.execute(request).await.map_err(unreachable)?;
     let status = response.status();
-    let body = response.text().await.map_err(unreachable)?;
+    let body =
+        text::decode(net::read_body(response, MAX_ANSWER_BYTES).await.map_err(|error| match error {
+            BodyError::Transport(error) => unreachable(error),
+            too_large => Problem::Malformed(format!("{host} is no token service: {too_large}")),
+        })?);
     if status.is_success() {
         return Ok(body);
     }
     let message = explanation(&body).unwrap_or_else(|| status.canonical_reason().unwrap_or_default().into());
-    let message = secrets
-        .iter()
-        .filter(|secret| !secret.is_empty())
-        .fold(message, |message, secret| message.replace(secret, "(hidden)"));
+    let message = Redactor::from_iter(secrets).redact(&message);
     Err(Problem::Refused { host, status: status.as_u16(), message, advice: "" })
 }
 

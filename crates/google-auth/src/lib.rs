@@ -19,12 +19,14 @@ mod error;
 mod federation;
 mod http;
 mod mint;
+mod oauth;
 mod search;
 mod text;
 mod tokens;
 
 pub use environment::{Environment, Service};
 pub use error::{Error, Problem};
-pub use http::{http_client, root_cause};
+pub use http::http_client;
+pub use net::root_cause;
 pub use search::Settings;
 pub use tokens::{Token, Tokens};

@@ -4,43 +4,20 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use jiff::Timestamp;
 use reqwest::Client;
 use ring::{rand::SystemRandom, signature::RSA_PKCS1_SHA256};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::credential::{Credential, GOOGLE_TOKEN_URL, Impersonation, ServiceAccount, User};
 use crate::http::{link_local_client, send_for_json};
-use crate::{Environment, Problem, text};
-
-/// GKE needs the second one to know a caller by email.
-pub(crate) const SCOPES: [&str; 2] =
-    ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"];
-const DEFAULT_LIFETIME_SECONDS: i64 = 3600;
-
-pub(crate) struct Minted {
-    pub secret: String,
-    pub expiry: Option<Timestamp>,
-}
-
-impl Minted {
-    pub fn from_oauth(answer: &Value) -> Result<Self, Problem> {
-        let seconds = answer["expires_in"].as_i64().or_else(|| answer["expires_in"].as_str()?.parse().ok());
-        let expiry = Timestamp::now().as_second().saturating_add(seconds.unwrap_or(DEFAULT_LIFETIME_SECONDS));
-        Self::new(answer, "access_token", Timestamp::from_second(expiry).ok())
-    }
-
-    fn new(answer: &Value, field: &str, expiry: Option<Timestamp>) -> Result<Self, Problem> {
-        let secret = text::optional(answer, field)
-            .ok_or_else(|| Problem::Malformed(format!("the token service's answer has no `{field}`")))?;
-        Ok(Self { secret, expiry })
-    }
-}
+use crate::oauth::{AccessToken, DEFAULT_LIFETIME_SECONDS, SCOPES};
+use crate::{Environment, Problem};
 
 pub(crate) async fn mint(
     credential: &Credential,
     client: &Client,
     environment: &Environment,
-) -> Result<Minted, Problem> {
+) -> Result<AccessToken, Problem> {
     match credential {
-        Credential::AccessToken(secret) => Ok(Minted { secret: secret.clone(), expiry: None }),
+        Credential::AccessToken(secret) => Ok(AccessToken { secret: secret.clone(), expiry: None }),
         Credential::ServiceAccount(account) => from_key(account, client).await,
         Credential::User(user) => from_login(user, client).await,
         Credential::Federated(federation) => federation.exchange(client, environment).await,
@@ -52,13 +29,13 @@ pub(crate) async fn mint(
     }
 }
 
-async fn from_key(account: &ServiceAccount, client: &Client) -> Result<Minted, Problem> {
+async fn from_key(account: &ServiceAccount, client: &Client) -> Result<AccessToken, Problem> {
     let assertion = assertion(account, Timestamp::now().as_second())?;
     let form = [("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"), ("assertion", &assertion)];
     let answer = send_for_json(client.post(&account.token_url).form(&form), &[&assertion]).await;
     let advice =
         ". Check that the key and its account are still enabled, and that this machine's clock is right";
-    Minted::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401], advice))?)
+    AccessToken::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401], advice))?)
 }
 
 fn assertion(account: &ServiceAccount, now: i64) -> Result<String, Problem> {
@@ -84,7 +61,7 @@ fn assertion(account: &ServiceAccount, now: i64) -> Result<String, Problem> {
     Ok(format!("{signed}.{}", URL_SAFE_NO_PAD.encode(signature)))
 }
 
-async fn from_login(user: &User, client: &Client) -> Result<Minted, Problem> {
+async fn from_login(user: &User, client: &Client) -> Result<AccessToken, Problem> {
     let mut request = client.post(&user.token_url);
     let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", &user.refresh_token)];
     if user.is_workforce {
@@ -94,19 +71,21 @@ async fn from_login(user: &User, client: &Client) -> Result<Minted, Problem> {
     }
     let answer = send_for_json(request.form(&form), &[&user.refresh_token, &user.client_secret]).await;
     let advice = ". Sign in again with `gcloud auth application-default login`";
-    Minted::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401], advice))?)
+    AccessToken::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401], advice))?)
 }
 
-async fn from_metadata(host: &str) -> Result<Minted, Problem> {
+async fn from_metadata(host: &str) -> Result<AccessToken, Problem> {
     let request = link_local_client()?
         .get(format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token"))
         .query(&[("scopes", SCOPES.join(","))])
         .header("Metadata-Flavor", "Google");
     let advice = ". Attach a service account to this machine, or set `credentials`";
-    Minted::from_oauth(&send_for_json(request, &[]).await.map_err(|problem| problem.advise(&[404], advice))?)
+    AccessToken::from_oauth(
+        &send_for_json(request, &[]).await.map_err(|problem| problem.advise(&[404], advice))?,
+    )
 }
 
-async fn impersonate(target: &Impersonation, source: &str, client: &Client) -> Result<Minted, Problem> {
+async fn impersonate(target: &Impersonation, source: &str, client: &Client) -> Result<AccessToken, Problem> {
     let lifetime = target.lifetime_seconds.unwrap_or(DEFAULT_LIFETIME_SECONDS.unsigned_abs());
     let mut body = json!({"scope": SCOPES, "lifetime": format!("{lifetime}s")});
     if !target.delegates.is_empty() {
@@ -115,7 +94,10 @@ async fn impersonate(target: &Impersonation, source: &str, client: &Client) -> R
             target.delegates.iter().map(|name| format!("{prefix}{}", name.trim_start_matches(prefix)));
         body["delegates"] = names.collect();
     }
-    let request = client.post(&target.url).bearer_auth(source).json(&body);
+    let mut request = client.post(&target.url).bearer_auth(source).json(&body);
+    if let Some(project) = &target.quota_project {
+        request = request.header("x-goog-user-project", project);
+    }
     let answer = send_for_json(request, &[source]).await.map_err(|problem| match problem {
         Problem::Refused { status: 401, .. } if matches!(target.source, Credential::AccessToken(_)) => {
             Problem::NotRenewable
@@ -124,5 +106,5 @@ async fn impersonate(target: &Impersonation, source: &str, client: &Client) -> R
             other.advise(&[403], ". The caller needs roles/iam.serviceAccountTokenCreator on that account")
         }
     })?;
-    Minted::new(&answer, "accessToken", answer["expireTime"].as_str().and_then(|time| time.parse().ok()))
+    AccessToken::from_impersonation(&answer)
 }

@@ -7,6 +7,7 @@ use crate::{Environment, Error, Problem, Service, text};
 
 const CREDENTIAL_VARIABLES: [&str; 3] =
     ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"];
+const QUOTA_PROJECT_VARIABLE: &str = "GOOGLE_CLOUD_QUOTA_PROJECT";
 pub(crate) const DEFAULT_CREDENTIALS: &str = "Google application default credentials";
 
 /// What a provider block says about credentials. What it leaves out, or empty, comes from the environment.
@@ -28,6 +29,8 @@ pub struct Settings {
 pub(crate) struct Found {
     pub credential: Credential,
     pub origin: String,
+    /// The project to charge for calls made with the credential's tokens.
+    pub quota_project: Option<String>,
 }
 
 enum Source<'a> {
@@ -40,19 +43,33 @@ enum Source<'a> {
 /// Finds the credential to use. It reads files, and sends nothing.
 pub(crate) async fn find(settings: &Settings, environment: &Environment) -> Result<Found, Error> {
     let (place, source) = first_source(settings, environment)?;
-    let mut credential = load(source, environment)
-        .await
-        .map_err(|problem| Error { origin: format!("the Google credential in {place}"), problem })?;
+    let unusable = |problem| Error { origin: format!("the Google credential in {place}"), problem };
+    let (mut credential, quota_project_in_file) = load(source, environment).await.map_err(unusable)?;
+    let mut quota_project = quota_project(quota_project_in_file, environment).map_err(unusable)?;
     let account = given(&settings.impersonate_service_account)
         .or(environment.get("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"));
     if let Some(account) = account {
-        credential = impersonate(credential, account, settings, environment)?;
+        // The caller may use its quota project, but the impersonated account may not.
+        credential = impersonate(credential, quota_project.take(), account, settings, environment)?;
     }
-    Ok(Found { origin: credential.describe(&place), credential })
+    Ok(Found { origin: credential.describe(&place), credential, quota_project })
+}
+
+/// The variable beats the file, as in Google's own libraries.
+fn quota_project(in_file: Option<String>, environment: &Environment) -> Result<Option<String>, Problem> {
+    let (source, project) = match environment.get(QUOTA_PROJECT_VARIABLE) {
+        Some(project) => (QUOTA_PROJECT_VARIABLE, Some(project.to_owned())),
+        None => ("`quota_project_id`", in_file),
+    };
+    if project.iter().flat_map(|project| project.bytes()).all(|byte| byte.is_ascii_graphic()) {
+        Ok(project)
+    } else {
+        Err(Problem::Malformed(format!("{source} is not a project's id or number")))
+    }
 }
 
 fn given(setting: &Option<String>) -> Option<&str> {
-    setting.as_deref().map(text::trim).filter(|text| !text.is_empty())
+    setting.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 fn first_source<'a>(
@@ -70,7 +87,7 @@ fn first_source<'a>(
     }
     for variable in CREDENTIAL_VARIABLES.into_iter().chain(["GOOGLE_APPLICATION_CREDENTIALS"]) {
         if let Some(value) = environment.get(variable) {
-            return Ok((variable.to_owned(), Source::PathOrContents(text::trim(value))));
+            return Ok((variable.to_owned(), Source::PathOrContents(value)));
         }
     }
     let login = environment.gcloud_folder().map(|folder| folder.join("application_default_credentials.json"));
@@ -85,31 +102,41 @@ fn first_source<'a>(
     Ok((format!("the metadata server at {host}"), Source::Metadata(host)))
 }
 
-async fn load(source: Source<'_>, environment: &Environment) -> Result<Credential, Problem> {
+/// The credential, and the `quota_project_id` of its file.
+async fn load(
+    source: Source<'_>,
+    environment: &Environment,
+) -> Result<(Credential, Option<String>), Problem> {
     let contents = match source {
-        Source::Token(token) if token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-            return Ok(Credential::AccessToken(token.to_owned()));
-        }
-        Source::Token(_) => {
-            return Err(Problem::Malformed(
-                "an access token is one word of ASCII, and this is not".to_owned(),
-            ));
-        }
-        Source::Metadata(host) => return Ok(Credential::Metadata { host: host.to_owned() }),
+        Source::Token(token) => return Ok((access_token(text::decode(token))?, None)),
+        Source::Metadata(host) => return Ok((Credential::Metadata { host: host.to_owned() }, None)),
         Source::File(path) => text::read(&path).await?,
-        Source::PathOrContents(contents) if contents.starts_with('{') => contents.to_owned(),
-        Source::PathOrContents(path) => {
-            let path = environment.expand(path);
-            if !looks_like_a_path(&path) {
-                return Err(Problem::Malformed("it is neither JSON nor the path of a file".to_owned()));
-            }
-            text::read(&path).await?
-        }
+        Source::PathOrContents(value) => contents_of(text::decode(value), environment).await?,
     };
-    Credential::from_json(&text::json(&contents, "it")?)
+    let file = text::json(&contents, "it")?;
+    Ok((Credential::from_json(&file)?, text::optional(&file, "quota_project_id")))
 }
 
-/// Errors quote paths, and a mangled key must not pass for one.
+fn access_token(token: String) -> Result<Credential, Problem> {
+    if token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        Ok(Credential::AccessToken(token))
+    } else {
+        Err(Problem::Malformed("an access token is one word of ASCII, and this is not".to_owned()))
+    }
+}
+
+async fn contents_of(path_or_contents: String, environment: &Environment) -> Result<String, Problem> {
+    if path_or_contents.starts_with('{') {
+        return Ok(path_or_contents);
+    }
+    let path = environment.expand(&path_or_contents);
+    if !looks_like_a_path(&path) {
+        return Err(Problem::Malformed("it is neither JSON nor the path of a file".to_owned()));
+    }
+    text::read(&path).await
+}
+
+/// Errors quote a path, so a mangled key must not be taken for a path.
 fn looks_like_a_path(path: &Path) -> bool {
     path.exists()
         || path.parent().is_some_and(Path::is_dir)
@@ -118,6 +145,7 @@ fn looks_like_a_path(path: &Path) -> bool {
 
 fn impersonate(
     source: Credential,
+    quota_project: Option<String>,
     account: &str,
     settings: &Settings,
     environment: &Environment,
@@ -133,5 +161,6 @@ fn impersonate(
         url: format!("{base}projects/-/serviceAccounts/{account}:generateAccessToken"),
         delegates: settings.delegates.clone(),
         lifetime_seconds: None,
+        quota_project,
     })))
 }

@@ -6,22 +6,23 @@ use serde_json::Value;
 
 use crate::Problem;
 
-/// Reads UTF-8, or UTF-16 with a byte order mark, which is what PowerShell's `>` writes.
+/// Text without its byte order mark and the space around it. The mark may announce UTF-16, which is
+/// what PowerShell's `>` writes.
+pub(crate) fn decode(bytes: impl AsRef<[u8]>) -> String {
+    encoding_rs::UTF_8.decode(bytes.as_ref()).0.trim().to_owned()
+}
+
 pub(crate) async fn read(path: &Path) -> Result<String, Problem> {
     let bytes = tokio::fs::read(path).await.map_err(|error| Problem::Unreadable {
         file: path.display().to_string(),
         cause: error.to_string(),
     })?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-pub(crate) fn trim(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}').trim()
+    Ok(decode(bytes))
 }
 
 /// Parses into a `Value`, since serde's errors for typed data quote the data.
 pub(crate) fn json(text: &str, what: &str) -> Result<Value, Problem> {
-    serde_json::from_str(trim(text))
+    serde_json::from_str(text)
         .map_err(|error| Problem::Malformed(format!("{what} is not valid JSON: {error}")))
 }
 

@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use tokio::sync::Mutex;
 
 use crate::credential::Credential;
-use crate::mint::{Minted, mint};
+use crate::mint::mint;
+use crate::oauth::AccessToken;
 use crate::search::{DEFAULT_CREDENTIALS, Found, find};
 use crate::{Environment, Error, Problem, Settings, http_client};
 
 const RENEWAL_MARGIN_MILLISECONDS: i64 = 225_000;
-/// Enough to ride out a blip. Callers retry longer outages within their own deadlines.
+/// These cover a brief fault only. Callers retry longer outages within their own deadlines.
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 
 /// An access token. Its `Debug` hides the secret.
@@ -22,37 +23,49 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_
 pub struct Token(Arc<Issued>);
 
 struct Issued {
-    minted: Minted,
+    access: AccessToken,
     renew_at_millisecond: i64,
     origin: String,
+    quota_project: Option<String>,
     is_renewable: bool,
 }
 
 impl Token {
-    fn new(minted: Minted, found: &Found) -> Self {
+    fn new(access: AccessToken, found: &Found) -> Self {
         let now = Timestamp::now().as_millisecond();
         // A short-lived token is used for half of its life, not renewed for every request.
-        let renew_at_millisecond = minted.expiry.map_or(i64::MAX, |expiry| {
+        let renew_at_millisecond = access.expiry.map_or(i64::MAX, |expiry| {
             let expiry = expiry.as_millisecond();
             expiry - RENEWAL_MARGIN_MILLISECONDS.min((expiry - now) / 2)
         });
         let is_renewable = !matches!(found.credential, Credential::AccessToken(_));
-        Self(Arc::new(Issued { minted, renew_at_millisecond, origin: found.origin.clone(), is_renewable }))
+        Self(Arc::new(Issued {
+            access,
+            renew_at_millisecond,
+            origin: found.origin.clone(),
+            quota_project: found.quota_project.clone(),
+            is_renewable,
+        }))
     }
 
     /// What follows `Bearer` in the `Authorization` header.
     pub fn secret(&self) -> &str {
-        &self.0.minted.secret
+        &self.0.access.secret
     }
 
     /// When it stops working. That is not known of a bare access token.
     pub fn expiry(&self) -> Option<Timestamp> {
-        self.0.minted.expiry
+        self.0.access.expiry
     }
 
     /// The credential behind it, such as "the user login in GOOGLE_CREDENTIALS".
     pub fn origin(&self) -> &str {
         &self.0.origin
+    }
+
+    /// The project to name in the header `x-goog-user-project`, if the credential has one.
+    pub fn quota_project(&self) -> Option<&str> {
+        self.0.quota_project.as_deref()
     }
 
     // The wall clock, since the monotonic one stops while a laptop sleeps.
@@ -76,7 +89,7 @@ pub struct Tokens {
     settings: Settings,
     environment: Environment,
     cache: Mutex<Cache>,
-    /// Counts finished attempts, so that those who queued during one share its outcome.
+    /// Counts finished attempts, so that callers who queued during an attempt share its outcome.
     attempts: AtomicU64,
     has_minted: AtomicBool,
 }
@@ -155,7 +168,7 @@ impl Tokens {
         }
     }
 
-    /// A metadata server that has never answered does not exist; one that has is having an outage.
+    /// An unreachable metadata server means that this is no Google machine, unless it has answered before.
     fn is_off_google_cloud(&self, found: &Found, problem: &Problem) -> bool {
         let source = match &found.credential {
             Credential::Impersonated(impersonation) => &impersonation.source,
@@ -177,10 +190,14 @@ mod tests {
 
     #[test]
     fn a_token_is_due_before_it_expires() {
-        let found = Found { credential: Credential::Metadata { host: String::new() }, origin: String::new() };
+        let found = Found {
+            credential: Credential::Metadata { host: String::new() },
+            origin: String::new(),
+            quota_project: None,
+        };
         let seconds_early = |lifetime| {
             let expiry = Timestamp::now() + SignedDuration::from_secs(lifetime);
-            let token = Token::new(Minted { secret: String::new(), expiry: Some(expiry) }, &found);
+            let token = Token::new(AccessToken { secret: String::new(), expiry: Some(expiry) }, &found);
             (expiry.as_millisecond() - token.0.renew_at_millisecond) / 1000
         };
         assert_eq!(seconds_early(3600), 225);

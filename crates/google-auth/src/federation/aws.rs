@@ -1,11 +1,13 @@
 //! A subject token from AWS: a signed GetCallerIdentity request, which Google sends on our behalf.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
-use jiff::Timestamp;
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Client, Url};
-use ring::{digest, hmac};
 use serde_json::{Value, json};
 
 use crate::http::{link_local_client, send};
@@ -13,12 +15,6 @@ use crate::text::{self, optional, required};
 use crate::{Environment, Problem};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-struct Keys {
-    id: String,
-    secret: String,
-    session: Option<String>,
-}
 
 pub(super) async fn subject_token(
     source: &Value,
@@ -29,22 +25,19 @@ pub(super) async fn subject_token(
         Some(region) => region.to_owned(),
         None => {
             let zone = Instance::open(source).await?.get(&required(source, "region_url")?).await?;
-            zone.trim().trim_end_matches(|c: char| c.is_ascii_lowercase()).to_owned()
+            zone.trim_end_matches(|c: char| c.is_ascii_lowercase()).to_owned()
         }
     };
     let keys = match environment.get("AWS_ACCESS_KEY_ID").zip(environment.get("AWS_SECRET_ACCESS_KEY")) {
-        Some((id, secret)) => Keys {
-            id: id.to_owned(),
-            secret: secret.to_owned(),
-            session: environment.get("AWS_SESSION_TOKEN").map(str::to_owned),
-        },
+        Some((id, secret)) => keys(id, secret, environment.get("AWS_SESSION_TOKEN").map(str::to_owned)),
         None => Instance::open(source).await?.role_keys(&required(source, "url")?).await?,
     };
     let address = required(source, "regional_cred_verification_url")?.replace("{region}", &region);
     let url = Url::parse(&address).map_err(|error| {
         Problem::Malformed(format!("`regional_cred_verification_url` is invalid: {error}"))
     })?;
-    let headers = signed_headers(&url, audience, &region, &keys, Timestamp::now());
+    let headers = signed_headers(&url, audience, &region, keys, SystemTime::now())
+        .map_err(|error| Problem::Malformed(format!("cannot sign the request to AWS: {error}")))?;
     let headers: Vec<_> = headers.iter().map(|(key, value)| json!({"key": key, "value": value})).collect();
     let request = json!({"url": address, "method": "POST", "headers": headers});
     Ok(utf8_percent_encode(&request.to_string(), RESERVED).to_string())
@@ -77,62 +70,43 @@ impl Instance {
         }
     }
 
-    async fn role_keys(&self, url: &str) -> Result<Keys, Problem> {
+    async fn role_keys(&self, url: &str) -> Result<Credentials, Problem> {
         let role = self.get(url).await?;
-        let keys = self.get(&format!("{}/{}", url.trim_end_matches('/'), role.trim())).await?;
-        let keys = text::json(&keys, "the instance role's credential")?;
-        Ok(Keys {
-            id: required(&keys, "AccessKeyId")?,
-            secret: required(&keys, "SecretAccessKey")?,
-            session: optional(&keys, "Token"),
-        })
+        let answer = self.get(&format!("{}/{role}", url.trim_end_matches('/'))).await?;
+        let answer = text::json(&answer, "the instance role's credential")?;
+        Ok(keys(
+            &required(&answer, "AccessKeyId")?,
+            &required(&answer, "SecretAccessKey")?,
+            optional(&answer, "Token"),
+        ))
     }
 }
 
-/// Signature Version 4 for an empty POST.
+fn keys(id: &str, secret: &str, session_token: Option<String>) -> Credentials {
+    Credentials::new(id, secret, session_token, None, "external account")
+}
+
+/// The headers of an empty POST to AWS's token service, with their signature.
 fn signed_headers(
     url: &Url,
     audience: &str,
     region: &str,
-    keys: &Keys,
-    now: Timestamp,
-) -> BTreeMap<&'static str, String> {
-    let time = now.strftime("%Y%m%dT%H%M%SZ").to_string();
-    let scope = format!("{}/{region}/sts/aws4_request", now.strftime("%Y%m%d"));
-    let mut headers = BTreeMap::from([
-        ("host", url.authority().to_owned()),
-        ("x-amz-date", time.clone()),
-        ("x-goog-cloud-target-resource", audience.to_owned()),
-    ]);
-    headers.extend(keys.session.clone().map(|session| ("x-amz-security-token", session)));
-
-    let names = headers.keys().copied().collect::<Vec<_>>().join(";");
-    let lines: String = headers.iter().map(|(name, value)| format!("{name}:{value}\n")).collect();
-    let mut query: Vec<_> = url.query().unwrap_or_default().split('&').collect();
-    query.sort_unstable();
-    let request = format!("POST\n{}\n{}\n{lines}\n{names}\n{}", url.path(), query.join("&"), sha256(""));
-    let to_sign = format!("AWS4-HMAC-SHA256\n{time}\n{scope}\n{}", sha256(&request));
-    let signature = scope
-        .split('/')
-        .chain([to_sign.as_str()])
-        .fold(format!("AWS4{}", keys.secret).into_bytes(), |key, part| {
-            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), part.as_bytes()).as_ref().to_vec()
-        });
-    let authorization = format!(
-        "AWS4-HMAC-SHA256 Credential={}/{scope}, SignedHeaders={names}, Signature={}",
-        keys.id,
-        hex(&signature)
-    );
-    headers.insert("Authorization", authorization);
-    headers
-}
-
-fn sha256(text: &str) -> String {
-    hex(digest::digest(&digest::SHA256, text.as_bytes()).as_ref())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    keys: Credentials,
+    now: SystemTime,
+) -> Result<BTreeMap<String, String>, Box<dyn std::error::Error>> {
+    let headers = [("host", url.authority()), ("x-goog-cloud-target-resource", audience)];
+    let request = SignableRequest::new("POST", url.as_str(), headers.into_iter(), SignableBody::empty())?;
+    let identity = keys.into();
+    let parameters = SigningParams::builder().identity(&identity).region(region).name("sts").time(now);
+    let parameters = parameters.settings(SigningSettings::default()).build()?;
+    let (signature, _) = sign(request, &parameters.into())?.into_parts();
+    // Google's libraries write this one name with a capital.
+    let spell = |name: &str| if name == "authorization" { "Authorization" } else { name }.to_owned();
+    Ok(headers
+        .into_iter()
+        .chain(signature.headers())
+        .map(|(name, value)| (spell(name), value.to_owned()))
+        .collect())
 }
 
 #[cfg(test)]
@@ -140,12 +114,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn text_that_cannot_be_in_a_header_is_an_error() {
+        let url = "https://sts.amazonaws.com".parse().unwrap();
+        let sign = |audience, session: &str| {
+            signed_headers(&url, audience, "r", keys("id", "secret", Some(session.into())), SystemTime::now())
+        };
+        assert!(sign("//pool", "session").is_ok());
+        assert!(sign("//po\0ol", "session").is_err() && sign("//pool", "ses\nsion").is_err());
+    }
+
+    #[test]
     fn the_signature_equals_botocores() {
         let url = "https://sts.eu-west-1.amazonaws.com?Action=GetCallerIdentity&Version=2011-06-15";
-        let keys =
-            Keys { id: "made-up-id".into(), secret: "made-up".into(), session: Some("session".into()) };
-        let now = "2026-01-02T03:04:05Z".parse().unwrap();
-        let headers = signed_headers(&url.parse().unwrap(), "//pool", "eu-west-1", &keys, now);
+        let keys = keys("made-up-id", "made-up", Some("session".into()));
+        let now = "2026-01-02T03:04:05Z".parse::<jiff::Timestamp>().unwrap().try_into().unwrap();
+        let headers = signed_headers(&url.parse().unwrap(), "//pool", "eu-west-1", keys, now).unwrap();
         assert_eq!(
             headers["Authorization"],
             "AWS4-HMAC-SHA256 Credential=made-up-id/20260102/eu-west-1/sts/aws4_request, \

@@ -7,15 +7,21 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::Federation;
 use crate::text::{self, optional, required};
 use crate::{Environment, Problem};
 
+/// What the program is told about the token to print.
+pub(super) struct Request<'a> {
+    pub audience: &'a str,
+    pub token_type: &'a str,
+    pub impersonation_url: Option<&'a str>,
+}
+
 pub(super) async fn subject_token(
-    federation: &Federation,
+    executable: &Value,
+    request: Request<'_>,
     environment: &Environment,
 ) -> Result<String, Problem> {
-    let executable = &federation.source["executable"];
     let line = required(executable, "command")?;
     // Google's libraries split on spaces too: no shell is involved.
     let mut words = line.split_whitespace();
@@ -32,13 +38,12 @@ pub(super) async fn subject_token(
         return Ok(token);
     }
 
-    let account =
-        federation.impersonation_url.as_ref().and_then(|url| url.rsplit('/').next()?.split(':').next());
+    let account = request.impersonation_url.and_then(|url| url.rsplit('/').next()?.split(':').next());
     let mut command = Command::new(program);
     command
         .args(words)
-        .env("GOOGLE_EXTERNAL_ACCOUNT_AUDIENCE", &federation.audience)
-        .env("GOOGLE_EXTERNAL_ACCOUNT_TOKEN_TYPE", &federation.subject_token_type)
+        .env("GOOGLE_EXTERNAL_ACCOUNT_AUDIENCE", request.audience)
+        .env("GOOGLE_EXTERNAL_ACCOUNT_TOKEN_TYPE", request.token_type)
         .env("GOOGLE_EXTERNAL_ACCOUNT_INTERACTIVE", "0")
         .envs(account.map(|account| ("GOOGLE_EXTERNAL_ACCOUNT_IMPERSONATED_EMAIL", account)))
         .envs(output_file.map(|file| ("GOOGLE_EXTERNAL_ACCOUNT_OUTPUT_FILE", file)))
@@ -49,18 +54,18 @@ pub(super) async fn subject_token(
         .await
         .map_err(|_| failed(format!("did not finish within {timeout:?}")))?
         .map_err(|error| failed(format!("cannot be started: {error}")))?;
-    match token_in(&String::from_utf8_lossy(&output.stdout)) {
+    match token_in(&text::decode(&output.stdout)) {
         Ok(token) if output.status.success() => Ok(token),
         outcome => {
             let reason = outcome.err().unwrap_or_else(|| "failed".to_owned());
-            let stderr = String::from_utf8_lossy(&output.stderr);
+            let stderr = text::decode(&output.stderr);
             Err(failed(format!("{reason} ({})\n{stderr}", output.status).trim_end().to_owned()))
         }
     }
 }
 
 fn token_in(output: &str) -> Result<String, String> {
-    let answer: Value = serde_json::from_str(text::trim(output)).map_err(|_| "printed no JSON")?;
+    let answer: Value = serde_json::from_str(output).map_err(|_| "printed no JSON")?;
     if answer["success"] != true {
         return Err(format!("failed: {}", answer["message"].as_str().unwrap_or("it gave no reason")));
     }

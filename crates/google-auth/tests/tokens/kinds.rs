@@ -120,6 +120,14 @@ async fn a_program_runs_only_when_allowed_and_is_timed_out() {
     server.tokens_from(&prints, &allowed).token().await.unwrap();
     assert_eq!(server.requests()[0].form()["subject_token"], "printed");
 
+    let echoes_its_variable = tempfile::NamedTempFile::new().unwrap();
+    let script = r#"echo "{\"success\":true,\"id_token\":\"$GOOGLE_EXTERNAL_ACCOUNT_AUDIENCE\"}""#;
+    fs::write(&echoes_its_variable, script).unwrap();
+    let command = format!("sh {}", echoes_its_variable.path().display());
+    let account = external_account(&server, json!({"executable": {"command": command}}));
+    server.tokens_from(&account, &allowed).token().await.unwrap();
+    assert_eq!(server.requests()[1].form()["subject_token"], "//pool");
+
     let hangs =
         external_account(&server, json!({"executable": {"command": "sleep 60", "timeout_millis": 50}}));
     let error = server.tokens_from(&hangs, &allowed).token().await.unwrap_err();

@@ -33,7 +33,7 @@ async fn many_waiters_share_one_failure_which_hides_what_was_sent() {
     let tokens = server.tokens_from(&server.login("hunter2"), &[]);
     for outcome in join_all((0..8).map(|_| tokens.token())).await {
         let message = outcome.unwrap_err().to_string();
-        assert!(message.contains("invalid_grant: (hidden) was revoked. Sign in again"), "{message}");
+        assert!(message.contains("invalid_grant: (sensitive value) was revoked. Sign in again"), "{message}");
     }
     assert_eq!(server.requests().len(), 1);
 }

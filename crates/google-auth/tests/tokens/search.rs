@@ -83,3 +83,20 @@ async fn having_no_credential_says_how_to_get_one() {
     }
     assert!(server.requests().is_empty());
 }
+
+#[tokio::test]
+async fn the_quota_project_is_the_variables_or_the_files_and_never_an_impersonated_accounts() {
+    let server = Server::start(granted).await;
+    let mut login = server.login("refresh");
+    login["quota_project_id"] = "from-file".into();
+    let token = async |variables| server.tokens_from(&login, variables).token().await;
+    assert_eq!(token(&[]).await.unwrap().quota_project(), Some("from-file"));
+    assert_eq!(token(&[("GOOGLE_CLOUD_QUOTA_PROJECT", "set")]).await.unwrap().quota_project(), Some("set"));
+
+    let impersonated = token(&[("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "a@p.test")]).await.unwrap();
+    assert_eq!(impersonated.quota_project(), None);
+    assert_eq!(server.requests().pop().unwrap().headers["x-goog-user-project"], "from-file");
+
+    let error = token(&[("GOOGLE_CLOUD_QUOTA_PROJECT", "My\nProject")]).await.unwrap_err();
+    assert!(error.to_string().contains("GOOGLE_CLOUD_QUOTA_PROJECT is not a project's id"), "{error}");
+}
