@@ -1,12 +1,16 @@
 //! `terraform-provider-cloudrun`: defines, schedules and runs Cloud Run jobs.
 
 mod check;
+mod client;
 mod execution;
 mod google;
 mod job;
+mod json;
 mod name;
 mod overrides;
+mod progress;
 mod provider;
+mod run;
 mod schedule;
 
 fn main() -> std::process::ExitCode {

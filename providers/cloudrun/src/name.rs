@@ -55,7 +55,7 @@ impl Part {
     }
 }
 
-/// It displays as the job's id.
+/// A job's project, region and name. It displays as the job's id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobName {
     pub project: String,
@@ -81,7 +81,12 @@ impl JobName {
         format!("projects/{}/locations/{}", self.project, self.region)
     }
 
-    /// For Google's own services to call, so a custom endpoint has no part in it.
+    /// The full name of one of its executions.
+    pub fn execution(&self, short_name: &str) -> String {
+        format!("{self}/executions/{short_name}")
+    }
+
+    /// Google's own services call this, so it ignores any custom endpoint.
     pub fn run_uri(&self) -> String {
         format!("https://run.googleapis.com/v2/{self}:run")
     }
@@ -129,6 +134,15 @@ pub fn parse_reference(text: &str) -> Result<Value, Diagnostic> {
     region.map_or(Ok(()), |region| Part::Region.check(region))?;
     Part::Job.check(job)?;
     Ok(Value::object([("project", project), ("location", region), ("name", Some(job))]))
+}
+
+pub fn is_project_number(project: &str) -> bool {
+    project.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether one is a project's number and the other an id, so that only Google can tell if they differ.
+pub fn may_be_one_project(one: &str, other: &str) -> bool {
+    is_project_number(one) != is_project_number(other)
 }
 
 /// The end of a full resource name.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json, json};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Path, Type, Value};
 
 use crate::check;
-use crate::google::items;
+use crate::json::items;
 
 pub fn block() -> Nested {
     let variable = Block::new("A variable, merged into the job's.")
@@ -27,7 +27,7 @@ pub fn block() -> Nested {
     )
 }
 
-/// `path` is the block's own, in `config`.
+/// `path` leads to the `overrides` block in `config`.
 pub fn validate(call: &Call, config: &Value, path: &Path) {
     let path = path.index(0);
     check::whole_number(call, config, path.attribute("task_count"), 1..=i32::MAX);
@@ -81,7 +81,7 @@ fn set_fields<const N: usize>(fields: [(&str, Json); N]) -> Option<Json> {
     (!object.is_empty()).then(|| object.into())
 }
 
-/// The block for what a schedule is found to send. Anyone may have written that, so no type is trusted.
+/// The block for the overrides in a Scheduler job's request. Anyone may have edited them, so no type is trusted.
 pub fn decode(overrides: &Json) -> Value {
     let string = |json: &Json| Value::from(json.as_str());
     let container = |container: &Json| {

@@ -3,10 +3,11 @@
 use google_auth::{Environment, Service, Settings, Tokens};
 use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
 
+use crate::client::{Client, RecoveredRuns};
 use crate::execution::ExecutionResource;
 use crate::google::{Endpoints, Google, Quota, parse_endpoint};
-use crate::job::{JobDataSource, JobResource};
-use crate::name::{JobName, Part};
+use crate::job::{JobDataSource, JobResource, validate_default_labels};
+use crate::name::Part;
 
 const TEXT_ARGUMENTS: [(&str, &str); 8] = [
     ("project", "The default project. Falls back to `GOOGLE_PROJECT`."),
@@ -20,60 +21,6 @@ const TEXT_ARGUMENTS: [(&str, &str); 8] = [
 ];
 
 pub struct CloudRun;
-
-/// A configured provider.
-pub struct Client {
-    /// Absent while only apply can tell the credentials or endpoints.
-    google: Option<Google>,
-    /// The default `project` and `location`, each null or unknown at times.
-    defaults: Value,
-    pub adds_attribution_label: bool,
-    pub shows_logs: bool,
-}
-
-impl Client {
-    pub fn google_if_known(&self) -> Option<&Google> {
-        self.google.as_ref()
-    }
-
-    pub fn google(&self) -> Result<&Google, Diagnostic> {
-        self.google_if_known().ok_or_else(not_known_yet)
-    }
-
-    /// The job that a data source or an import names, with the defaults filled into `parts`.
-    pub fn resolve(&self, parts: &mut Value) -> Result<JobName, Diagnostic> {
-        self.locate(parts, &Value::Null)?;
-        if parts["project"].is_unknown() || parts["location"].is_unknown() {
-            return Err(not_known_yet());
-        }
-        JobName::of(parts)
-    }
-
-    /// Fills in `project` and `location` where they are not written: from the provider, else as before.
-    pub fn locate(&self, value: &mut Value, prior: &Value) -> Result<(), Diagnostic> {
-        for (argument, setting, variable) in
-            [("project", "project", "GOOGLE_PROJECT"), ("location", "region", "GOOGLE_REGION")]
-        {
-            if !value[argument].is_null() {
-                continue;
-            }
-            let (default, before) = (&self.defaults[argument], &prior[argument]);
-            let found = if default.as_str().is_some() || before.is_null() { default } else { before };
-            if found.is_null() {
-                let detail =
-                    format!("Set `{argument}` here, `{setting}` in the provider block, or {variable}.");
-                return Err(Diagnostic::error(format!("No {setting} is set"), detail).at(argument));
-            }
-            value.set(argument, found);
-        }
-        Ok(())
-    }
-}
-
-fn not_known_yet() -> Diagnostic {
-    let detail = "It depends on values that are known only after apply. Apply those first, with `-target`.";
-    Diagnostic::error("The provider block is not known yet", detail)
-}
 
 #[async_trait]
 impl Provider for CloudRun {
@@ -109,6 +56,10 @@ impl Provider for CloudRun {
                 "add_terraform_attribution_label",
                 flag("Labels new jobs `goog-terraform-provisioned`. On by default."),
             )
+            .attribute(
+                "default_labels",
+                Attribute::optional(Type::map(Type::String), "Labels for every job. A job's own label wins."),
+            )
             .attribute("show_logs", flag("Quotes a failed run's last log lines in its error. On by default."))
     }
 
@@ -125,6 +76,7 @@ impl Provider for CloudRun {
                 call.report(error.at(argument));
             }
         }
+        validate_default_labels(call, config);
         if config["credentials"].as_text().is_some() && config["access_token"].as_text().is_some() {
             let detail = "Set `credentials` or `access_token`, not both. Only `credentials` can be renewed.";
             call.report(Diagnostic::error("Conflicting credentials", detail).at("access_token"));
@@ -137,17 +89,21 @@ impl Provider for CloudRun {
             Value::Unknown => Value::Unknown,
             written => written.as_text().or(variable).into(),
         };
-        let mut settings =
-            config.entries().iter().filter(|(name, _)| !matches!(name.as_str(), "project" | "region"));
-        let is_undecided = settings.any(|(_, value)| value.has_unknown());
+        let mut connection_settings = config
+            .entries()
+            .iter()
+            .filter(|(name, _)| !matches!(name.as_str(), "project" | "region" | "default_labels"));
+        let is_unknown = connection_settings.any(|(_, value)| value.has_unknown());
         Ok(Client {
             defaults: Value::object([
                 ("project", default("project", environment.project())),
                 ("location", default("region", environment.region())),
             ]),
+            default_labels: config["default_labels"].clone(),
+            recovered_runs: RecoveredRuns::default(),
             adds_attribution_label: config["add_terraform_attribution_label"].as_bool().unwrap_or(true),
             shows_logs: config["show_logs"].as_bool().unwrap_or(true),
-            google: if is_undecided { None } else { Some(connect(&config, environment)?) },
+            google: if is_unknown { None } else { Some(connect(&config, environment)?) },
         })
     }
 
@@ -176,7 +132,7 @@ fn connect(config: &Value, environment: Environment) -> Result<Google, Diagnosti
             .or(environment.billing_project())
             .map_or(Quota::OwningProject, |project| Quota::Project(project.to_owned()))
     } else {
-        Quota::Caller
+        Quota::Credential
     };
     let settings = Settings {
         credentials: text("credentials"),

@@ -3,30 +3,34 @@
 use std::time::Duration;
 
 use google_auth::Token;
+use net::Redactor;
 use runs::{Backoff, Deadline, GaveUp, Report, Stop, Transient};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
-use super::{items, text};
+use crate::json::{items, text};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("No token from {0}")]
     Credentials(#[from] google_auth::Error),
     #[error("No answer from {host}: {cause}")]
-    Connection { host: String, cause: String, was_sent: bool },
+    Connection { host: String, cause: String, was_sent: bool, is_tls_fault: bool },
     /// Google's own refusal.
     #[error("Google answered {code} {status}: {explanation}")]
     Refused { code: u16, status: String, explanation: String, retry_after: Duration },
     /// An answer without Google's envelope, which says nothing of the object asked for.
     #[error("{host} answered {code}, and not as Google's API does. Check the custom endpoints and any proxy")]
-    Foreign { host: String, code: u16, retry_after: Duration },
+    NotGoogle { host: String, code: u16, retry_after: Duration },
     /// A failure to connect when Google has never answered, which is a fault in the setup and not an outage.
     #[error("{0}. Check the network, any proxy and the custom endpoints")]
     NeverReached(Box<Error>),
-    /// An operation that was accepted, and then failed.
+    /// A change that Google accepted, and that then failed.
     #[error("{0}")]
     Failed(String),
+    /// A write may have taken effect, and this error kept us from finding out.
+    #[error("{0}")]
+    InDoubt(Box<Error>),
     #[error("It exists already")]
     Exists,
     #[error("The wait {}{stop}{}", if *.stop == Stop::Interrupted { "was " } else { "" }, last_error(.last))]
@@ -38,6 +42,15 @@ fn last_error(last: &Option<Box<Error>>) -> String {
 }
 
 impl Error {
+    pub(super) fn no_answer(host: &str, error: &reqwest::Error) -> Self {
+        Self::Connection {
+            host: host.to_owned(),
+            cause: net::root_cause(error),
+            was_sent: !error.is_connect() && !error.is_builder(),
+            is_tls_fault: net::tls_error(error).is_some(),
+        }
+    }
+
     pub(super) fn answered(
         host: String,
         code: u16,
@@ -47,9 +60,9 @@ impl Error {
     ) -> Self {
         let error = &body["error"];
         if !error["status"].is_string() && !error["message"].is_string() {
-            return Self::Foreign { host, code, retry_after };
+            return Self::NotGoogle { host, code, retry_after };
         }
-        let mut explanation = explain(error).replace(token.secret(), "(hidden)");
+        let mut explanation = Redactor::from_iter([token.secret()]).redact(&explain(error));
         if matches!(code, 401 | 403) {
             explanation += &format!("\nThe request was made with {}", token.origin());
         }
@@ -58,7 +71,7 @@ impl Error {
 
     pub fn code(&self) -> Option<u16> {
         match self {
-            Self::Refused { code, .. } | Self::Foreign { code, .. } => Some(*code),
+            Self::Refused { code, .. } | Self::NotGoogle { code, .. } => Some(*code),
             _ => None,
         }
     }
@@ -85,9 +98,14 @@ impl Error {
     }
 
     /// Whether the request may have taken effect all the same.
-    pub fn is_unclear(&self) -> bool {
-        matches!(self, Self::Connection { was_sent: true, .. } | Self::Stopped { .. })
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self, Self::Connection { was_sent: true, .. } | Self::InDoubt(_) | Self::Stopped { .. })
             || matches!(self.code(), Some(200..=299 | 408 | 499..))
+    }
+
+    /// Marks the error with which a write gives up, if one of its attempts may have arrived.
+    pub(super) fn in_doubt_if(self, may_have_arrived: bool) -> Self {
+        if may_have_arrived { Self::InDoubt(Box::new(self)) } else { self }
     }
 
     /// Pauses before another attempt, or gives up because of this error or the deadline.
@@ -128,15 +146,19 @@ impl Transient for Error {
     fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::Credentials(error) => error.is_transient().then_some(Duration::ZERO),
-            Self::Connection { cause, .. } => (!cause.contains("certificate")).then_some(Duration::ZERO),
+            Self::Connection { is_tls_fault, .. } => (!is_tls_fault).then_some(Duration::ZERO),
             Self::Refused { code: 403, explanation, retry_after, .. } => {
                 (explanation.contains("Quota exceeded") && explanation.contains("per minute"))
                     .then_some(*retry_after)
             }
-            Self::Refused { code, retry_after, .. } | Self::Foreign { code, retry_after, .. } => {
+            Self::Refused { code, retry_after, .. } | Self::NotGoogle { code, retry_after, .. } => {
                 matches!(code, 408 | 429 | 500 | 502..=504).then_some(*retry_after)
             }
-            Self::NeverReached(_) | Self::Failed(_) | Self::Exists | Self::Stopped { .. } => None,
+            Self::NeverReached(_)
+            | Self::Failed(_)
+            | Self::InDoubt(_)
+            | Self::Exists
+            | Self::Stopped { .. } => None,
         }
     }
 }
@@ -215,11 +237,11 @@ mod tests {
 
     #[test]
     fn a_server_error_leaves_a_write_in_doubt_and_throttling_does_not() {
-        let unclear: Vec<_> = [400, 408, 409, 429, 500, 503]
+        let in_doubt: Vec<_> = [400, 408, 409, 429, 500, 503]
             .into_iter()
-            .filter(|code| refused(*code, "").is_unclear())
+            .filter(|code| refused(*code, "").is_in_doubt())
             .collect();
-        assert_eq!(unclear, [408, 500, 503]);
+        assert_eq!(in_doubt, [408, 500, 503]);
     }
 
     #[test]

@@ -6,13 +6,16 @@ use reqwest::Method;
 use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
-use super::{Error, Google, items, text};
+use super::error::Error;
+use super::http::Google;
+use crate::json::{items, text};
 use crate::name::JobName;
+use crate::progress::Progress;
 
 /// IAM does not know a new service account at once.
 const NEW_ACCOUNT_LAG: Duration = Duration::from_secs(60);
 
-/// One member's unconditional hold of one role.
+/// One role for one member, without a condition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Grant {
     pub role: String,
@@ -57,13 +60,13 @@ impl Grant {
 }
 
 impl Google {
-    /// Version 3 is the one that shows conditions.
+    /// Asks for version 3, since older versions hide conditions.
     pub async fn policy(&self, deadline: &Deadline, job: &JobName) -> Result<Json, Error> {
         let request = self.run(Method::GET, &format!("{job}:getIamPolicy"));
         self.send(deadline, &request.query("options.requestedPolicyVersion", "3")).await
     }
 
-    /// Makes sure of a grant. `is_ours` is set if this call made it, or may have.
+    /// Adds a grant unless the policy has it. `is_ours` is set if this call made it, or may have.
     pub async fn grant(
         &self,
         deadline: &Deadline,
@@ -72,19 +75,21 @@ impl Google {
         is_ours: &mut bool,
     ) -> Result<(), Error> {
         let mut backoff = Backoff::default();
-        let patience = deadline.capped(NEW_ACCOUNT_LAG);
+        let account_deadline = deadline.capped(NEW_ACCOUNT_LAG);
+        let mut progress = Progress::new(format!("Job {}", job.job));
         loop {
             let mut policy = self.policy(deadline, job).await?;
             if grant.is_in(&policy) {
                 return Ok(());
             }
             grant.add_to(&mut policy);
-            let outcome = self.set_policy(deadline, job, policy).await;
-            *is_ours |= outcome.as_ref().err().is_none_or(Error::is_unclear);
+            let outcome = self.set_policy(job, policy).await;
+            *is_ours |= outcome.as_ref().err().is_none_or(Error::is_in_doubt);
             match outcome {
                 Ok(()) => return Ok(()),
                 Err(error) if error.code() == Some(400) && error.to_string().contains("does not exist") => {
-                    error.pause_regardless(&patience, &mut backoff).await?;
+                    progress.report(&format!("waiting until IAM knows {}", grant.member));
+                    error.pause_regardless(&account_deadline, &mut backoff).await?;
                 }
                 Err(error) => error.pause(deadline, &mut backoff).await?,
             }
@@ -99,7 +104,7 @@ impl Google {
                 return Ok(());
             }
             grant.remove_from(&mut policy);
-            match self.set_policy(deadline, job, policy).await {
+            match self.set_policy(job, policy).await {
                 Ok(()) => return Ok(()),
                 Err(error) => error.pause(deadline, &mut backoff).await?,
             }
@@ -107,10 +112,10 @@ impl Google {
     }
 
     /// The policy's etag makes this fail with `ABORTED` if someone else wrote since it was read.
-    async fn set_policy(&self, deadline: &Deadline, job: &JobName, mut policy: Json) -> Result<(), Error> {
+    async fn set_policy(&self, job: &JobName, mut policy: Json) -> Result<(), Error> {
         policy["version"] = 3.into();
         let request = self.run(Method::POST, &format!("{job}:setIamPolicy")).body(json!({"policy": policy}));
-        deadline.bound(self.send_once(&request)).await?.map(drop)
+        self.write_once(&request).await.map(drop)
     }
 }
 

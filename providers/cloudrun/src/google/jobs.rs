@@ -1,11 +1,14 @@
 //! Jobs, and the long-running operations that change them.
 
 use reqwest::Method;
-use runs::{Backoff, Deadline};
+use runs::{Backoff, Deadline, Transient};
 use serde_json::Value as Json;
 
-use super::{Error, GRACE, Google, error::explain, polling, text};
+use super::error::{Error, explain};
+use super::http::{GRACE, Google, polling};
+use crate::json::text;
 use crate::name::JobName;
+use crate::progress::Progress;
 
 /// Whether the job's latest change has taken effect.
 pub fn is_ready(job: &Json) -> bool {
@@ -25,8 +28,23 @@ impl Google {
         Ok(job.filter(|job| job["deleteTime"].is_null()))
     }
 
+    /// Whether two names, which differ in how they spell the project, are of one job.
+    pub async fn is_same_job(
+        &self,
+        deadline: &Deadline,
+        known: &JobName,
+        other: &JobName,
+    ) -> Result<bool, Error> {
+        let Some(job) = self.job(deadline, known).await? else { return Ok(false) };
+        match self.job(deadline, other).await {
+            // We may read the job, so a project where we may not is another project.
+            Err(error @ Error::Refused { code: 403, .. }) if error.retry_after().is_none() => Ok(false),
+            found => Ok(found?.is_some_and(|found| found["uid"] == job["uid"])),
+        }
+    }
+
     /// Begins to create a job, and returns the operation unless its reply was lost. It never takes over
-    /// a job: one that turns up after a lost reply must pass `is_ours`.
+    /// a job: a job that turns up after a lost reply must pass `is_ours`.
     pub async fn create_job(
         &self,
         deadline: &Deadline,
@@ -39,68 +57,85 @@ impl Google {
         }
         let request =
             self.run(Method::POST, &format!("{}/jobs", name.parent())).query("jobId", &name.job).body(job);
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut progress) = (Backoff::default(), progress_of(name));
         let mut may_have_arrived = false;
         loop {
-            let error = match deadline
-                .bound(self.send_once(&request))
-                .await
-                .unwrap_or_else(|stop| Err(stop.into()))
-            {
+            let error = match self.write_once(&request).await {
                 Ok(operation) => return Ok(Some(operation)),
                 Err(error) => error,
             };
-            may_have_arrived |= error.is_unclear();
+            may_have_arrived |= error.is_in_doubt();
             let is_conflict = error.code() == Some(409);
             if may_have_arrived || is_conflict {
                 match self.job(&Deadline::grace(GRACE), name).await {
                     Ok(Some(found)) if may_have_arrived && is_ours(&found) => return Ok(None),
                     Ok(Some(_)) => return Err(Error::Exists),
-                    // It may exist, so it must be saved. Waiting for it tells the rest.
+                    // The job may exist. Waiting for it will tell, and has the whole timeout for that.
                     Err(_) if may_have_arrived => return Ok(None),
                     Err(error) => return Err(error),
                     Ok(None) => {}
                 }
             }
-            if is_conflict {
-                // A name stays taken for a while after a delete.
-                error.pause_regardless(deadline, &mut backoff).await?;
+            let paused = if is_conflict {
+                progress.report("waiting until the name is free, as it is a while after a delete");
+                error.pause_regardless(deadline, &mut backoff).await
             } else {
-                error.pause(deadline, &mut backoff).await?;
-            }
+                error.pause(deadline, &mut backoff).await
+            };
+            // After a timeout or Ctrl-C, a request that was held up may still arrive.
+            paused.map_err(
+                |error| if error.is_in_doubt() { error.in_doubt_if(may_have_arrived) } else { error },
+            )?;
         }
     }
 
-    /// Begins to replace a job with what `edit` makes of it, and starts over if someone else changes it first.
+    /// Begins to replace the job that has this `uid` with what `edit` makes of it, and starts over if someone
+    /// else changes it first. Returns the operation unless its reply was lost.
     pub async fn update_job(
         &self,
         deadline: &Deadline,
         name: &JobName,
+        uid: &str,
         edit: impl Fn(&Json) -> Json,
-    ) -> Result<Json, Error> {
+    ) -> Result<Option<Json>, Error> {
         let path = name.to_string();
         let mut backoff = Backoff::default();
+        let mut may_have_arrived = false;
         loop {
-            let live = self.send(deadline, &self.run(Method::GET, &path)).await?;
+            let live = self.send(deadline, &self.run(Method::GET, &path)).await;
+            let live = live.map_err(|error| error.in_doubt_if(may_have_arrived))?;
+            if is_successor(&live, uid) {
+                return Err(Error::Failed(
+                    "It was deleted and created again after the plan. Plan again".into(),
+                ));
+            }
             let mut job = edit(&live);
             job["etag"] = live["etag"].clone();
-            match deadline.bound(self.send_once(&self.run(Method::PATCH, &path).body(job))).await? {
-                Err(error) => error.pause(deadline, &mut backoff).await?,
-                operation => return operation,
-            }
+            let error = match self.write_once(&self.run(Method::PATCH, &path).body(job)).await {
+                Ok(operation) => return Ok(Some(operation)),
+                // What exists is the execution of the job's token, so the earlier attempt did arrive.
+                Err(error) if may_have_arrived && error.has_status("ALREADY_EXISTS") => return Ok(None),
+                Err(error) => error,
+            };
+            may_have_arrived |= error.is_in_doubt();
+            error.pause(deadline, &mut backoff).await.map_err(|error| error.in_doubt_if(may_have_arrived))?;
         }
     }
 
     /// Waits until a change has taken effect. `last_seen` gets the job as it then is, even if the change failed.
-    pub async fn settle(
+    pub async fn wait_until_ready(
         &self,
         deadline: &Deadline,
         name: &JobName,
         operation: Option<Json>,
         last_seen: &mut Option<Json>,
     ) -> Result<(), Error> {
+        let mut progress = progress_of(name);
         let failure = match operation {
-            Some(operation) => self.finish(deadline, operation).await?,
+            Some(operation) => {
+                self.wait_for_operation(deadline, operation, |job| progress.report(&describe_change(job)))
+                    .await?
+            }
             None => None,
         };
         let mut pace = polling();
@@ -110,6 +145,7 @@ impl Google {
                 return Err(Error::Failed(failure.unwrap_or_else(|| "The job does not exist".to_owned())));
             };
             let job = last_seen.insert(job);
+            progress.report(&describe_change(job));
             if failure.is_some() || has_failed(job) {
                 return Err(Error::Failed(why_not_ready(failure, &job["terminalCondition"])));
             }
@@ -120,38 +156,76 @@ impl Google {
         }
     }
 
-    pub async fn delete_job(&self, deadline: &Deadline, name: &JobName) -> Result<(), Error> {
-        let mut backoff = Backoff::default();
+    /// Deletes the job that has this `uid`, and spares a later job of the same name.
+    pub async fn delete_job(&self, deadline: &Deadline, name: &JobName, uid: &str) -> Result<(), Error> {
+        let (path, is_target) = (name.to_string(), |job: &Json| !is_successor(job, uid));
+        let (mut backoff, mut progress) = (Backoff::default(), progress_of(name));
         let operation = loop {
-            match self.find(deadline, &self.run(Method::DELETE, &name.to_string())).await {
-                Ok(Some(operation)) => break operation,
-                Ok(None) => return Ok(()),
+            let live = self.find(deadline, &self.run(Method::GET, &path)).await?;
+            let Some(job) = live.filter(is_target) else { return Ok(()) };
+            let request = self.run(Method::DELETE, &path).query("etag", text(&job["etag"]));
+            match self.write_once(&request).await {
+                Ok(operation) => break operation,
+                Err(error) if error.is_not_found() => return Ok(()),
                 Err(error) => error.pause(deadline, &mut backoff).await?,
             }
         };
-        if let Some(failure) = self.finish(deadline, operation).await? {
+        progress.report("Cloud Run is deleting it");
+        if let Some(failure) = self.wait_for_operation(deadline, operation, |_| ()).await? {
             return Err(Error::Failed(failure));
         }
         let mut pace = polling();
-        while self.job(deadline, name).await?.is_some() {
+        while self.job(deadline, name).await?.filter(is_target).is_some() {
             deadline.sleep(pace.pause()).await?;
         }
+        progress.report("deleted");
         Ok(())
     }
 
-    /// Waits for an operation, and returns its error if it has one. One that cannot be read has none:
-    /// the job itself tells the outcome.
-    async fn finish(&self, deadline: &Deadline, mut operation: Json) -> Result<Option<String>, Error> {
+    /// Waits for an operation, and returns its error if it has one. An operation that cannot be read counts as
+    /// done, since the job itself tells the outcome. `observe` gets the job as the unfinished operation has it.
+    async fn wait_for_operation(
+        &self,
+        deadline: &Deadline,
+        mut operation: Json,
+        mut observe: impl FnMut(&Json),
+    ) -> Result<Option<String>, Error> {
         let request = self.run(Method::GET, text(&operation["name"]));
         let mut pace = polling();
         while operation["done"] != true {
+            observe(&operation["metadata"]);
             deadline.sleep(pace.pause()).await?;
             operation = match self.send(deadline, &request).await {
-                Err(Error::Foreign { .. } | Error::Refused { code: 403 | 404, .. }) => return Ok(None),
+                Err(Error::NotGoogle { .. } | Error::Refused { code: 403 | 404, .. }) => return Ok(None),
                 answer => answer?,
             };
         }
         Ok(operation.get("error").map(explain))
+    }
+}
+
+/// A job whose create was never confirmed has no `uid` in state, and then any job of its name is taken for it.
+fn is_successor(job: &Json, uid: &str) -> bool {
+    !uid.is_empty() && job["uid"] != uid
+}
+
+fn progress_of(name: &JobName) -> Progress {
+    Progress::new(format!("Job {}", name.job))
+}
+
+fn describe_change(job: &Json) -> String {
+    let state = if is_ready(job) {
+        "ready"
+    } else if has_failed(job) {
+        "not ready"
+    } else if job["runExecutionToken"].is_string() {
+        "waiting until the execution of `run_execution_token` has succeeded"
+    } else {
+        "Cloud Run is applying the change"
+    };
+    match text(&job["terminalCondition"]["message"]) {
+        "" => state.to_owned(),
+        message => format!("{state}; {message}"),
     }
 }
 

@@ -6,7 +6,9 @@ use reqwest::Method;
 use runs::{Deadline, LOG_LINES};
 use serde_json::{Value as Json, json};
 
-use super::{Error, Google, Request, text};
+use super::error::Error;
+use super::http::{Google, Request};
+use crate::json::text;
 use crate::name::{JobName, short};
 
 /// A project may read only 60 pages a minute.
@@ -55,19 +57,14 @@ impl Google {
             "orderBy": "timestamp desc",
             "pageSize": 50,
         });
-        let request = Request::new(Method::POST, &self.endpoints.logging, "entries:list").body(query);
+        let mut request = Request::new(Method::POST, &self.endpoints.logging, "entries:list").body(query);
+        request.project = project.to_owned();
         let mut lines = Vec::new();
         let has_enough = |entry: &Json| {
             lines.extend(line_of(entry));
             lines.len() >= LOG_LINES
         };
-        self.search(
-            deadline,
-            Request { project: project.to_owned(), ..request },
-            ("entries", MAX_PAGES),
-            has_enough,
-        )
-        .await?;
+        self.search(deadline, request, ("entries", MAX_PAGES), has_enough).await?;
         lines.reverse();
         Ok(lines)
     }

@@ -4,7 +4,10 @@ use reqwest::Method;
 use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
-use super::{Error, GRACE, Google, Request};
+use super::error::Error;
+use super::http::{GRACE, Google, Request};
+use crate::name::short;
+use crate::progress::Progress;
 
 const MANAGED_FIELDS: &str = "description,schedule,timeZone,httpTarget,attemptDeadline,retryConfig";
 
@@ -16,7 +19,7 @@ impl Google {
     /// Fails with `ALREADY_EXISTS` if the name is taken, which may be by this call's own first attempt.
     pub async fn create_trigger(&self, deadline: &Deadline, id: &str, trigger: &Json) -> Result<Json, Error> {
         let collection = id.rsplit_once('/').map_or(id, |(collection, _)| collection);
-        self.send(deadline, &self.scheduler(Method::POST, collection).body(trigger.clone())).await
+        self.mutate(deadline, id, &self.scheduler(Method::POST, collection).body(trigger.clone())).await
     }
 
     pub async fn update_trigger(
@@ -32,12 +35,12 @@ impl Google {
             error.has_status("FAILED_PRECONDITION")
                 || error.code() == Some(400) && error.to_string().contains("ENABLED")
         };
-        match self.patch(deadline, &request).await {
+        match self.patch(deadline, id, &request).await {
             // Scheduler has at times refused to change a paused job.
             Err(error) if is_paused && is_about_state(&error) => {
                 let updated = async {
                     self.set_paused(deadline, id, false).await?;
-                    self.patch(deadline, &request).await
+                    self.patch(deadline, id, &request).await
                 };
                 let updated = updated.await;
                 let paused = self.set_paused(&Deadline::grace(GRACE), id, true).await;
@@ -50,7 +53,7 @@ impl Google {
     pub async fn set_paused(&self, deadline: &Deadline, id: &str, paused: bool) -> Result<Json, Error> {
         let (verb, state) = if paused { ("pause", "PAUSED") } else { ("resume", "ENABLED") };
         match self
-            .mutate(deadline, &self.scheduler(Method::POST, &format!("{id}:{verb}")).body(json!({})))
+            .mutate(deadline, id, &self.scheduler(Method::POST, &format!("{id}:{verb}")).body(json!({})))
             .await
         {
             // A repeat after a lost reply is refused, since the trigger is in that state already.
@@ -62,32 +65,35 @@ impl Google {
     }
 
     pub async fn delete_trigger(&self, deadline: &Deadline, id: &str) -> Result<(), Error> {
-        match self.mutate(deadline, &self.scheduler(Method::DELETE, id)).await {
+        match self.mutate(deadline, id, &self.scheduler(Method::DELETE, id)).await {
             Err(error) if !error.is_not_found() => Err(error),
             _ => Ok(()),
         }
     }
 
-    /// Repeats a change for as long as Scheduler takes it and then fails to make it.
-    async fn patch(&self, deadline: &Deadline, request: &Request) -> Result<Json, Error> {
-        let mut backoff = Backoff::default();
+    /// Repeats an update for as long as it leaves the trigger in the state `UPDATE_FAILED`.
+    async fn patch(&self, deadline: &Deadline, id: &str, request: &Request) -> Result<Json, Error> {
+        let (mut backoff, mut progress) = (Backoff::default(), progress_of(id));
         loop {
-            let trigger = self.mutate(deadline, request).await?;
+            let trigger = self.mutate(deadline, id, request).await?;
             if trigger["state"] != "UPDATE_FAILED" {
                 return Ok(trigger);
             }
+            progress.report("its state is UPDATE_FAILED, so the update is being repeated");
             Error::Failed("Its state is UPDATE_FAILED".into())
                 .pause_regardless(deadline, &mut backoff)
                 .await?;
         }
     }
 
-    /// Scheduler answers 409 to changes for minutes after a run.
-    async fn mutate(&self, deadline: &Deadline, request: &Request) -> Result<Json, Error> {
-        let mut backoff = Backoff::default();
+    /// Scheduler answers 409 ABORTED, "sync mutate calls cannot be queued", while it is busy with a job, as for
+    /// minutes after a run. A create can get that too: <https://github.com/GoogleCloudPlatform/magic-modules/pull/17750>.
+    async fn mutate(&self, deadline: &Deadline, id: &str, request: &Request) -> Result<Json, Error> {
+        let (mut backoff, mut progress) = (Backoff::default(), progress_of(id));
         loop {
             match self.send(deadline, request).await {
-                Err(error) if error.code() == Some(409) => {
+                Err(error) if error.code() == Some(409) && !error.has_status("ALREADY_EXISTS") => {
+                    progress.report("waiting until Cloud Scheduler takes changes again");
                     error.pause_regardless(deadline, &mut backoff).await?
                 }
                 answer => return answer,
@@ -98,4 +104,8 @@ impl Google {
     fn scheduler(&self, method: Method, path: &str) -> Request {
         Request::new(method, &self.endpoints.scheduler, path)
     }
+}
+
+fn progress_of(id: &str) -> Progress {
+    Progress::new(format!("Cloud Scheduler job {}", short(id)))
 }

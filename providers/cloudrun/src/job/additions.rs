@@ -1,24 +1,24 @@
-//! What someone has added to a job. The engine passes over that, but our next write would remove it, so the
-//! plan must show it.
+//! Fields and list items that someone else has added to a job. A refresh by `shape` ignores them, but our next
+//! write replaces the whole job and would remove them, so the plan must show them.
 
 use shape::{Field, Form, Shape};
 use tfplugin::Value;
 
-use super::spec::{SHARED_MAPS, TABLE};
+use super::table::{SHARED_MAPS, TABLE};
 
-/// Brings into `held` whatever only `live` has.
-pub fn add_additions(shape: &Shape, held: &mut Value, live: &Value) {
+/// Brings into `stored` whatever only `live` has.
+pub fn add_additions(shape: &Shape, stored: &mut Value, live: &Value) {
     for field in
         shape.fields.iter().filter(|field| !field.input_only && !SHARED_MAPS.contains(&field.name.as_str()))
     {
-        let (ours, theirs) = (&held[field.name.as_str()], &live[field.name.as_str()]);
+        let (ours, theirs) = (&stored[field.name.as_str()], &live[field.name.as_str()]);
         let merged = match field.shape() {
             _ if is_blank(theirs) => continue,
             Some(inner) => add_items(field, TABLE.shape(inner), ours.items(), theirs.items()),
             None if is_blank(ours) => theirs.clone(),
             None => continue,
         };
-        held.set(&field.name, merged);
+        stored.set(&field.name, merged);
     }
 }
 
@@ -26,15 +26,15 @@ fn add_items(field: &Field, shape: &Shape, ours: &[Value], theirs: &[Value]) -> 
     let mut unpaired: Vec<_> = ours.iter().collect();
     let mut items = Vec::new();
     for live in theirs {
-        let is_partner = |held: &&Value| {
-            field.keys.iter().all(|key| held[key.as_str()].as_text() == live[key.as_str()].as_text())
+        let is_partner = |stored: &&Value| {
+            field.keys.iter().all(|key| stored[key.as_str()].as_text() == live[key.as_str()].as_text())
         };
         items.push(unpaired.iter().position(is_partner).map_or_else(
             || live.clone(),
             |index| {
-                let mut held = unpaired.remove(index).clone();
-                add_additions(shape, &mut held, live);
-                held
+                let mut stored = unpaired.remove(index).clone();
+                add_additions(shape, &mut stored, live);
+                stored
             },
         ));
     }

@@ -3,10 +3,11 @@
 use runs::Deadline;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Mode, Value, async_trait};
 
-use super::{absent, cannot, outputs, spec, validate_name, with_name};
+use super::arguments::{validate_name, with_name};
+use super::messages::{absent, cannot};
+use super::{outputs, spec};
+use crate::client::Client;
 use crate::google::READ_LIMIT;
-
-use crate::provider::Client;
 
 pub struct JobDataSource;
 
@@ -19,7 +20,7 @@ impl DataSource<Client> for JobDataSource {
         let block = attributes.fold(Block::new("A Cloud Run job as it is now."), |block, (name, ty)| {
             block.attribute(name, Attribute::new(ty, Mode::Computed))
         });
-        outputs::add_history_to(outputs::add_to(with_name(block)))
+        outputs::add_to(with_name(block))
     }
 
     fn validate(&self, call: &Call, config: &Value) {
@@ -29,12 +30,15 @@ impl DataSource<Client> for JobDataSource {
     async fn read(&self, call: &Call, client: &Client, mut job: Value) -> Result<Value, Diagnostic> {
         let google = client.google()?;
         let name = client.resolve(&mut job)?;
-        let live =
-            google.job(&Deadline::new(call, READ_LIMIT), &name).await.map_err(cannot("read", &name))?;
+        let live = google
+            .job(&Deadline::new(call, READ_LIMIT), &name)
+            .await
+            .map_err(|error| cannot("read", &name, &error))?;
         let live = live.ok_or_else(|| absent(&name).at("name"))?;
         let mut job = spec::describe(&live, &job);
         outputs::record(&live, &mut job);
-        outputs::record_history(&live, &mut job);
+        // As in hashicorp/google, a data source cannot know which labels Terraform manages, and gives all.
+        job.set("terraform_labels", job["effective_labels"].clone());
         Ok(job)
     }
 }

@@ -2,33 +2,40 @@
 
 mod additions;
 mod apply;
+mod arguments;
+mod cloud_sql;
 mod data_source;
+mod exclusive;
+mod labels;
+mod messages;
 mod outputs;
+mod plan;
 mod spec;
 mod spelling;
+mod table;
+mod token;
+mod unconfirmed;
+mod write;
 
-use std::time::Duration;
-
-use runs::{Deadline, Operation, Timeouts};
-
+use runs::Deadline;
+use serde_json::Value as Json;
 use tfplugin::{
-    Attribute, Block, Call, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Path, Plan,
-    PlanRequest, Resource, Schema, State, Type, Value, async_trait,
+    Attribute, Call, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Resource,
+    Schema, State, Type, Value, async_trait,
 };
 
+use self::apply::TIMEOUTS;
+use self::arguments::{validate_name, with_name};
 pub use self::data_source::JobDataSource;
-use crate::google::{Error, READ_LIMIT, is_ready};
-use crate::name::{JobName, Part, parse_reference};
-use crate::provider::Client;
+pub use self::labels::validate_default_labels;
+use self::messages::{absent, cannot};
+use self::plan::{NAME_PARTS, fill_deletion_defaults};
+use crate::client::Client;
+use crate::google::READ_LIMIT;
+use crate::name::{JobName, parse_reference};
 use crate::schedule;
 
-const LIMIT: Duration = Duration::from_secs(20 * 60);
-const TIMEOUTS: Timeouts =
-    Timeouts(&[(Operation::Create, LIMIT), (Operation::Update, LIMIT), (Operation::Delete, LIMIT)]);
-const NAME_PARTS: [&str; 3] = ["project", "location", "name"];
 const DELETION_POLICIES: [&str; 3] = ["DELETE", "PREVENT", "ABANDON"];
-/// In private data: our last write was not seen to take effect, so the next apply repeats it.
-const UNSETTLED: &str = "windlass_unsettled";
 
 pub struct JobResource;
 
@@ -38,9 +45,12 @@ impl Resource<Client> for JobResource {
         let protection = "Makes a destroy or a replacement fail. On by default.";
         let policy =
             "What a destroy does: `DELETE` (the default), `PREVENT`, or `ABANDON` to leave the job alone.";
+        let in_doubt =
+            "True after a create that could not tell how its token's run went, until an apply finds out.";
         let mut block = schedule::add_to(outputs::add_to(with_name(spec::block())))
             .attribute("deletion_protection", Attribute::optional_computed(Type::Bool, protection))
             .attribute("deletion_policy", Attribute::optional_computed(Type::String, policy))
+            .attribute("in_doubt", Attribute::computed(Type::Bool, in_doubt))
             .block("timeouts", TIMEOUTS.block());
         block.description = "A Cloud Run job, and its schedule.".into();
         block.into()
@@ -61,6 +71,9 @@ impl Resource<Client> for JobResource {
     fn validate(&self, call: &Call, config: &Value) {
         validate_name(call, config);
         spec::validate(call, config);
+        exclusive::validate(call, config);
+        token::validate(call, config);
+        cloud_sql::warn_of_other_paths(call, config);
         schedule::validate(call, config);
         TIMEOUTS.validate(call, config);
         if let Some(policy) = config["deletion_policy"].as_str().filter(|it| !DELETION_POLICIES.contains(it))
@@ -70,20 +83,15 @@ impl Resource<Client> for JobResource {
         }
     }
 
-    async fn plan(&self, _call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
-        let (State { value: mut planned, private }, changes_object) =
-            spec::plan(&request.config, request.prior.as_ref());
-        let prior = request.prior.unwrap_or_default().value;
-        client.locate(&mut planned, &prior)?;
-        fill_deletion_defaults(&mut planned);
-        schedule::plan(&request.config, &prior, &mut planned);
-        let will_write = changes_object || !outputs::exists(&prior) || private.get(UNSETTLED) == Some(true);
-        outputs::plan(&prior, will_write, &mut planned);
-        let causes = NAME_PARTS
-            .into_iter()
-            .chain(["uid"])
-            .filter(|part| !prior.is_null() && prior[*part] != planned[*part]);
-        Ok(Plan { replace: causes.map(Path::new).collect(), value: planned, private: Some(private) })
+    fn upgrade(&self, _version: i64, mut stored: Json) -> Result<Json, Diagnostic> {
+        if stored.is_object() && stored["terraform_labels"].is_null() {
+            stored["terraform_labels"] = labels::derive(&Value::from_json(&stored)).to_json();
+        }
+        Ok(stored)
+    }
+
+    async fn plan(&self, call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
+        plan::plan(call, client, request).await
     }
 
     async fn create(&self, call: &Call, client: &Client, change: Change) -> Result<State, Failure> {
@@ -104,20 +112,20 @@ impl Resource<Client> for JobResource {
         client: &Client,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
-        let Some(google) = client.google_if_known() else { return Ok(Some(state)) };
+        let Some(google) = &client.google else { return Ok(Some(state)) };
         let (name, deadline) = (JobName::of(&state.value)?, Deadline::new(call, READ_LIMIT));
-        let live = google.job(&deadline, &name).await.map_err(cannot("read", &name))?;
+        let live = google.job(&deadline, &name).await.map_err(|error| cannot("read", &name, &error))?;
         schedule::refresh(google, &deadline, &name, &mut state.value).await?;
         let Some(live) = live else {
-            // Forgetting the job would leave its trigger firing for ever. It is replaced or destroyed instead.
+            // Forgetting the job would leave its trigger firing for ever. So it stays in state, and the
+            // next apply creates it again or deletes the trigger.
             state.value.set("uid", Value::Null);
             return Ok((!state.value["schedule_id"].is_null()).then_some(state));
         };
         spec::refresh(&live, &mut state);
         outputs::record(&live, &mut state.value);
-        if is_ready(&live) {
-            state.private.set(UNSETTLED, None::<bool>);
-        }
+        labels::refresh(&live, &mut state.value);
+        unconfirmed::refresh(&live, &mut state);
         Ok(Some(state))
     }
 
@@ -128,9 +136,12 @@ impl Resource<Client> for JobResource {
             Import::Identity(parts) => parts,
         };
         let (name, deadline) = (client.resolve(&mut job)?, Deadline::new(call, READ_LIMIT));
-        let live = google.job(&deadline, &name).await.map_err(cannot("read", &name))?;
-        let mut state = spec::import(&live.ok_or_else(|| absent(&name))?, &job);
-        schedule::adopt(google, &deadline, &name, &mut state.value).await;
+        let live = google.job(&deadline, &name).await.map_err(|error| cannot("read", &name, &error))?;
+        let live = live.ok_or_else(|| absent(&name))?;
+        let mut state = spec::import(&live, &job);
+        outputs::record(&live, &mut state.value);
+        state.value.set("terraform_labels", labels::derive(&state.value));
+        schedule::import(google, &deadline, &name, &mut state.value).await;
         fill_deletion_defaults(&mut state.value);
         Ok(state)
     }
@@ -143,45 +154,10 @@ impl Resource<Client> for JobResource {
         outputs::address(&mut job);
         fill_deletion_defaults(&mut job);
         schedule::restore(&Value::Null, &mut job);
-        // Its state is taken as an import would take the job, but has only the labels that were configured.
+        if job["terraform_labels"].entries().is_empty() {
+            job.set("terraform_labels", labels::derive(&job));
+        }
+        // The old state stands in for the live job of an import. Unlike that job, it has only the configured labels.
         Ok(spec::import(&spec::encode(&job), &job))
     }
-}
-
-fn with_name(block: Block) -> Block {
-    block
-        .attribute("name", Attribute::required(Type::String, "The job's name."))
-        .attribute(
-            "project",
-            Attribute::optional_computed(Type::String, "Defaults to the provider's `project`."),
-        )
-        .attribute(
-            "location",
-            Attribute::optional_computed(Type::String, "Defaults to the provider's `region`."),
-        )
-}
-
-fn validate_name(call: &Call, config: &Value) {
-    Part::Project.validate(call, config, "project");
-    Part::Region.validate(call, config, "location");
-    Part::Job.validate(call, config, "name");
-}
-
-fn fill_deletion_defaults(job: &mut Value) {
-    for (name, default) in [("deletion_protection", Value::from(true)), ("deletion_policy", "DELETE".into())]
-    {
-        if job[name].is_null() {
-            job.set(name, default);
-        }
-    }
-}
-
-fn absent(name: &JobName) -> Diagnostic {
-    let detail = format!("{name} does not exist. Check its name, project and region.");
-    Diagnostic::error(format!("There is no job {}", name.job), detail)
-}
-
-fn cannot(action: &str, name: &JobName) -> impl FnOnce(Error) -> Diagnostic + use<> {
-    let summary = format!("Cannot {action} job {}", name.job);
-    move |error| error.diagnostic(summary)
 }

@@ -1,9 +1,9 @@
-//! What a job tells of itself, spelt as in `google_cloud_run_v2_job`.
+//! A job's outputs, spelt as in `google_cloud_run_v2_job`.
 
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Type, Value};
 
-use crate::google::items;
+use crate::json::items;
 use crate::name::JobName;
 
 /// An output that follows from the job's name, and so is known when planning.
@@ -63,6 +63,18 @@ pub fn add_to(block: Block) -> Block {
             Attribute::computed(records_type(&CONDITION), "Whether it is ready."),
         )
         .attribute("conditions", Attribute::computed(records_type(&CONDITION), "The readiness of its parts."))
+        .attribute("execution_count", Attribute::computed(Type::Number, "How many times it has been run."))
+        .attribute(
+            "latest_created_execution",
+            Attribute::computed(records_type(&EXECUTION), "Its latest run."),
+        )
+        .attribute(
+            "terraform_labels",
+            Attribute::computed(
+                Type::map(Type::String),
+                "Its `labels` merged with the provider's `default_labels`.",
+            ),
+        )
 }
 
 /// Sets the outputs that follow from the name, or makes them unknown while it is.
@@ -79,12 +91,14 @@ pub fn plan(prior: &Value, will_write: bool, planned: &mut Value) {
         planned.set(name, if exists(prior) { &prior[name] } else { &Value::Unknown });
     }
     let changing = CHANGING.into_iter().chain(MAPS).map(|(name, _, _)| name);
-    for name in changing.chain(["terminal_condition", "conditions"]) {
+    for name in
+        changing.chain(["terminal_condition", "conditions", "execution_count", "latest_created_execution"])
+    {
         planned.set(name, if will_write { &Value::Unknown } else { &prior[name] });
     }
 }
 
-/// False of a job that was deleted elsewhere, and stays in state only for the sake of its schedule.
+/// False for a new job, and for a job that was deleted elsewhere and stays in state because of its schedule.
 pub fn exists(state: &Value) -> bool {
     !state["uid"].is_null()
 }
@@ -99,19 +113,6 @@ pub fn record(live: &Json, job: &mut Value) {
     }
     job.set("terminal_condition", records(&CONDITION, live.get("terminalCondition")));
     job.set("conditions", records(&CONDITION, items(&live["conditions"])));
-}
-
-/// Outputs that every run changes. Only the data source has them, so that a run is never drift.
-pub fn add_history_to(block: Block) -> Block {
-    block
-        .attribute("execution_count", Attribute::computed(Type::Number, "How many times it has been run."))
-        .attribute(
-            "latest_created_execution",
-            Attribute::computed(records_type(&EXECUTION), "Its latest run."),
-        )
-}
-
-pub fn record_history(live: &Json, job: &mut Value) {
     job.set("execution_count", live["executionCount"].as_i64().unwrap_or(0));
     let latest = live.get("latestCreatedExecution").filter(|latest| latest["name"].is_string());
     job.set("latest_created_execution", records(&EXECUTION, latest));

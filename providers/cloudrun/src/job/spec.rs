@@ -1,31 +1,23 @@
-//! The writable part of a job: the `shape` engine, its generated table, and Cloud Run's habits.
-
-use std::sync::LazyLock;
+//! The writable part of a job: the `shape` engine, its generated table, and Cloud Run's conventions.
 
 use serde_json::{Map, Value as Json};
-use shape::{Author, Conventions, Field, Mapping, Record, Table};
+use shape::{Author, Conventions, Field, Mapping, Record};
 use tfplugin::{Block, Call, Path, Private, State, Value};
 
-use super::{additions::add_additions, spelling};
+use super::additions::add_additions;
+use super::labels::{self, is_reserved};
+use super::table::{SHARED_MAPS, TABLE};
+use super::{cloud_sql, spelling};
 use crate::check;
-use crate::google::{items, text};
+use crate::json::same_container;
 
-/// A test holds the file to being readable.
-pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| serde_json::from_str(include_str!("../../tables/job.json")).unwrap_or_default());
-
-const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
-const RESERVED_PREFIXES: [&str; 4] =
-    ["run.googleapis.com/", "cloud.googleapis.com/", "serving.knative.dev/", "autoscaling.knative.dev/"];
+/// The prefixes of labels and annotations that Google and gcloud add.
 const TOOL_PREFIXES: [&str; 2] = ["goog-", "client.knative.dev/"];
-const DEFAULT_LIMITS: [(&str, &str); 2] = [("cpu", "1000m"), ("memory", "512Mi")];
-/// The maps that other tools write to as well.
-pub const SHARED_MAPS: [&str; 2] = ["labels", "annotations"];
-/// Each new value starts an execution, and a used one fails the write.
-pub const TOKENS: [&str; 2] = ["startExecutionToken", "runExecutionToken"];
+/// The limits that Google fills in. Their values depend on the job, so none is assumed.
+const DEFAULTED_LIMITS: [&str; 2] = ["cpu", "memory"];
 
 /// In private data: the job came by import or move, which cannot read everything back as it was written.
-const ADOPTED: &str = "windlass_adopted";
+const IMPORTED: &str = "windlass_adopted";
 /// In private data from plan to apply: the prior state's record, for when the write is refused.
 const PRIOR_RECORD: &str = "windlass_prior_fields";
 
@@ -33,11 +25,11 @@ struct CloudRun;
 
 impl Conventions for CloudRun {
     fn author(&self, field: &Field, key: &str) -> Author {
-        let is_a_mark = is_reserved(key) || TOOL_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+        let is_googles = is_reserved(key) || TOOL_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
         match field.name.as_str() {
-            "labels" | "annotations" if is_a_mark => Author::Server,
+            "labels" | "annotations" if is_googles => Author::Server,
             // The server may fill in one limit when only the other is given.
-            "limits" if DEFAULT_LIMITS.iter().any(|(name, _)| *name == key) => Author::Tool,
+            "limits" if DEFAULTED_LIMITS.contains(&key) => Author::Tool,
             _ => Author::User,
         }
     }
@@ -54,10 +46,6 @@ impl Conventions for CloudRun {
     }
 }
 
-fn is_reserved(key: &str) -> bool {
-    RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
-}
-
 fn mapping() -> Mapping<'static> {
     Mapping::new(&TABLE, "Job", &CloudRun)
 }
@@ -68,7 +56,7 @@ pub fn block() -> Block {
 
 pub fn validate(call: &Call, config: &Value) {
     mapping().validate(config).into_iter().for_each(|diagnostic| call.report(diagnostic));
-    let containers = Path::new("template").index(0).attribute("template").index(0).attribute("containers");
+    let containers = cloud_sql::task_path().attribute("containers");
     for index in 0..config.at(&containers).items().len() {
         let container = containers.index(index);
         check::distinct_names(call, config, container.attribute("env"));
@@ -81,13 +69,18 @@ pub fn validate(call: &Call, config: &Value) {
 pub fn plan(config: &Value, prior: Option<&State>) -> (State, bool) {
     let mut private = prior.map(|prior| prior.private.clone()).unwrap_or_default();
     let record = Record::load(&private);
-    let plan = |config: &Value| mapping().plan(config, prior.map(|prior| (&prior.value, &record)));
-    let adopted = prior.filter(|_| private.get(ADOPTED) == Some(true));
-    let as_imported = adopted.map(|prior| plan(&spelling::as_imported(config, &prior.value)));
-    let planned = as_imported.filter(|planned| !planned.changes_object).unwrap_or_else(|| plan(config));
+    let planned = mapping().plan(config, prior.map(|prior| (&prior.value, &record)));
     planned.record.store(&mut private);
     private.set(PRIOR_RECORD, prior.map(|_| &record));
     (State { value: planned.value, private }, planned.changes_object)
+}
+
+/// A plan that leaves an imported job as it is, if it differs from `config` only in what an import cannot read.
+pub fn plan_as_imported(config: &Value, prior: &State, default_labels: &Value) -> Option<(State, bool)> {
+    prior.private.get::<bool>(IMPORTED)?;
+    let config = cloud_sql::as_imported(spelling::as_imported(config, &prior.value), &prior.value);
+    let config = labels::as_imported(config, &prior.value, default_labels);
+    Some(plan(&config, Some(prior))).filter(|(_, changes_object)| !changes_object)
 }
 
 /// Takes from a plan's private data the private data that goes with the prior state.
@@ -99,55 +92,42 @@ pub fn take_prior_private(planned: &mut Private) -> Private {
     prior
 }
 
-/// A write replaces the whole job, so it holds all that state does, with what the server once chose.
+/// A write replaces the whole job, so this encodes everything in state, including values that the server chose.
 pub fn encode(job: &Value) -> Json {
     let mut known = job.clone();
     known.forget_unknowns();
     mapping().encode(&known, &Record::default(), &Json::Null)
 }
 
-pub fn for_create(planned: &Value, adds_attribution_label: bool) -> Json {
-    let mut job = encode(planned);
-    if adds_attribution_label && job["labels"][ATTRIBUTION_LABEL].is_null() {
-        job["labels"][ATTRIBUTION_LABEL] = "true".into();
-    }
-    job
+/// The job to send for a state or a plan, with the provider's labels.
+pub fn for_write(job: &Value) -> Json {
+    encode(&labels::as_sent(job))
 }
 
-/// `after`, with the map entries of others.
+/// `after`, with the labels, annotations and limits that `live` has and that were never ours.
 pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
     let mut job = after.clone();
     for map in SHARED_MAPS {
-        let is_sendable = |key: &str, _: &Json| !is_reserved(key);
-        keep_others_entries(&mut job, map, live, before, is_sendable);
-        keep_others_entries(&mut job["template"], map, &live["template"], &before["template"], is_sendable);
+        keep_others_entries(&mut job, map, live, before);
+        keep_others_entries(&mut job["template"], map, &live["template"], &before["template"]);
     }
     let containers = job.pointer_mut("/template/template/containers").and_then(Json::as_array_mut);
-    for container in containers.into_iter().flatten().filter(|it| it["resources"]["limits"].is_object()) {
+    for (index, container) in containers.into_iter().flatten().enumerate() {
         let [live, before] = [live, before].map(|job| {
-            let mut containers = items(&job["template"]["template"]["containers"]).iter();
-            containers
-                .find(|other| other["name"] == container["name"])
-                .map_or(&Json::Null, |it| &it["resources"])
+            &same_container(container, index, &job["template"]["template"]["containers"])["resources"]
         });
-        let is_chosen = |key: &str, limit: &Json| !DEFAULT_LIMITS.contains(&(key, text(limit)));
-        keep_others_entries(&mut container["resources"], "limits", live, before, is_chosen);
+        if container["resources"]["limits"].is_object() {
+            keep_others_entries(&mut container["resources"], "limits", live, before);
+        }
     }
-
     job
 }
 
 /// Adds to a map the entries that `live` has there and that were never ours.
-fn keep_others_entries(
-    owner: &mut Json,
-    map: &str,
-    live: &Json,
-    before: &Json,
-    wanted: impl Fn(&str, &Json) -> bool,
-) {
+fn keep_others_entries(owner: &mut Json, map: &str, live: &Json, before: &Json) {
     let entries = |owner: &Json| owner[map].as_object().cloned().unwrap_or_default();
     let theirs =
-        entries(live).into_iter().filter(|(key, value)| before[map].get(key).is_none() && wanted(key, value));
+        entries(live).into_iter().filter(|(key, _)| before[map].get(key).is_none() && !is_reserved(key));
     let merged: Map<_, _> = theirs.chain(entries(owner)).collect();
     if !merged.is_empty() {
         owner[map] = merged.into();
@@ -156,9 +136,10 @@ fn keep_others_entries(
 
 /// Fills a plan's unknowns from the job that it led to. Returns what was written and not kept.
 pub fn settle(live: &Json, state: &mut State) -> Vec<Path> {
-    let settled = mapping().settle(&state.value, &Record::load(&state.private), live);
+    let live = cloud_sql::as_sent(live, &encode(&state.value));
+    let settled = mapping().settle(&state.value, &Record::load(&state.private), &live);
     settled.record.store(&mut state.private);
-    state.private.set(ADOPTED, None::<bool>);
+    state.private.set(IMPORTED, None::<bool>);
     state.value = settled.value;
     settled.dropped
 }
@@ -173,6 +154,7 @@ pub fn matches(live: &Json, planned: &State) -> bool {
 }
 
 pub fn refresh(live: &Json, state: &mut State) {
+    let live = &cloud_sql::as_sent(live, &encode(&state.value));
     let (mut value, record) = mapping().refresh(&state.value, &Record::load(&state.private), live);
     add_additions(mapping().root(), &mut value, &mapping().describe(&Value::Null, live));
     spelling::keep_secrets(&mut value, &state.value);
@@ -185,7 +167,7 @@ pub fn import(live: &Json, name: &Value) -> State {
     let (value, record) = mapping().refresh(name, &Record::importing(), live);
     let mut state = State::from(value);
     record.store(&mut state.private);
-    state.private.set(ADOPTED, true);
+    state.private.set(IMPORTED, true);
     state
 }
 
@@ -214,7 +196,7 @@ mod tests {
 
     #[test]
     fn the_table_is_readable() {
-        serde_json::from_str::<Table>(include_str!("../../tables/job.json")).unwrap();
+        serde_json::from_str::<shape::Table>(include_str!("../../tables/job.json")).unwrap();
         assert!(block().blocks.contains_key("template"));
     }
 
@@ -244,7 +226,8 @@ mod tests {
 
         (written["client"], written["startExecutionToken"], live["client"]) =
             ("ours".into(), "v1".into(), "gcloud".into());
-        assert!(!plan(&import(&written, &Value::Null).value, Some(&import(&live, &Value::Null))).1);
+        let (config, imported) = (import(&written, &Value::Null).value, import(&live, &Value::Null));
+        assert!(plan_as_imported(&config, &imported, &Value::Null).is_some());
     }
 
     #[test]
@@ -253,8 +236,9 @@ mod tests {
         let (before, after) = (limited(json!({"cpu": "1"})), limited(json!({"cpu": "2"})));
         let update =
             |memory: &str| for_update(&limited(json!({"cpu": "1", "memory": memory})), &before, &after);
-        assert_eq!(update("4Gi"), limited(json!({"cpu": "2", "memory": "4Gi"})));
-        assert_eq!(update("512Mi"), after);
+        for memory in ["256Mi", "512Mi", "4Gi"] {
+            assert_eq!(update(memory), limited(json!({"cpu": "2", "memory": memory})));
+        }
     }
 
     #[test]

@@ -1,13 +1,13 @@
-//! Values that Google echoes in other words, or not at all.
+//! Values that Google reads back in another spelling, or not at all.
 
 use tfplugin::Value;
 
-/// What an import cannot read back as it was written. Any run clears a token, and gcloud signs its edits.
-const UNREADABLE: [&str; 4] = ["client", "client_version", "run_execution_token", "start_execution_token"];
+use super::token::is_attempt_of;
+use crate::name::is_project_number;
 
-/// Keeps each secret of a refreshed job as `held` spells it, where Google has put the project's number for its id.
-pub fn keep_secrets(refreshed: &mut Value, held: &Value) {
-    take_from(refreshed, held, &|name, live, held| name == "secret" && is_by_number(live, held));
+/// Keeps each secret of a refreshed job as `stored` spells it, where Google has put the project's number for its id.
+pub fn keep_secrets(refreshed: &mut Value, stored: &Value) {
+    take_from(refreshed, stored, &|name, live, stored| name == "secret" && is_by_number(live, stored));
 }
 
 /// A configuration as an import of its job would read, given the state that the import gave.
@@ -17,12 +17,18 @@ pub fn as_imported(config: &Value, imported: &Value) -> Value {
         "secret" => is_by_number(live, written),
         // The stage reads back as the lowest that the job needs.
         "launch_stage" => live.as_text().is_none_or(|stage| stage == "GA"),
-        _ => UNREADABLE.contains(&name),
+        // Any other run clears a token.
+        "run_execution_token" | "start_execution_token" => {
+            live.as_text().is_none_or(|sent| is_attempt_of(written.as_str().unwrap_or_default(), sent))
+        }
+        // gcloud overwrites these.
+        _ => matches!(name, "client" | "client_version"),
     });
     config
 }
 
-/// Takes each attribute of `model` that `should` picks by its name and both values. Items pair by name, else by position.
+/// Copies into `value` each string of `model` that `should` picks, given its name and both values. List items
+/// pair by name, else by position.
 fn take_from(value: &mut Value, model: &Value, should: &dyn Fn(&str, &Value, &Value) -> bool) {
     match value {
         Value::List(items) => {
@@ -54,7 +60,7 @@ fn take_from(value: &mut Value, model: &Value, should: &dyn Fn(&str, &Value, &Va
 fn is_by_number(live: &Value, written: &Value) -> bool {
     fn parts(secret: &Value) -> Option<(bool, &str)> {
         let (project, name) = secret.as_str()?.strip_prefix("projects/")?.split_once('/')?;
-        Some((project.chars().all(|c| c.is_ascii_digit()), name))
+        Some((is_project_number(project), name))
     }
     matches!((parts(live), parts(written)), (Some((true, one)), Some((false, other))) if one == other)
 }

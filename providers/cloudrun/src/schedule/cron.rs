@@ -15,14 +15,15 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 const DAYS: [&str; 7] = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
-const ENGLISH_WORDS: &str = "every of from to synchronized minute minutes min mins hour hours day month quarter \
-                             first second third fourth fifth last 1st 2nd 3rd 4th 5th";
+const ENGLISH_WORDS: &str =
+    "every of from to synchronized minute minutes min mins hour hours day month quarter";
+const ORDINALS: &str = "first second third fourth fifth last 1st 2nd 3rd 4th 5th";
 
 struct Field {
     name: &'static str,
     first: u32,
     last: u32,
-    /// Of the values from `first` on. Cron takes their first three letters.
+    /// The names of the values from `first` on. Cron takes their first three letters.
     names: &'static [&'static str],
 }
 
@@ -38,7 +39,7 @@ const FIELDS: [Field; 5] = [
 pub fn check(schedule: &str) -> Result<(), String> {
     let schedule = schedule.to_lowercase();
     let words: Vec<_> = schedule.split_whitespace().collect();
-    if words.len() > 2 && (words[0] == "every" || words.contains(&"of")) {
+    if is_english(&words) {
         return check_english(&words);
     }
     if words.len() != FIELDS.len() {
@@ -53,6 +54,16 @@ pub fn check(schedule: &str) -> Result<(), String> {
         .try_for_each(|(field, word)| word.split(',').try_for_each(|item| field.check(item)))
 }
 
+/// The English form starts with "every" or with ordinals, as "1st monday 09:00" does, or names days "of" a month.
+fn is_english(words: &[&str]) -> bool {
+    let [first, _, _, ..] = words else { return false };
+    *first == "every" || first.split(',').any(is_ordinal) || words.contains(&"of")
+}
+
+fn is_ordinal(word: &str) -> bool {
+    ORDINALS.split(' ').any(|ordinal| ordinal == word)
+}
+
 /// The grammar of "every 5 minutes" is left to Google; a word that is not in it is caught here.
 fn check_english(words: &[&str]) -> Result<(), String> {
     let is_time = |word: &str| {
@@ -61,6 +72,7 @@ fn check_english(words: &[&str]) -> Result<(), String> {
     };
     let is_known = |word: &&str| {
         ENGLISH_WORDS.split_whitespace().any(|known| known == *word)
+            || is_ordinal(word)
             || MONTHS.iter().chain(&DAYS).any(|name| word.len() >= 3 && name.starts_with(word))
             || number(word).is_some()
             || is_time(word)
@@ -121,6 +133,10 @@ mod tests {
             " */15  0-6,22 1,15 JAN-mar MON-SUN ",
             "5/10 0 * * 7",
             "every 5 minutes",
+            "1st monday 09:00",
+            "2nd,Third mon,wed,thu 17:00",
+            "first, 3rd sat, sun 00:00",
+            "1,15 of month 09:00",
             "every 2 hours from 10:00 to 14:00",
             "1st,third tue, wednesday of sep,oct 09:00",
         ] {
@@ -142,6 +158,7 @@ mod tests {
             ("0 9-5 * * *", "runs backwards"),
             ("1, * * * *", "the minute must be"),
             ("every other fortnight", "\"other\" is not understood"),
+            ("1st mondy 09:00", "\"mondy\" is not understood"),
             ("every day 25:00", "\"25:00\" is not understood"),
         ] {
             assert!(check(schedule).is_err_and(|problem| problem.contains(expected)), "{schedule}");

@@ -1,31 +1,34 @@
 //! A `schedule` block as a Cloud Scheduler job, and back.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use reqwest::Url;
 use serde_json::{Value as Json, json};
-use tfplugin::Value;
+use tfplugin::{Value, nfc};
 
 use crate::check::seconds;
-use crate::google::text;
-use crate::name::JobName;
+use crate::json::text;
+use crate::name::{JobName, may_be_one_project};
 use crate::overrides;
 
 pub const DEFAULT_TIME_ZONE: &str = "Etc/UTC";
 pub const DEFAULT_ATTEMPT_DEADLINE: &str = "180s";
+const OWNER_HEADER: &str = "X-Windlass-Job";
+const MANAGED: &str = "Managed by its cloudrun_job resource.";
 
 pub struct RetrySetting {
     pub name: &'static str,
     field: &'static str,
     pub default: &'static str,
-    /// The limit of a count.
-    pub most: i32,
+    /// The largest value of a count. Durations have none.
+    pub max: i32,
 }
 
 pub const RETRY_SETTINGS: [RetrySetting; 5] = [
-    RetrySetting { name: "retry_count", field: "retryCount", default: "0", most: 5 },
-    RetrySetting { name: "max_doublings", field: "maxDoublings", default: "5", most: i32::MAX },
-    RetrySetting { name: "max_retry_duration", field: "maxRetryDuration", default: "0s", most: 0 },
-    RetrySetting { name: "min_backoff_duration", field: "minBackoffDuration", default: "5s", most: 0 },
-    RetrySetting { name: "max_backoff_duration", field: "maxBackoffDuration", default: "3600s", most: 0 },
+    RetrySetting { name: "retry_count", field: "retryCount", default: "0", max: 5 },
+    RetrySetting { name: "max_doublings", field: "maxDoublings", default: "5", max: i32::MAX },
+    RetrySetting { name: "max_retry_duration", field: "maxRetryDuration", default: "0s", max: 0 },
+    RetrySetting { name: "min_backoff_duration", field: "minBackoffDuration", default: "5s", max: 0 },
+    RetrySetting { name: "max_backoff_duration", field: "maxBackoffDuration", default: "3600s", max: 0 },
 ];
 
 impl RetrySetting {
@@ -33,20 +36,54 @@ impl RetrySetting {
         self.default.ends_with('s')
     }
 
-    /// To Scheduler, zero is the same as unset.
-    fn meaning(&self, setting: &Json) -> Option<f64> {
+    /// The number that Scheduler goes by. To Scheduler, zero is the same as unset.
+    fn effective(&self, setting: &Json) -> Option<f64> {
         let given = setting.as_f64().or(seconds(text(setting))).filter(|number| *number != 0.0);
         given.or(self.default.trim_end_matches('s').parse().ok())
     }
 }
 
-/// Scheduler has no labels, so the description is what marks a trigger as this job's own.
-fn description(job: &JobName) -> String {
-    format!("Runs the Cloud Run job {}/{}. Managed by its cloudrun_job resource.", job.region, job.job)
+/// Scheduler has no labels, so this description marks a trigger as its job's own. A trigger with the user's
+/// description has [`OWNER_HEADER`] instead.
+fn default_description(job: &JobName) -> String {
+    format!("Runs the Cloud Run job {}. {MANAGED}", owner(job))
 }
 
+fn owner(job: &JobName) -> String {
+    format!("{}/{}", job.region, job.job)
+}
+
+fn owner_header(trigger: &Json) -> Option<&str> {
+    let mut headers = trigger["httpTarget"]["headers"].as_object()?.iter();
+    headers.find(|(name, _)| name.eq_ignore_ascii_case(OWNER_HEADER))?.1.as_str()
+}
+
+/// Whether this job's `schedule` block wrote the trigger.
 pub fn belongs_to(trigger: &Json, job: &JobName) -> bool {
-    trigger["description"] == description(job)
+    trigger["description"] == default_description(job) || owner_header(trigger) == Some(&owner(job))
+}
+
+/// Whether any job's `schedule` block wrote the trigger.
+pub fn has_owner(trigger: &Json) -> bool {
+    text(&trigger["description"]).ends_with(MANAGED) || owner_header(trigger).is_some()
+}
+
+/// Whether the trigger calls this job's run URI, in any of the forms that Google has documented.
+pub fn runs(trigger: &Json, job: &JobName) -> bool {
+    let Ok(uri) = Url::parse(text(&trigger["httpTarget"]["uri"])) else { return false };
+    let Some(host_prefix) = uri.host_str().and_then(|host| host.strip_suffix("run.googleapis.com")) else {
+        return false;
+    };
+    let (project, region, call) = match uri.path().split('/').collect::<Vec<_>>()[..] {
+        ["", "v2", "projects", project, "locations", region, "jobs", call] => (project, region, call),
+        ["", "apis", _, "v1", "namespaces", project, "jobs", call] => {
+            (project, host_prefix.trim_end_matches('-'), call)
+        }
+        _ => return false,
+    };
+    (project == job.project || may_be_one_project(project, &job.project))
+        && region == job.region
+        && call.strip_suffix(":run") == Some(&job.job)
 }
 
 pub fn encode(id: &str, job: &JobName, block: &Value) -> Json {
@@ -54,7 +91,7 @@ pub fn encode(id: &str, job: &JobName, block: &Value) -> Json {
         overrides::encode(&block["overrides"]).map_or(json!({}), |overrides| json!({"overrides": overrides}));
     let mut trigger = json!({
         "name": id,
-        "description": description(job),
+        "description": default_description(job),
         "schedule": block["cron"].as_str().map(tidy),
         "timeZone": block["time_zone"].as_str(),
         "attemptDeadline": block["attempt_deadline"].as_text().unwrap_or(DEFAULT_ATTEMPT_DEADLINE),
@@ -66,6 +103,10 @@ pub fn encode(id: &str, job: &JobName, block: &Value) -> Json {
             "oauthToken": {"serviceAccountEmail": block["service_account"].as_str()},
         },
     });
+    if let Some(description) = block["description"].as_text() {
+        trigger["description"] = description.into();
+        trigger["httpTarget"]["headers"][OWNER_HEADER] = owner(job).into();
+    }
     for setting in &RETRY_SETTINGS {
         let written = block["retry_config"][0][setting.name].to_json();
         if !written.is_null() && written != "" {
@@ -81,7 +122,7 @@ fn tidy(cron: &str) -> String {
 }
 
 /// The block that describes a live trigger. Whatever means the same as in `prior` is spelt as it is there.
-pub fn project(trigger: &Json, prior: &Value) -> Value {
+pub fn decode(trigger: &Json, job: &JobName, prior: &Value) -> Value {
     let target = &trigger["httpTarget"];
     let mut block = prior.clone();
     let mut observe = |name: &str, live: &str, is_same: fn(&str, &str) -> bool| {
@@ -96,6 +137,10 @@ pub fn project(trigger: &Json, prior: &Value) -> Value {
     observe("attempt_deadline", deadline, |one, other| {
         seconds(one).or(seconds(DEFAULT_ATTEMPT_DEADLINE)) == seconds(other)
     });
+    let description = nfc(text(&trigger["description"]));
+    if description != prior["description"].as_text().unwrap_or(&default_description(job)) {
+        block.set("description", (description != default_description(job)).then_some(&*description));
+    }
 
     let body = STANDARD.decode(text(&target["body"])).unwrap_or_default();
     let run = if body.is_empty() { json!({}) } else { serde_json::from_slice(&body).unwrap_or_default() };
@@ -107,7 +152,7 @@ pub fn project(trigger: &Json, prior: &Value) -> Value {
         .with("target", describe(target, &body, &run))
         .with("paused", trigger["state"] == "PAUSED")
         .with("state", trigger["state"].as_str().unwrap_or("ENABLED"))
-        .with("retry_config", project_retries(&trigger["retryConfig"], &prior["retry_config"]))
+        .with("retry_config", decode_retries(&trigger["retryConfig"], &prior["retry_config"]))
 }
 
 /// The method and URI, and anything else about the request that would keep it from starting a run.
@@ -133,10 +178,10 @@ fn describe(target: &Json, body: &[u8], run: &Json) -> String {
         .fold(request, |all, (_, part)| format!("{all} (wrong {part})"))
 }
 
-fn project_retries(live: &Json, prior: &Value) -> Value {
+fn decode_retries(live: &Json, prior: &Value) -> Value {
     let mut block = prior[0].clone();
     for setting in &RETRY_SETTINGS {
-        if setting.meaning(&live[setting.field]) != setting.meaning(&block[setting.name].to_json()) {
+        if setting.effective(&live[setting.field]) != setting.effective(&block[setting.name].to_json()) {
             block.set(setting.name, Value::from_json(&live[setting.field]));
         }
     }
@@ -147,15 +192,18 @@ fn project_retries(live: &Json, prior: &Value) -> Value {
 mod tests {
     use super::*;
 
+    fn job() -> JobName {
+        JobName::new("p", "r", "j").unwrap()
+    }
+
     fn written_and_sent() -> (Value, Json) {
-        let job = JobName::new("p", "r", "j").unwrap();
         let block = json!({
             "cron": "0  3 * * *\n", "service_account": "A@p", "overrides": [{"task_count": 2}],
             "retry_config": [{"max_doublings": 0, "min_backoff_duration": "7.0s"}],
         });
         let job_value = Value::object([("project", "p"), ("location", "r"), ("name", "j")]);
-        let block = super::super::with_defaults(&Value::from_json(&block), &job_value);
-        let sent = encode("id", &job, &block);
+        let block = crate::schedule::block::with_defaults(&Value::from_json(&block), &job_value);
+        let sent = encode("id", &job(), &block);
         (block, sent)
     }
 
@@ -167,7 +215,32 @@ mod tests {
         live["httpTarget"]["headers"]["User-Agent"] = json!("Google-Cloud-Scheduler");
         live["httpTarget"]["oauthToken"] =
             json!({"serviceAccountEmail": "a@p", "scope": "https://www.googleapis.com/auth/cloud-platform"});
-        assert_eq!(project(&live, &block), block);
+        assert_eq!(decode(&live, &job(), &block), block);
+    }
+
+    #[test]
+    fn a_trigger_with_the_users_description_is_still_known_as_ours() {
+        let block = written_and_sent().0.with("description", "Nightly");
+        let sent = encode("id", &job(), &block);
+        assert_eq!(decode(&sent, &job(), &block), block);
+        assert!(belongs_to(&sent, &job()) && !belongs_to(&sent, &JobName::new("p", "r", "other").unwrap()));
+    }
+
+    #[test]
+    fn only_a_trigger_that_runs_this_job_can_be_adopted() {
+        for (uri, expected) in [
+            (job().run_uri(), true),
+            (job().run_uri_v1(), true),
+            (job().run_uri_v1().replace("/p/", "/123/"), true),
+            (job().run_uri().replace("//run", "//r-run"), true),
+            (job().run_uri().replace("/p/", "/q/"), false),
+            (job().run_uri().replace("/j:", "/jj:"), false),
+            (job().run_uri_v1().replace("//r-", "//s-"), false),
+            (job().run_uri().replace("googleapis", "example"), false),
+            (String::new(), false),
+        ] {
+            assert_eq!(runs(&json!({"httpTarget": {"uri": uri}}), &job()), expected, "{uri}");
+        }
     }
 
     #[test]
@@ -175,6 +248,7 @@ mod tests {
         let (block, sent) = written_and_sent();
         for (pointer, edit, argument) in [
             ("/schedule", json!("0 4 * * *"), "cron"),
+            ("/description", json!("Edited"), "description"),
             ("/timeZone", json!("Asia/Tokyo"), "time_zone"),
             ("/attemptDeadline", json!("20s"), "attempt_deadline"),
             ("/retryConfig", json!({"retryCount": 1}), "retry_config"),
@@ -187,7 +261,7 @@ mod tests {
         ] {
             let mut live = sent.clone();
             *live.pointer_mut(pointer).unwrap() = edit;
-            assert_ne!(project(&live, &block)[argument], block[argument], "{pointer}");
+            assert_ne!(decode(&live, &job(), &block)[argument], block[argument], "{pointer}");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 use serde_json::{Value, json};
 use testbed::{Cli, Provider, Workspace, eventually, on_both_clis};
 
-use crate::stand_in::{PROJECT, REGION, StandIn, Temper};
+use crate::stand_in::{Mode, PROJECT, REGION, StandIn};
 
 const IMAGE: &str = "mirror.gcr.io/library/busybox:1.37";
 
@@ -35,10 +35,7 @@ pub fn anywhere(scenario: impl Fn(&mut Scene)) {
 /// Terraform meets the plain stand-in and OpenTofu the awkward one, which covers both at no extra cost.
 pub fn on_stand_in(scenario: impl Fn(&mut Scene)) {
     on_both_clis(|cli| {
-        scenario(&mut Scene::simulated(
-            cli,
-            if cli == Cli::Terraform { Temper::Plain } else { Temper::Awkward },
-        ));
+        scenario(&mut Scene::simulated(cli, if cli == Cli::Terraform { Mode::Plain } else { Mode::Awkward }));
     });
 }
 
@@ -53,8 +50,8 @@ fn workspace(cli: Cli, project: &str, token: &str) -> Workspace {
 }
 
 impl Scene {
-    fn simulated(cli: Cli, temper: Temper) -> Self {
-        let stand_in = StandIn::start(temper);
+    fn simulated(cli: Cli, mode: Mode) -> Self {
+        let stand_in = StandIn::start(mode);
         let token = stand_in.world().issue("deployer@example.test");
         let mut workspace = workspace(cli, PROJECT, &token);
         for (service, path) in [

@@ -10,6 +10,7 @@ fn tokens_renew_themselves_and_reach_no_log() {
     on_stand_in(|scene| {
         let login = json!({
             "type": "authorized_user", "client_id": "id", "client_secret": "secret-client",
+            "quota_project_id": "adas-project",
             "refresh_token": "secret-login-ada", "token_uri": format!("{}/token", scene.google().url),
         });
         scene.write("login.json", login.to_string());
@@ -36,6 +37,14 @@ fn tokens_renew_themselves_and_reach_no_log() {
         let log = std::fs::read_to_string(log).unwrap();
         assert!(log.contains("401 Unauthorized") && !log.contains("secret-"));
         assert!(!scene.state().to_string().contains("secret-"));
+
+        scene
+            .configure(&(job("long", "echo", "") + "provider \"cloudrun\" { credentials = \"login.json\" }"));
+        scene.apply();
+        assert_eq!(
+            scene.google().requests("GET /long").pop().unwrap().headers["x-goog-user-project"],
+            "adas-project"
+        );
 
         scene.configure(&job("long", "echo", ""));
         scene

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cloud::{Scene, anywhere, execution, job, on_stand_in};
-use crate::stand_in::Fault;
+use crate::stand_in::{Fault, World};
 
 const RUN: &str = "cloudrun_job_execution.run";
 const DEPENDENT: &str = "resource \"terraform_data\" \"app\" { input = cloudrun_job_execution.run.status }\n";
@@ -139,5 +139,67 @@ fn a_lost_reply_never_runs_a_job_twice() {
             assert_eq!(scene.attributes(&format!("cloudrun_job_execution.{name}"))["status"], "SUCCEEDED");
         }
         assert_eq!(runs(scene), names.len() + 3);
+    });
+}
+
+#[test]
+fn a_run_is_found_although_the_list_lags_or_it_has_no_marker() {
+    on_stand_in(|scene| {
+        let google = scene.google();
+        scene.configure(&(job("lag", "echo", "") + &execution("run", "lag", "triggers = { n = 1 }")));
+        google.world().lists_lag = true;
+        google.inject("POST :run", &[Fault::LoseReply]);
+        scene.apply();
+        assert_eq!(runs(scene), 1);
+
+        // Now someone else's run is the job's latest, so only its count shows that ours is missing.
+        scene.change("n = 1", "n = 2");
+        let bury = |world: &mut World| {
+            let job = world.jobs.keys().next().unwrap().clone();
+            world.start_execution(&job, &format!("{job}/executions/theirs"), &json!(null), "them").unwrap();
+        };
+        google.inject("POST :run", &[Fault::LoseReplyThen(bury)]);
+        scene.apply_fails().assert_says("does not list all new executions yet");
+        google.world().lists_lag = false;
+        scene.apply();
+        assert_eq!(runs(scene), 3);
+
+        scene.change("n = 2", "n = 3");
+        google.world().denies_overrides = true;
+        google.inject("POST :run", &[Fault::Race(|_| ()), Fault::LoseReply]);
+        google.inject("GET /executions", &[Fault::Refuse(403, "PERMISSION_DENIED")]);
+        scene.apply_fails().assert_says("saved in state as in doubt");
+        scene.apply();
+        assert_eq!((runs(scene), scene.attributes(RUN)["status"].take()), (4, json!("SUCCEEDED")));
+    });
+}
+
+#[test]
+fn a_wait_logs_each_change_and_an_outage_during_it_repeats_nothing() {
+    on_stand_in(|scene| {
+        scene.configure(&[&job("slow", "sleep 900", ""), &execution("run", "slow", ""), DEPENDENT].concat());
+        let log = scene.home().join("log");
+        scene.env("TF_LOG_PROVIDER", "info").env("TF_LOG_PATH", &log);
+        let (google, poll) = (scene.google(), "GET /executions/slow- ");
+        let pass = Fault::Race(|_| ());
+        google.inject(poll, &[pass, pass, pass, Fault::Refuse(403, "PERMISSION_DENIED")]);
+        scene.apply_fails().assert_says("was not seen to finish").assert_says("in doubt");
+        let lines = std::fs::read_to_string(&log).unwrap();
+        for state in [
+            "Job slow: Cloud Run is applying the change",
+            "Job slow: ready",
+            "running; 0 of 1 tasks succeeded, 1 running",
+        ] {
+            assert_eq!(lines.matches(state).count(), 1, "{state} in {lines}");
+        }
+
+        google.inject(poll, &[pass, pass, pass, Fault::Race(World::wake)]);
+        scene.apply();
+        assert_eq!((runs(scene), google.requests("POST :cancel").len()), (1, 0));
+        assert_eq!(scene.attributes("terraform_data.app")["output"]["value"], "SUCCEEDED");
+
+        scene.change("sleep 900", "echo");
+        scene.run(&["apply", "-auto-approve", &format!("-replace={RUN}")]).assert_success();
+        assert_eq!(runs(scene), 2);
     });
 }

@@ -72,25 +72,6 @@ fn a_stray_page_during_a_wait_taints_nothing() {
 }
 
 #[test]
-fn a_token_outlives_a_failed_update_and_is_used_once() {
-    on_stand_in(|scene| {
-        scene.configure(&job("token", "echo one", ""));
-        scene.apply();
-        scene.configure(&job("token", "echo two", "start_execution_token = \"v2\""));
-        scene.change("busybox", "missing");
-        scene.apply_fails();
-        scene.change("missing", "busybox");
-        scene.apply();
-        scene.change("echo two", "echo three");
-        scene.apply();
-        let writes = scene.google().requests("PATCH run/ /token");
-        let tokens: Vec<_> = writes.iter().map(|write| write.body["startExecutionToken"].as_str()).collect();
-        assert_eq!(tokens, [Some("v2"), Some("v2"), None]);
-        scene.assert_empty_plan();
-    });
-}
-
-#[test]
 fn ctrl_c_during_a_create_keeps_the_job_and_the_next_apply_finishes() {
     on_stand_in(|scene| {
         scene.configure(&job("cut", "echo", &schedule("")));
@@ -109,10 +90,28 @@ fn ctrl_c_during_a_create_keeps_the_job_and_the_next_apply_finishes() {
 fn a_google_that_never_answers_fails_long_before_the_timeout() {
     on_stand_in(|scene| {
         scene.configure(&job("offline", "echo", ""));
-        // As a proxy, the stand-in refuses to connect to anything.
-        let endpoint = scene.google().url.replace("http:", "https:") + "/run/v2/";
+        let endpoint = format!("https://{}/run/v2/", testbed::dead_end());
         scene.env("GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT", endpoint);
         scene.apply_fails().assert_says("No answer from https://127.0.0.1").assert_says("Check the network");
         assert_eq!(scene.instance("cloudrun_job.offline"), None);
+    });
+}
+
+#[test]
+fn an_update_in_doubt_is_checked_by_the_next_apply_and_a_successor_is_spared() {
+    on_stand_in(|scene| {
+        let google = scene.google();
+        scene.configure(&job("doubt", "echo", ""));
+        scene.apply();
+        scene.change("busybox", "missing");
+        google.inject("PATCH run/ /doubt", &[LoseReply, Refuse(403, "PERMISSION_DENIED")]);
+        scene.apply_fails().assert_says("may have reached Google");
+        scene.apply_fails().assert_says("CONTAINER_MISSING");
+
+        google.world().jobs.values_mut().for_each(|job| job["uid"] = json!("successor"));
+        let unrefreshed = |command| scene.run(&[command, "-auto-approve", "-refresh=false"]);
+        unrefreshed("apply").assert_failure().assert_says("deleted and created again");
+        unrefreshed("destroy").assert_success();
+        assert_eq!(scene.job("doubt")["uid"], "successor");
     });
 }

@@ -145,23 +145,10 @@ fn values_known_only_after_apply_and_replacements() {
         assert_eq!(scene.job("job-one"), Value::Null);
 
         scene.google().world().jobs.remove(&scene.id("fixed"));
-        scene.apply().assert_says("1 added, 0 changed, 1 destroyed");
+        scene.apply().assert_says("0 added, 1 changed, 0 destroyed");
         scene.assert_empty_plan();
         let world = scene.google().world();
         assert_eq!(world.triggers.keys().collect::<Vec<_>>(), [&scene.id("fixed"), &scene.id("job-two")]);
-    });
-}
-
-#[test]
-fn an_execution_token_is_sent_once() {
-    on_stand_in(|scene| {
-        scene.configure(&job("once", "echo one", "start_execution_token = \"first\""));
-        scene.apply();
-        scene.cloud_run("POST", &format!("{}:run", scene.id("once")), json!({}));
-        scene.assert_empty_plan();
-        scene.change("echo one", "echo two");
-        scene.apply();
-        assert_eq!(scene.job("once")["executionCount"], 2);
     });
 }
 

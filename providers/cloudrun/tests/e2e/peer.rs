@@ -1,13 +1,15 @@
 //! The real hashicorp/google, against the same stand-in.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testbed::{Peer, Provider};
 
-use crate::cloud::{Scene, on_stand_in};
+use crate::cloud::{Scene, job, on_stand_in, schedule};
 
 /// Between them, these jobs set every argument of `google_cloud_run_v2_job`.
 const JOBS: &str = include_str!("peer.tf");
 const NAMES: [&str; 4] = ["least", "most", "zeros", "probes"];
+/// hashicorp/google otherwise waits ten seconds for each operation.
+const QUICK_POLLS: &str = "poll_interval = \"100ms\"";
 
 /// The bodies sent since the last call, by job, less what makes no difference to Google.
 fn take_bodies(scene: &Scene, method: &str) -> Vec<Value> {
@@ -61,14 +63,18 @@ fn we_send_what_it_sends_and_a_move_changes_nothing() {
             scene.apply();
             (created, take_bodies(scene, "PATCH"))
         };
-        let our_bodies = create_then_update(scene, &ours);
+        let mut our_bodies = create_then_update(scene, &ours);
+        // We also send back a limit that the configuration leaves to the server, since someone may have set it.
+        let limits = &mut our_bodies.1[2]["template"]["template"]["containers"][0]["resources"]["limits"];
+        limits.as_object_mut().unwrap().remove("cpu");
         scene.assert_empty_plan();
         scene.remove("terraform.tfstate");
         scene.google().world().jobs.clear();
         scene.google().world().requests.clear();
 
         scene.require(&Provider::peer(Peer::Google));
-        let their_bodies = create_then_update(scene, JOBS);
+        let their_bodies =
+            create_then_update(scene, &format!("{JOBS}provider \"google\" {{ {QUICK_POLLS} }}"));
         assert_same(&our_bodies.0, &their_bodies.0);
         assert_same(&our_bodies.1, &their_bodies.1);
 
@@ -79,5 +85,78 @@ fn we_send_what_it_sends_and_a_move_changes_nothing() {
         scene.apply().assert_says("0 added, 0 changed, 0 destroyed");
         scene.assert_empty_plan();
         assert!(scene.google().world().requests.iter().all(|request| request.method == "GET"));
+    });
+}
+
+const SCHEDULED_BY_GOOGLE: &str = r#"
+    resource "google_cloud_scheduler_job" "nightly" {
+      name        = "nightly"
+      description = "The nightly report"
+      schedule    = "0 3 1 1 *"
+      http_target {
+        http_method = "POST"
+        uri         = "https://europe-west1-run.googleapis.com/apis/run.googleapis.com/v1/namespaces/123456789012/jobs/${google_cloud_run_v2_job.nightly.name}:run"
+        oauth_token {
+          service_account_email = "@account"
+        }
+      }
+    }
+    resource "google_cloud_run_v2_job_iam_member" "nightly" {
+      name     = google_cloud_run_v2_job.nightly.name
+      location = "europe-west1"
+      role     = "roles/run.invoker"
+      member   = "serviceAccount:@account"
+    }
+"#;
+
+#[test]
+fn a_schedule_moves_over_with_its_scheduler_job_and_its_grant() {
+    if !testbed::needs_clis(8, 10) {
+        return;
+    }
+    on_stand_in(|scene| {
+        let provider = |name| format!("provider \"{name}\" {{\ndefault_labels = {{ env = \"prod\" }}\n}}\n");
+        let nightly = |more: &str| job("nightly", "echo", &format!("location = \"europe-west1\"\n{more}"));
+        scene.require(&Provider::peer(Peer::Google));
+        let theirs = nightly("").replace("cloudrun_job", "google_cloud_run_v2_job");
+        scene.configure(
+            &[
+                &provider("google").replace("\n}", &format!("\n{QUICK_POLLS}\n}}")),
+                &theirs,
+                SCHEDULED_BY_GOOGLE,
+            ]
+            .concat(),
+        );
+        scene.apply();
+
+        let moved = "moved {\nfrom = google_cloud_run_v2_job.nightly\nto = cloudrun_job.nightly\n}\n";
+        let ours = nightly(&schedule("description = \"The nightly report\"\n# adopt"));
+        scene.configure(&[&provider("cloudrun"), &ours, moved].concat());
+        let plan = scene.run(&["plan"]).assert_success();
+        plan.assert_says("Cloud Scheduler job nightly is someone else's").assert_says("`adopt = true`");
+        plan.assert_says("The grant of roles/run.invoker on job nightly is someone else's");
+
+        scene.change("# adopt", "adopt = true");
+        let removed = ["google_cloud_scheduler_job", "google_cloud_run_v2_job_iam_member"]
+            .map(|kind| format!("removed {{\nfrom = {kind}.nightly\nlifecycle {{ destroy = false }}\n}}\n"));
+        scene.write("removed.tf", removed.concat());
+        scene.google().world().requests.clear();
+        scene.apply().assert_says("will be adopted").assert_says("0 added, 1 changed, 0 destroyed");
+        let mut writes = std::mem::take(&mut scene.google().world().requests);
+        writes.retain(|request| request.method != "GET");
+        assert!(matches!(&writes[..], [only] if only.is("PATCH cloudscheduler /nightly")), "{writes:?}");
+        assert_eq!(scene.trigger("nightly")["description"], "The nightly report");
+        scene.scheduler("POST", &format!("{}:run", scene.id("nightly")), json!({}));
+        assert_eq!(scene.job("nightly")["executionCount"], 1);
+        scene.assert_empty_plan().assert_lacks("Warning");
+
+        // The block now owns both, so removing it removes them.
+        scene.remove("removed.tf");
+        scene.configure(&(provider("cloudrun") + &nightly("")));
+        scene.apply();
+        assert_eq!(
+            (scene.trigger("nightly"), scene.policy("nightly")["bindings"].take()),
+            (Value::Null, Value::Null)
+        );
     });
 }

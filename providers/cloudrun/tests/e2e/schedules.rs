@@ -74,8 +74,12 @@ fn what_others_made_is_left_alone() {
         let theirs = json!({"name": scene.id("taken"), "schedule": "* * * * *", "state": "ENABLED"});
         scene.google().world().triggers.insert(scene.id("taken"), theirs.clone());
 
-        configure(&schedule("paused = true"), &schedule("grant_invoker = false"));
-        scene.apply_fails().assert_says("give the schedule another `name`");
+        // A Scheduler job that runs something else is not adopted, even when asked.
+        configure(&schedule("paused = true"), &schedule("grant_invoker = false\nadopt = true"));
+        scene.configure(&(scene.read("main.tf") + &job("new", "echo", &schedule("name = \"taken\""))));
+        let failure = scene.apply_fails();
+        failure.assert_says("give the schedule another `name`").assert_says("It does not run this job");
+        assert_eq!((scene.instance("cloudrun_job.new"), scene.job("new")), (None, Value::Null));
         assert_eq!(scene.trigger("shared")["state"], "PAUSED");
 
         let elsewhere = schedule("grant_invoker = false\nregion = \"us-central1\"");
@@ -101,8 +105,10 @@ fn a_half_finished_apply_converges() {
         let protected = job("half", "echo", &schedule("")).replace("deletion_protection = false", "");
         scene.configure(&protected);
         google.inject("POST cloudscheduler /jobs", &denied);
+        scene.apply().assert_says("Cannot write Cloud Scheduler job half").assert_says("NOT SCHEDULED");
+        google.inject("POST cloudscheduler /jobs", &denied);
         scene.apply_fails().assert_says("Cannot write Cloud Scheduler job half");
-        scene.apply();
+        scene.apply().assert_says("0 added, 1 changed, 0 destroyed");
         assert_eq!(scene.trigger("half")["state"], "ENABLED");
 
         google.world().triggers.values_mut().for_each(|trigger| trigger["state"] = json!("UPDATE_FAILED"));
@@ -122,5 +128,34 @@ fn a_half_finished_apply_converges() {
         scene.configure("");
         scene.apply();
         assert_eq!(scene.trigger("half"), Value::Null, "the trigger of a job that was deleted elsewhere");
+    });
+}
+
+#[test]
+fn a_busy_scheduler_is_waited_for_and_a_deleted_job_comes_back_without_a_replacement() {
+    on_stand_in(|scene| {
+        let google = scene.google();
+        let more = "run_execution_token = \"v1\"\nlifecycle { prevent_destroy = true }";
+        let block = schedule("description = \"Monthly\"").replace("0 3 1 1 *", "1st monday 09:00");
+        scene.configure(&job("busy", "echo", &format!("{block}\n{more}")));
+        google.world().scheduler_busy_for = 2;
+        scene.apply().assert_lacks("Warning");
+        assert_eq!(google.requests("POST cloudscheduler /jobs").len(), 3);
+        assert_eq!(scene.trigger("busy")["schedule"], "1st monday 09:00");
+
+        scene.change("Monthly", "Each month");
+        google.world().scheduler_fails_updates = 2;
+        scene.apply();
+        let trigger = scene.trigger("busy");
+        assert_eq!((&trigger["state"], &trigger["description"]), (&json!("ENABLED"), &json!("Each month")));
+        assert_eq!(google.requests("PATCH cloudscheduler /busy").len(), 3);
+
+        scene.cloud_run("DELETE", &scene.id("busy"), Value::Null);
+        eventually("the job is gone", || scene.job("busy").is_null());
+        scene.apply().assert_says("was deleted elsewhere").assert_says("0 added, 1 changed, 0 destroyed");
+        assert_eq!(google.world().started.len(), 1, "the token stays spent");
+        assert_eq!(fire(scene, "busy")["creator"], scene.account);
+        assert!(google.requests("DELETE cloudscheduler /busy").is_empty());
+        scene.assert_empty_plan();
     });
 }

@@ -17,6 +17,23 @@ fn each_mistake_is_named_at_validate_time() {
         ("max_retries = 0", "execution_environment = \"gen2\"", "EXECUTION_ENVIRONMENT_GEN2"),
         ("[\"echo\"]", "[\"echo\", null]", "Null in a list"),
         ("@shell", "@shell\nresources { limits = { memory = \"2 gigs\" } }", "2 gigs"),
+        (
+            "deletion_protection = false",
+            "start_execution_token = \"a\"\nrun_execution_token = \"a\"",
+            "`start_execution_token` or `run_execution_token`",
+        ),
+        ("deletion_protection = false", "run_execution_token = \"../a\"", "only letters, digits and hyphens"),
+        (
+            "max_retries = 0",
+            "vpc_access {\nconnector = \"c\"\nnetwork_interfaces { network = \"n\" }\n}",
+            "`connector` or `network_interfaces`",
+        ),
+        (
+            "@shell",
+            "@shell\nenv {\nname = \"A\"\nvalue = \"a\"\nvalue_source {}\n}",
+            "`value` or `value_source` for \"A\"",
+        ),
+        ("max_retries = 0", "volumes {\nname = \"v\"\nempty_dir {}\ngcs {}\n}", "`empty_dir` or `gcs`"),
         ("deletion_protection = false", "labels = { \"run.googleapis.com/x\" = \"y\" }", "reserved"),
     ];
     on_stand_in(|scene| {

@@ -74,6 +74,9 @@ impl Execution {
 impl World {
     pub(super) fn run_job(&mut self, request: &Request, caller: &str) -> Answer {
         let job = request.name();
+        if self.denies_overrides && !request.body["overrides"].is_null() {
+            return Err(refusal(403, "PERMISSION_DENIED", "Permission 'run.jobs.runWithOverrides' denied."));
+        }
         let stored = self.jobs.get_mut(job).ok_or(not_found(job))?;
         if stored["terminalCondition"]["state"] == "CONDITION_FAILED" {
             return Err(refusal(400, "FAILED_PRECONDITION", "The job is not ready."));
@@ -103,6 +106,7 @@ impl World {
             "logUri": format!("https://console.cloud.google.com/logs/viewer?execution={short_name}"),
         });
         script.lines.iter().for_each(|line| self.log(name, task_count.as_i64().unwrap() - 1, line));
+        self.started.push(name.to_owned());
         self.executions.push(Execution {
             job: job.to_owned(),
             object: object.clone(),
@@ -142,7 +146,8 @@ impl World {
     pub(super) fn list_executions(&self, request: &Request) -> Answer {
         let job = request.name().trim_end_matches("/executions");
         self.jobs.get(job).ok_or(not_found(job))?;
-        let newest_first = self.executions.iter().rev().filter(|execution| execution.job == job);
+        let newest_first =
+            self.executions.iter().rev().filter(|execution| execution.job == job && !self.lists_lag);
         let objects: Vec<_> = newest_first.map(|execution| execution.object.clone()).collect();
         Ok(page("executions", &objects, request.query.get("pageToken").map(String::as_str)))
     }

@@ -1,6 +1,7 @@
 //! Jobs, their defaults and their long-running operations.
 //!
-//! An image or a secret whose name holds `missing` is accepted, and then fails the operation.
+//! An image or a secret whose name holds `missing` is accepted, and then fails the operation. A disk
+//! volume stands for the features that need a launch stage.
 
 use serde_json::{Value, json};
 
@@ -68,9 +69,8 @@ impl World {
         if request.query.get("validateOnly").is_some_and(|flag| flag == "true") {
             return Ok(json!({"metadata": job}));
         }
-        let token = job["startExecutionToken"].as_str().or(job["runExecutionToken"].as_str());
         let execution =
-            token.map(|token| format!("{name}/executions/{}-{token}", name.rsplit('/').next().unwrap()));
+            token_execution(&job, "startExecutionToken").or(token_execution(&job, "runExecutionToken"));
         if execution.as_ref().is_some_and(|execution| self.execution(execution).is_ok()) {
             return Err(refusal(409, "ALREADY_EXISTS", "The execution already exists."));
         }
@@ -93,10 +93,12 @@ impl World {
             json!(format!("{PROJECT_NUMBER}-compute@developer.gserviceaccount.com")),
         );
         or_default(task, "executionEnvironment", json!("EXECUTION_ENVIRONMENT_GEN2"));
+        rewrite_cloud_sql(task);
+        let memory = if task["containers"][1].is_null() { "512Mi" } else { "256Mi" };
         for container in items(task, "containers") {
             if container["resources"]["limits"].is_null() || self.is_awkward() {
                 or_default(&mut container["resources"]["limits"], "cpu", json!("1000m"));
-                or_default(&mut container["resources"]["limits"], "memory", json!("512Mi"));
+                or_default(&mut container["resources"]["limits"], "memory", json!(memory));
             }
             if self.is_awkward() {
                 container
@@ -132,8 +134,12 @@ impl World {
         self.jobs.get(name).cloned().ok_or(not_found(name))
     }
 
-    pub(super) fn delete_job(&mut self, name: &str) -> Answer {
+    pub(super) fn delete_job(&mut self, request: &Request) -> Answer {
+        let name = request.name();
         let job = self.jobs.get_mut(name).ok_or(not_found(name))?;
+        if request.query.get("etag").is_some_and(|etag| job["etag"] != *etag) {
+            return Err(refusal(409, "ABORTED", "Conflict: the job was changed by someone else."));
+        }
         job["deleteTime"] = json!(now());
         let job = job.clone();
         Ok(self.begin(name, Work::Delete, job))
@@ -151,10 +157,12 @@ impl World {
 
     pub(super) fn get_operation(&mut self, name: &str) -> Answer {
         let mut operation = self.operations.remove(name).ok_or(not_found(name))?;
-        if operation.polls_left > 0 && operation.work != Work::Execute {
+        let run = self.gating_run(&operation);
+        let is_running = run.as_ref().is_some_and(|run| run["completionTime"].is_null());
+        if operation.polls_left > 0 && operation.work != Work::Execute && !is_running {
             operation.polls_left -= 1;
             if operation.polls_left == 0 {
-                self.finish(&mut operation);
+                self.finish(&mut operation, run.is_some_and(|run| run["succeededCount"] != run["taskCount"]));
             }
         }
         if operation.work == Work::Execute {
@@ -172,7 +180,13 @@ impl World {
         Ok(answer)
     }
 
-    fn finish(&mut self, operation: &mut Operation) {
+    /// The execution of a write's `runExecutionToken`. The job is ready only when that has succeeded.
+    fn gating_run(&mut self, operation: &Operation) -> Option<Value> {
+        let name = token_execution(&operation.answer["metadata"], "runExecutionToken")?;
+        (operation.work == Work::Reconcile).then(|| self.get_execution(&name).ok())?
+    }
+
+    fn finish(&mut self, operation: &mut Operation, has_run_failed: bool) {
         operation.answer["done"] = json!(true);
         if !self.is_awkward() {
             operation.answer["response"] = operation.answer["metadata"].clone();
@@ -183,9 +197,13 @@ impl World {
             self.executions.retain(|execution| execution.job != operation.job);
         }
         let Some(job) = self.jobs.get_mut(&operation.job) else { return };
+        if job["generation"] != operation.answer["metadata"]["generation"] {
+            return;
+        }
+        let run_failure = has_run_failed.then_some(("UNKNOWN", "The execution failed."));
         job["reconciling"] = json!(false);
         job["observedGeneration"] = job["generation"].clone();
-        job["terminalCondition"] = match late_failure(job) {
+        job["terminalCondition"] = match late_failure(job).or(run_failure) {
             None => json!({"type": "Ready", "state": "CONDITION_SUCCEEDED"}),
             Some((reason, message)) => {
                 operation.answer["response"] = Value::Null;
@@ -194,6 +212,25 @@ impl World {
             }
         };
     }
+}
+
+fn token_execution(job: &Value, field: &str) -> Option<String> {
+    let name = job["name"].as_str()?;
+    Some(format!("{name}/executions/{}-{}", name.rsplit('/').next()?, job[field].as_str()?))
+}
+
+/// Google keeps Cloud SQL apart from the other volumes, and builds its volume and its mount anew for each reply.
+/// The path is rewritten in GoogleCloudPlatform/k8s-config-connector's recording `runjobsql`, at 5752d6c554.
+fn rewrite_cloud_sql(task: &mut Value) {
+    let Some(volumes) = task.get_mut("volumes").and_then(Value::as_array_mut) else { return };
+    volumes.sort_by_key(|volume| volume["cloudSqlInstance"].is_object());
+    let Some(volume) = volumes.last().filter(|volume| volume["cloudSqlInstance"].is_object()) else { return };
+    let name = volume["name"].clone();
+    let container = &mut task["containers"][0];
+    let others: Vec<_> =
+        items(container, "volumeMounts").filter(|it| it["name"] != name).map(Value::take).collect();
+    container["volumeMounts"] =
+        others.into_iter().chain([json!({"name": name, "mountPath": "/cloudsql"})]).collect();
 }
 
 fn late_failure(job: &Value) -> Option<(&'static str, &'static str)> {
@@ -222,6 +259,10 @@ fn validate(job: &Value) -> Result<(), Refusal> {
         Err(bad_field("job.template.template.containers[0].image", "an image is required"))
     } else if task["maxRetries"].as_i64().is_some_and(|retries| retries > 10) {
         Err(bad_field("job.template.template.max_retries", "must be between 0 and 10"))
+    } else if task["volumes"].to_string().contains("\"DISK\"") && job["launchStage"] != "BETA" {
+        Err(refusal(400, "FAILED_PRECONDITION", "Precondition check failed."))
+    } else if !job["startExecutionToken"].is_null() && !job["runExecutionToken"].is_null() {
+        Err(bad_field("job", "give one execution token, not both"))
     } else if !vpc["connector"].is_null() && !vpc["networkInterfaces"].is_null() {
         Err(bad_field(
             "job.template.template.vpc_access",

@@ -21,7 +21,7 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 
 pub use discovery::writable_fields;
-pub use world::{Fault, PROJECT, REGION, Request, Temper, World};
+pub use world::{Fault, Mode, PROJECT, PROJECT_NUMBER, REGION, Request, World};
 
 pub struct StandIn {
     pub url: String,
@@ -30,13 +30,13 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    pub fn start(temper: Temper) -> Self {
+    pub fn start(mode: Mode) -> Self {
         discovery::load();
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let world = Arc::new(Mutex::new(World { temper, ..World::default() }));
+        let world = Arc::new(Mutex::new(World { mode, ..World::default() }));
         let served = world.clone();
         let service = service_fn(move |request| serve(served.clone(), request));
         runtime.spawn(async move {

@@ -25,6 +25,11 @@ impl World {
 
     pub(super) fn patch_trigger(&mut self, request: &Request) -> Answer {
         let mut trigger = self.trigger(request.name())?.clone();
+        if self.scheduler_fails_updates > 0 {
+            self.scheduler_fails_updates -= 1;
+            trigger["state"] = json!("UPDATE_FAILED");
+            return self.store_trigger(request.name(), trigger);
+        }
         if trigger["state"] == "PAUSED" && self.is_awkward() {
             return Err(refusal(400, "FAILED_PRECONDITION", "Job.state must be ENABLED for UpdateJob."));
         }
@@ -71,7 +76,8 @@ impl World {
 
     pub(super) fn switch_trigger(&mut self, name: &str, from: &str, to: &str) -> Answer {
         let trigger = self.trigger(name)?;
-        if trigger["state"] != from {
+        // hashicorp/google resumes each job that it has just created, so Google must allow that.
+        if trigger["state"] != from && !(to == "ENABLED" && trigger["state"] == to) {
             return Err(refusal(400, "FAILED_PRECONDITION", format!("Job.state must be {from}.")));
         }
         trigger["state"] = json!(to);

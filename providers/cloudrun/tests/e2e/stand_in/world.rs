@@ -14,7 +14,7 @@ const REGIONS: [&str; 2] = [REGION, "us-central1"];
 
 /// Which way to behave where Google's behaviour is not documented.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Temper {
+pub enum Mode {
     /// Echoes what it is sent.
     #[default]
     Plain,
@@ -32,6 +32,8 @@ pub enum Fault {
     LoseRequest,
     /// Does the work, then hangs up.
     LoseReply,
+    /// Does the work, lets someone else act, then hangs up.
+    LoseReplyThen(fn(&mut World)),
     /// Lets someone else act first.
     Race(fn(&mut World)),
 }
@@ -87,12 +89,22 @@ pub fn bad_field(field: &str, description: &str) -> Refusal {
 
 #[derive(Default)]
 pub struct World {
-    pub temper: Temper,
+    pub mode: Mode,
     pub jobs: BTreeMap<String, Value>,
     pub policies: BTreeMap<String, Value>,
     pub operations: BTreeMap<String, Operation>,
     /// Oldest first.
     pub executions: Vec<Execution>,
+    /// The name of every execution that was ever started, even if its job is gone.
+    pub started: Vec<String>,
+    /// Lists leave out every execution, as they do with one that is new.
+    pub lists_lag: bool,
+    /// The caller lacks `run.jobs.runWithOverrides`.
+    pub denies_overrides: bool,
+    /// How many more changes Scheduler refuses as busy.
+    pub scheduler_busy_for: u32,
+    /// How many more updates leave a trigger in `UPDATE_FAILED`.
+    pub scheduler_fails_updates: u32,
     pub triggers: BTreeMap<String, Value>,
     pub log_entries: Vec<Value>,
     pub grants: HashMap<String, Grant>,
@@ -104,7 +116,7 @@ pub struct World {
 
 impl World {
     pub fn is_awkward(&self) -> bool {
-        self.temper == Temper::Awkward
+        self.mode == Mode::Awkward
     }
 
     pub fn next_serial(&mut self) -> u64 {
@@ -125,6 +137,11 @@ impl World {
             Some(Fault::LoseRequest) => return None,
             Some(Fault::LoseReply) => {
                 self.answer(request).unwrap();
+                return None;
+            }
+            Some(Fault::LoseReplyThen(act)) => {
+                self.answer(request).unwrap();
+                act(self);
                 return None;
             }
             Some(Fault::Race(act)) => {
@@ -170,11 +187,15 @@ impl World {
 
     fn dispatch(&mut self, method: &str, request: &Request, caller: &str) -> Answer {
         let name = request.name();
+        if method.starts_with("cloudscheduler") && request.method != "GET" && self.scheduler_busy_for > 0 {
+            self.scheduler_busy_for -= 1;
+            return Err(refusal(409, "ABORTED", "sync mutate calls cannot be queued"));
+        }
         match method.replace(".projects.locations", "").as_str() {
             "run.jobs.create" => self.create_job(request, caller),
             "run.jobs.get" => self.get_job(name),
             "run.jobs.patch" => self.patch_job(request, caller),
-            "run.jobs.delete" => self.delete_job(name),
+            "run.jobs.delete" => self.delete_job(request),
             "run.jobs.run" => self.run_job(request, caller),
             "run.jobs.getIamPolicy" => self.get_policy(request),
             "run.jobs.setIamPolicy" => self.set_policy(request),

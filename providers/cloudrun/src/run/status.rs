@@ -1,22 +1,8 @@
-//! What an execution says of itself.
+//! An execution's status.
 
 use serde_json::Value as Json;
-use tfplugin::{Attribute, Block, Type, Value};
 
-use crate::google::{items, text};
-use crate::name::short;
-
-/// The outputs that change while it runs, besides `status`: the attribute, the field and what it tells.
-const TIMES: [(&str, &str, &str); 2] = [
-    ("start_time", "startTime", "When it started."),
-    ("completion_time", "completionTime", "When it ended."),
-];
-const COUNTS: [(&str, &str, &str); 4] = [
-    ("succeeded_count", "succeededCount", "How many tasks succeeded."),
-    ("failed_count", "failedCount", "How many tasks failed."),
-    ("cancelled_count", "cancelledCount", "How many tasks were cancelled."),
-    ("retried_count", "retriedCount", "How many tasks were retried."),
-];
+use crate::json::{items, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -49,20 +35,11 @@ impl Status {
         }
     }
 
-    /// As a resource last saw it.
-    pub fn recorded(state: &Value) -> Self {
-        let known = [Self::Running, Self::Succeeded, Self::Failed, Self::Cancelled];
-        known
-            .into_iter()
-            .find(|status| state["status"].as_str() == Some(status.name()))
-            .unwrap_or(Self::Pending)
-    }
-
     pub fn has_ended(self) -> bool {
         !matches!(self, Self::Pending | Self::Running)
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Pending => "PENDING",
             Self::Running => "RUNNING",
@@ -80,33 +57,28 @@ pub fn completed(execution: &Json) -> &Json {
         .unwrap_or(&Json::Null)
 }
 
-pub fn outputs() -> Block {
-    let fixed = [
-        ("id", "The execution's full name."),
-        ("name", "Its short name."),
-        ("status", "`PENDING`, `RUNNING`, `SUCCEEDED`, `FAILED` or `CANCELLED`, as last seen."),
-        ("log_uri", "Its logs in the console."),
-    ];
-    let texts = fixed.into_iter().chain(TIMES.map(|(name, _, description)| (name, description)));
-    let attributes = (texts
-        .map(|(name, description)| (name, Attribute::computed(Type::String, description))))
-    .chain(COUNTS.map(|(name, _, description)| (name, Attribute::computed(Type::Number, description))));
-    attributes.fold(Block::default(), |block, (name, attribute)| block.attribute(name, attribute))
-}
-
-/// Writes the outputs.
-pub fn record(execution: &Json, state: &mut Value) {
-    if state["id"].as_str().is_none() {
-        state.set("id", text(&execution["name"]));
-        state.set("name", short(text(&execution["name"])));
+/// An execution's state in words, such as "running; 1 of 3 tasks succeeded, 2 running".
+pub fn describe(execution: &Json) -> String {
+    let state = match Status::of(execution) {
+        status if !status.has_ended() && completed(execution)["executionReason"] == "CANCELLING" => {
+            "being cancelled"
+        }
+        Status::Pending => "waiting to start",
+        Status::Running => "running",
+        Status::Succeeded => "succeeded",
+        Status::Failed => "failed",
+        Status::Cancelled => "cancelled",
+    };
+    let count = |field: &str| execution[field].as_i64().unwrap_or(0);
+    let mut words = format!("{state}; {} of {} tasks succeeded", count("succeededCount"), count("taskCount"));
+    for what in ["running", "failed", "retried", "cancelled"] {
+        if let tasks @ 1.. = count(&format!("{what}Count")) {
+            words += &format!(", {tasks} {what}");
+        }
     }
-    state.set("status", Status::of(execution).name());
-    state.set("log_uri", execution["logUri"].as_str());
-    for (name, field, _) in TIMES {
-        state.set(name, execution[field].as_str());
-    }
-    for (name, field, _) in COUNTS {
-        state.set(name, execution[field].as_i64().unwrap_or(0));
+    match text(&completed(execution)["message"]) {
+        "" => words,
+        message => format!("{words}; {message}"),
     }
 }
 
@@ -115,6 +87,18 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn progress_is_told_in_words() {
+        let execution = json!({
+            "conditions": [{"type": "Completed", "state": "CONDITION_RECONCILING", "message": "Waiting for quota."}],
+            "taskCount": 3, "succeededCount": 1, "runningCount": 2, "retriedCount": 1,
+        });
+        assert_eq!(
+            describe(&execution),
+            "running; 1 of 3 tasks succeeded, 2 running, 1 retried; Waiting for quota."
+        );
+    }
 
     #[test]
     fn the_completed_condition_decides() {

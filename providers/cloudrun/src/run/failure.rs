@@ -4,7 +4,8 @@ use runs::{Deadline, Report};
 use serde_json::Value as Json;
 
 use super::status::{Status, completed};
-use crate::google::{GRACE, Google, items, text};
+use crate::google::{GRACE, Google};
+use crate::json::{items, text};
 use crate::name::{JobName, short};
 
 pub async fn explain(
@@ -39,7 +40,7 @@ pub async fn explain(
     with_link(report, job, id, execution["logUri"].as_str())
 }
 
-/// As advice, which is never cut short, and indented, which the CLI never wraps.
+/// Adds the console link. It is advice, so that it is never cut short, and indented, so that the CLI never wraps it.
 pub fn with_link(report: Report, job: &JobName, execution: &str, log_uri: Option<&str>) -> Report {
     let JobName { project, region, .. } = job;
     let name = short(execution);
@@ -49,7 +50,7 @@ pub fn with_link(report: Report, job: &JobName, execution: &str, log_uri: Option
     report.advice(format!(" Console: {}", log_uri.unwrap_or(&page)))
 }
 
-/// The `Completed` condition, then any other that failed: faults in setting up are told there.
+/// The `Completed` condition, then any other failed condition, which is where a missing image shows.
 fn reason(execution: &Json) -> String {
     let others = items(&execution["conditions"]).iter().filter(|each| each["state"] == "CONDITION_FAILED");
     let mut lines: Vec<String> = Vec::new();
