@@ -2,18 +2,22 @@
 //! so that the repository holds facts only.
 //!
 //! Reading its doc comments takes no time, where compiling it a second time for this script would
-//! take a minute. If its sources are not in Cargo's registry folder, there is no hover text.
+//! take a minute. Cargo says where the sources of the locked version are.
 
 use std::{
     env, fs, io,
     path::{Path, PathBuf},
+    process::Command,
 };
+
+use serde_json::Value as Json;
 
 const SHAPES: &str = "tables/shapes.json";
 const LONGEST: usize = 200;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={SHAPES}");
+    println!("cargo::rerun-if-changed=../../Cargo.lock");
     let mut lines = String::new();
     match newest_definitions() {
         Some(folder) => collect(&folder, &fs::read_to_string(SHAPES)?, &mut lines)?,
@@ -37,13 +41,13 @@ fn name(path: &Path) -> &str {
 
 /// The folder of the newest Kubernetes version, such as `src/v1_37`.
 fn newest_definitions() -> Option<PathBuf> {
-    let home =
-        env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")))?;
-    let packages = children(&home.join("registry/src")).into_iter().flat_map(|registry| children(&registry));
-    let versions = packages
-        .filter(|package| name(package).starts_with("k8s-openapi-0"))
-        .flat_map(|package| children(&package.join("src")));
-    versions
+    // Without the filter, Cargo would download the packages of every platform.
+    let mut cargo = Command::new(env::var_os("CARGO")?);
+    cargo.args(["metadata", "--format-version=1", "--filter-platform", &env::var("TARGET").ok()?]);
+    let metadata: Json = serde_json::from_slice(&cargo.output().ok()?.stdout).ok()?;
+    let package = metadata["packages"].as_array()?.iter().find(|package| package["name"] == "k8s-openapi")?;
+    children(&Path::new(package["manifest_path"].as_str()?).with_file_name("src"))
+        .into_iter()
         .filter_map(|folder| Some((name(&folder).strip_prefix("v1_")?.parse::<u32>().ok()?, folder)))
         .max()
         .map(|(_, folder)| folder)

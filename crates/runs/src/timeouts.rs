@@ -59,12 +59,14 @@ impl Timeouts<'_> {
 
     /// The deadline for an operation that starts now, from a resource's plan or state.
     pub fn deadline(self, call: &Call, resource: &Value, operation: Operation) -> Deadline {
-        let written = resource
-            .at(&Self::path(resource, operation))
-            .as_text()
-            .and_then(|text| parse_duration(text).ok());
+        let written = Self::written(resource, operation);
         let default = self.0.iter().find(|(listed, _)| *listed == operation).map(|(_, default)| *default);
         Deadline::new(call, written.or(default).unwrap_or(Self::FALLBACK))
+    }
+
+    /// The limit that a resource's plan or state gives an operation, if it gives one.
+    pub fn written(resource: &Value, operation: Operation) -> Option<Duration> {
+        parse_duration(resource.at(&Self::path(resource, operation)).as_text()?).ok()
     }
 
     /// Some inherited schemas have the block as a list of one.

@@ -20,7 +20,7 @@ impl Mapping<'_> {
 
     /// Like [`Mapping::encode`], with the server's known defaults filled in. Two of these differ
     /// only where the object would.
-    pub fn picture(&self, value: &Value, record: &Record) -> Json {
+    pub fn encode_with_defaults(&self, value: &Value, record: &Record) -> Json {
         Encoder { mapping: *self, live: &Json::Null, fills_in: true }
             .object(self.root, value, &record.marks)
             .into()
@@ -111,7 +111,7 @@ impl Encoder<'_> {
     }
 }
 
-/// What the provider that we replace sorts a set by, so that both make the same object.
+/// What Terraform's SDK sorts a set by, so that a provider built on it makes the same object.
 fn sdk_hash(field: &Field, item: &Json) -> Option<String> {
     let pattern = field.hashed.as_deref().or(field.inherited.then_some("{}"))?;
     let item = item.get("name").unwrap_or(item);

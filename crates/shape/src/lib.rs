@@ -1,5 +1,6 @@
 //! One engine that maps Terraform values to an API's JSON and back, and plans, driven by a
-//! [`Table`]. It does no I/O and knows no API.
+//! [`Table`]. It does no I/O. It knows no API's fields, though it knows Kubernetes' quantities and times, and the
+//! order in which Terraform's SDK keeps a set.
 //!
 //! A resource's life goes through a [`Mapping`]:
 //!
@@ -13,6 +14,7 @@
 //! add its own. Plans may keep values that the configuration lacks, so a resource that uses this
 //! must set `legacy_type_system`.
 
+mod added;
 mod encode;
 mod locate;
 mod meaning;
@@ -28,6 +30,7 @@ mod table;
 mod tests;
 mod validate;
 
+pub use added::Added;
 pub use locate::{JsonStep, parse_json_path};
 pub use plan::Planned;
 pub use project::Settled;
@@ -72,6 +75,11 @@ pub trait Conventions: Sync {
     /// error is a sentence, and must not quote a sensitive value.
     fn check(&self, _rule: &str, _value: &Value) -> Result<(), String> {
         Ok(())
+    }
+
+    /// Whether the server would choose another value for an unset field, as a block goes from `prior` to `config`.
+    fn is_chosen_again(&self, _field: &Field, _prior: &Value, _config: &Value) -> bool {
+        false
     }
 
     /// Hover text for a field.

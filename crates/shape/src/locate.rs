@@ -40,6 +40,26 @@ impl Mapping<'_> {
         self.descend(self.root, value, steps, Path::default())
     }
 
+    /// Whether the provider that a field was [inherited](Field::inherited) from shows a change at this place in
+    /// the JSON though the configuration lacks it.
+    pub fn is_inherited(&self, steps: &[JsonStep]) -> bool {
+        let (mut shape, mut steps) = (self.root, steps);
+        while let [JsonStep::Key(key), rest @ ..] = steps {
+            let Some(field) =
+                self.field_for(shape, &Value::Null, key, rest).filter(|field| !field.is_computed())
+            else {
+                return false;
+            };
+            let Some(inner) = self.shape_of(field) else { return field.inherited };
+            steps = match rest {
+                _ if field.json.is_none() => steps,
+                [JsonStep::Index(_), rest @ ..] | rest => rest,
+            };
+            shape = inner;
+        }
+        shape.fields.iter().any(|field| field.inherited)
+    }
+
     fn descend(&self, shape: &Shape, block: &Value, steps: &[JsonStep], at: Path) -> Path {
         let [JsonStep::Key(key), rest @ ..] = steps else { return at };
         let Some(field) = self.field_for(shape, block, key, rest) else { return at };

@@ -1,5 +1,7 @@
 //! Which item of one list is which item of another.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use serde_json::Value as Json;
 use tfplugin::Value;
 
@@ -8,35 +10,65 @@ use crate::{Field, Shape, meaning::is_zero};
 /// For each item of one list, its partner in another.
 pub struct Pairs {
     partners: Vec<Option<usize>>,
-    taken: Vec<bool>,
+    /// The reverse: for each item of the other list, its partner in this one.
+    holders: Vec<Option<usize>>,
 }
 
 impl Pairs {
     /// Pairs items that `belong` together, preferring those in the same position.
     pub fn find(ours: usize, theirs: usize, belong: impl FnMut(usize, usize) -> bool) -> Self {
-        let mut pairs = Self { partners: vec![None; ours], taken: vec![false; theirs] };
+        let mut pairs = Self::none(ours, theirs);
         pairs.find_more(belong);
         pairs
     }
 
-    /// Pairs the items of a list with keys.
+    fn none(ours: usize, theirs: usize) -> Self {
+        Self { partners: vec![None; ours], holders: vec![None; theirs] }
+    }
+
+    /// Pairs the items of a list with keys, each by one look-up.
     pub fn by_key(ours: &[Key], theirs: &[Key]) -> Self {
-        let mut pairs =
-            Self::find(ours.len(), theirs.len(), |index, other| ours[index].0[0] == theirs[other].0[0]);
-        pairs.find_more(|index, other| {
-            let Key([_, fallback]) = &ours[index];
-            !fallback.is_empty() && !ours[index].has_unknown() && *fallback == theirs[other].0[1]
-        });
+        let mut pairs = Self::none(ours.len(), theirs.len());
+        pairs.join_equal(|index| Some(&ours[index].0[0]), |other| &theirs[other].0[0]);
+        let fallback = |index: usize| {
+            Some(&ours[index].0[1])
+                .filter(|key| !key.iter().all(Value::is_null) && !ours[index].has_unknown())
+        };
+        pairs.join_equal(fallback, |other| &theirs[other].0[1]);
         pairs
+    }
+
+    /// Pairs the items that are left and have equal keys, preferring those in the same position.
+    fn join_equal<'k>(
+        &mut self,
+        ours: impl Fn(usize) -> Option<&'k Vec<Value>>,
+        theirs: impl Fn(usize) -> &'k Vec<Value>,
+    ) {
+        for index in self.single().collect::<Vec<_>>() {
+            if self.holders.get(index) == Some(&None) && ours(index) == Some(theirs(index)) {
+                self.join(index, index);
+            }
+        }
+        let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
+        self.left_over().for_each(|other| waiting.entry(theirs(other)).or_default().push_back(other));
+        for index in self.single().collect::<Vec<_>>() {
+            if let Some(other) = ours(index).and_then(|key| waiting.get_mut(key)?.pop_front()) {
+                self.join(index, other);
+            }
+        }
     }
 
     /// The same as [`Pairs::find`], among the items that are left.
     pub fn find_more(&mut self, mut belong: impl FnMut(usize, usize) -> bool) {
-        let (ours, theirs) = (self.partners.len(), self.taken.len());
-        let in_place = (0..ours.min(theirs)).map(|index| (index, index));
-        let moved = (0..ours).flat_map(|index| (0..theirs).map(move |other| (index, other)));
-        for (index, other) in in_place.chain(moved.filter(|(index, other)| index != other)) {
-            if self.partners[index].is_none() && !self.taken[other] && belong(index, other) {
+        for index in self.single().collect::<Vec<_>>() {
+            if self.holders.get(index) == Some(&None) && belong(index, index) {
+                self.join(index, index);
+            }
+        }
+        let mut left_over: VecDeque<_> = self.left_over().collect();
+        for index in self.single().collect::<Vec<_>>() {
+            let found = left_over.iter().position(|&other| other != index && belong(index, other));
+            if let Some(other) = found.and_then(|at| left_over.remove(at)) {
                 self.join(index, other);
             }
         }
@@ -57,7 +89,7 @@ impl Pairs {
 
     /// The item of ours that has `other` as its partner.
     pub fn holder(&self, other: usize) -> Option<usize> {
-        self.partners.iter().position(|partner| *partner == Some(other))
+        self.holders.get(other).copied().flatten()
     }
 
     /// Our items without a partner.
@@ -67,12 +99,12 @@ impl Pairs {
 
     /// Their items without a partner.
     pub fn left_over(&self) -> impl Iterator<Item = usize> {
-        (0..self.taken.len()).filter(|&other| !self.taken[other])
+        (0..self.holders.len()).filter(|&other| self.holders[other].is_none())
     }
 
     fn join(&mut self, index: usize, other: usize) {
         self.partners[index] = Some(other);
-        self.taken[other] = true;
+        self.holders[other] = Some(index);
     }
 }
 

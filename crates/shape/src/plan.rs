@@ -104,7 +104,8 @@ impl Planner<'_> {
         for field in leaders_first {
             let old = old.map(|old| {
                 let moved =
-                    field.follows.iter().any(|name| new.value[name.as_str()] != old.value[name.as_str()]);
+                    field.follows.iter().any(|name| new.value[name.as_str()] != old.value[name.as_str()])
+                        || self.mapping.conventions.is_chosen_again(field, old.value, config);
                 Old { value: &old.value[field.name.as_str()], reset: old.reset || moved, ..old }
             });
             let configured =
@@ -188,7 +189,7 @@ impl Planner<'_> {
             Value::Null => configured.clone(),
             default => default,
         };
-        // A written `{}` empties a map in the provider that we replace. It is also how secrets are withdrawn.
+        // A written `{}` empties a map in hashicorp/kubernetes. It is also how secrets are withdrawn.
         let empties =
             matches!(configured, Value::Object(_)) && (self.stage == Stage::Switched || field.sensitive);
         let origin = old.map(|old| match old.marks.origin(&field.name, self.stage) {
@@ -346,7 +347,7 @@ impl Planner<'_> {
         }
 
         let plan_item = |index: usize| {
-            let Some(rank) = unmatched.iter().position(|&at| at == index) else {
+            let Ok(rank) = unmatched.binary_search(&index) else {
                 return (plan(index, pairs.partner(index), false), pairs.partner(index));
             };
             let is_undecided =
@@ -356,7 +357,7 @@ impl Planner<'_> {
             // Apply plans again with the unknowns resolved, and must agree with whatever we say now.
             if is_undecided {
                 for alternative in candidates.iter().copied().map(Some).chain([None]) {
-                    self.blur(shape, &mut planned.value, &plan(index, alternative, false).value);
+                    self.mark_unknown(shape, &mut planned.value, &plan(index, alternative, false).value);
                 }
             }
             (planned, partner)
@@ -373,13 +374,13 @@ impl Planner<'_> {
     }
 
     /// Makes unknown each attribute on which two plans of one block differ.
-    fn blur(&self, shape: &Shape, planned: &mut Value, alternative: &Value) {
+    fn mark_unknown(&self, shape: &Shape, planned: &mut Value, alternative: &Value) {
         match planned {
             Value::List(items) => {
                 items
                     .iter_mut()
                     .zip(alternative.items())
-                    .for_each(|(item, other)| self.blur(shape, item, other));
+                    .for_each(|(item, other)| self.mark_unknown(shape, item, other));
             }
             Value::Object(entries) => {
                 for field in &shape.fields {
@@ -388,7 +389,7 @@ impl Planner<'_> {
                         entries.get_mut(&field.name).filter(|value| *value != other),
                         self.mapping.shape_of(field),
                     ) {
-                        (Some(value), Some(inner)) => self.blur(inner, value, other),
+                        (Some(value), Some(inner)) => self.mark_unknown(inner, value, other),
                         (Some(value), None) => *value = Value::Unknown,
                         (None, _) => {}
                     }

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use tfplugin::{Path, Step, Value, nfc};
 
 use crate::{
-    Author, Field, Form, Mapping, Mode, Record, Shape,
+    Added, Author, Field, Form, Mapping, Mode, Record, Shape,
     meaning::is_zero,
     pairing::{Key, Pairs},
     record::{Marks, NO_MARKS, Origin, Stage},
@@ -28,12 +28,24 @@ impl Mapping<'_> {
     /// can change, and they keep their spelling while they mean the same. After
     /// [`Record::importing`] it takes the whole object.
     pub fn refresh(&self, state: &Value, record: &Record, live: &Json) -> (Value, Record) {
+        self.refresh_taking(state, record, live, Added::NONE)
+    }
+
+    /// The same, but also takes the parts of `live` that others `added`, as if the user had written them.
+    pub fn refresh_taking(
+        &self,
+        state: &Value,
+        record: &Record,
+        live: &Json,
+        added: &Added,
+    ) -> (Value, Record) {
         let (stage, guide) = match record.stage {
             Stage::Importing => (Stage::Imported, None),
             Stage::Foreign => (Stage::Switched, Some((state, &record.marks))),
             stage => (stage, Some((state, &record.marks))),
         };
-        let (value, marks) = Reader::new(*self, Purpose::Refresh, stage).root(state, guide, live);
+        let (value, marks) =
+            Reader { added, ..Reader::new(*self, Purpose::Refresh, stage) }.root(state, guide, live);
         (value, Record { stage, marks })
     }
 
@@ -66,11 +78,13 @@ struct Reader<'a> {
     stage: Stage,
     path: Vec<Step>,
     dropped: Vec<Path>,
+    /// What others added to the value that is being read.
+    added: &'a Added,
 }
 
 impl<'a> Reader<'a> {
     fn new(mapping: Mapping<'a>, purpose: Purpose, stage: Stage) -> Self {
-        Self { mapping, purpose, stage, path: Vec::new(), dropped: Vec::new() }
+        Self { mapping, purpose, stage, path: Vec::new(), dropped: Vec::new(), added: Added::NONE }
     }
 
     fn root(&mut self, state: &Value, guide: Guide<'_>, live: &Json) -> (Value, Marks) {
@@ -96,29 +110,51 @@ impl<'a> Reader<'a> {
             let value = match (guide, self.mapping.shape_of(field)) {
                 (None, None) => self.taken_attribute(field, live),
                 (None, Some(inner)) => self.taken_blocks(field, inner, live),
-                (Some((block, old)), inner) => {
-                    let held = &block[field.name.as_str()];
-                    let mut origin = old.origin(&field.name, self.stage);
-                    let value = match inner {
-                        Some(inner) => self.blocks(field, inner, (held, old), live, &mut origin, &mut marks),
-                        None if field.applies(block) || held.is_unknown() => {
-                            self.attribute(field, held, live, &mut origin)
-                        }
-                        None => held.clone(),
-                    };
-                    marks.mark(&field.name, origin);
-                    value
-                        .entries()
-                        .keys()
-                        .filter(|key| old.keeps_key(field, key))
-                        .for_each(|key| marks.keep_key(field, key));
-                    value
-                }
+                (Some(guide), _) => self.guided(field, guide, live, &mut marks),
             };
             self.path.pop();
             entries.insert(field.name.clone(), value);
         }
         (Value::Object(entries), marks)
+    }
+
+    /// One field of a block that state has.
+    fn guided(
+        &mut self,
+        field: &Field,
+        (block, old): (&Value, &Marks),
+        live: &Json,
+        marks: &mut Marks,
+    ) -> Value {
+        let (held, around) = (&block[field.name.as_str()], self.added);
+        let mut origin = old.origin(&field.name, self.stage);
+        let is_removable = field.mode != Mode::Computed && !field.sticky && !field.input_only;
+        self.added = if is_removable && field.json.is_some() || field.is_level() {
+            around.field(field)
+        } else {
+            Added::NONE
+        };
+        let value = match self.mapping.shape_of(field) {
+            _ if !field.applies(block)
+                && !held.is_unknown()
+                && (field.shape().is_none() || origin != Origin::Kept) =>
+            {
+                held.clone()
+            }
+            Some(inner) => self.blocks(field, inner, (held, old), live, &mut origin, marks),
+            None => self.attribute(field, held, live, &mut origin),
+        };
+        self.added = around;
+        marks.mark(&field.name, origin);
+        if origin == Origin::Written && self.stage != Stage::Written {
+            marks.mark_written(&field.name);
+        }
+        value
+            .entries()
+            .keys()
+            .filter(|key| old.keeps_key(field, key))
+            .for_each(|key| marks.keep_key(field, key));
+        value
     }
 
     fn taken_attribute(&self, field: &Field, live: &Json) -> Value {
@@ -145,6 +181,13 @@ impl<'a> Reader<'a> {
             || field.is_computed() && (*origin == Origin::Kept || *origin == Origin::Unsure && is_zero(held));
         if held.is_unknown() {
             return self.taken_attribute(field, live);
+        }
+        if !self.added.is_empty() {
+            *origin = Origin::Written;
+            let is_wanted = |key: &str| {
+                !self.added.key(key).is_empty() || !is_the_servers && held.entries().contains_key(key)
+            };
+            return respell(field, held, self.decode(field, live, is_wanted));
         }
         let is_unconfigured = held.is_null() || field.form != Form::One && is_zero(held);
         if field.json.is_none() || field.input_only || is_unconfigured && !is_the_servers {
@@ -239,13 +282,22 @@ impl<'a> Reader<'a> {
         marks: &mut Marks,
     ) -> Value {
         let items = field.items(held);
-        // The provider that we replace forgets an empty block that it wrote.
+        // hashicorp/kubernetes forgets an empty block that it wrote.
         let was_forgotten = self.stage == Stage::Switched
             && !field.attribute
             && field.read(live).as_object().is_some_and(|object| object.is_empty());
         let is_the_servers = field.mode == Mode::Computed
             || *origin == Origin::Kept
             || items.is_empty() && (field.is_computed() || was_forgotten && field.json.is_some());
+        if !self.added.is_empty() && !field.is_level() {
+            let has_none_of_ours = is_the_servers || items.is_empty() || *origin == Origin::Absent;
+            *origin = Origin::Written;
+            if has_none_of_ours {
+                let (values, inner) = self.added_items(field, shape, live).into_iter().unzip();
+                marks.set_items(field, inner);
+                return field.assemble(values, held);
+            }
+        }
         if held.is_unknown()
             || is_the_servers
                 && (self.purpose == Purpose::Refresh || items.is_empty() && field.mode != Mode::Computed)
@@ -274,6 +326,20 @@ impl<'a> Reader<'a> {
         let (values, inner) = read(self, field, shape, items, old, found).into_iter().unzip();
         marks.set_items(field, inner);
         field.assemble(values, held)
+    }
+
+    /// The blocks that have additions, with nothing else in them.
+    fn added_items(&mut self, field: &Field, shape: &Shape, live: &Json) -> Vec<(Value, Marks)> {
+        let (list, mut items) = (self.added, Vec::new());
+        for (index, item) in live_items(field, shape, live).iter().enumerate() {
+            self.added = list.item(field, index);
+            if !self.added.is_empty() {
+                let guide = (!self.added.is_whole()).then_some((&Value::Null, &NO_MARKS));
+                items.push(self.object(shape, guide, item));
+            }
+        }
+        self.added = list;
+        items
     }
 
     /// Whether these blocks would be sent with nothing in them.
@@ -308,7 +374,7 @@ impl<'a> Reader<'a> {
         pairs
     }
 
-    /// The items that the object has, in its order, less those that others added to a list with keys.
+    /// The items that the object has, in its order, less those in a list with keys that are neither ours nor drift.
     fn refreshed_items(
         &mut self,
         field: &Field,
@@ -318,13 +384,17 @@ impl<'a> Reader<'a> {
         found: &[Json],
     ) -> Vec<(Value, Marks)> {
         let pairs = self.pair(field, shape, held, old, found);
-        let mut items = Vec::new();
+        let (list, mut items) = (self.added, Vec::new());
         for (other, live) in found.iter().enumerate() {
             let guide = pairs.holder(other).map(|index| (&held[index], old.item(field, index)));
-            if guide.is_some() || field.is_owned_whole() {
+            let added = list.item(field, other);
+            // A configured item whose key was altered is listed as added, in case it finds no partner here.
+            self.added = if added.is_whole() && guide.is_some() { Added::NONE } else { added };
+            if guide.is_some() || field.is_owned_whole() || added.is_whole() {
                 items.push(self.object(shape, guide, live));
             }
         }
+        self.added = list;
         if field.form == Form::First && !items.is_empty() {
             items.extend((1..held.len()).map(|index| (held[index].clone(), old.item(field, index).clone())));
         }

@@ -56,12 +56,19 @@ pub(crate) struct Marks {
     kept: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     absent: BTreeSet<String>,
+    /// Values that a plan has to take as written, though the rest are unsure.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    written: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty", rename = "in")]
     inside: BTreeMap<String, Vec<Marks>>,
 }
 
-pub(crate) static NO_MARKS: Marks =
-    Marks { kept: BTreeSet::new(), absent: BTreeSet::new(), inside: BTreeMap::new() };
+pub(crate) static NO_MARKS: Marks = Marks {
+    kept: BTreeSet::new(),
+    absent: BTreeSet::new(),
+    written: BTreeSet::new(),
+    inside: BTreeMap::new(),
+};
 
 impl Record {
     /// The record of an import or a move: the next refresh takes the whole object.
@@ -89,6 +96,11 @@ impl Record {
         self.stage == Stage::Imported
     }
 
+    /// Whether we have written the object, so that state tells what is configured.
+    pub fn is_written(&self) -> bool {
+        self.stage == Stage::Written
+    }
+
     /// Whether the state is another provider's and was never refreshed by us.
     pub fn is_foreign(&self) -> bool {
         self.stage == Stage::Foreign
@@ -105,7 +117,7 @@ impl Marks {
             Origin::Absent
         } else if self.kept.contains(name) {
             Origin::Kept
-        } else if stage == Stage::Written {
+        } else if stage == Stage::Written || self.written.contains(name) {
             Origin::Written
         } else {
             Origin::Unsure
@@ -118,6 +130,10 @@ impl Marks {
             Origin::Absent => _ = self.absent.insert(name.to_owned()),
             Origin::Written | Origin::Unsure => {}
         }
+    }
+
+    pub fn mark_written(&mut self, name: &str) {
+        self.written.insert(name.to_owned());
     }
 
     /// Whether a map's key is in state without being ours.

@@ -37,9 +37,7 @@ impl Holds {
             Self::Int64 => whole(64)?.into(),
             Self::QuotedInt64 => whole(64)?.to_string().into(),
             Self::IntText => text.parse::<i64>().or(Err("It must be a whole number."))?.into(),
-            Self::Octal => {
-                i32::from_str_radix(text, 8).or(Err("It must be octal, such as \"0644\"."))?.into()
-            }
+            Self::Octal => file_mode(text)?.into(),
             Self::IntOrString => text.parse::<i32>().map_or_else(|_| text.into(), Json::from),
             Self::Quantity => {
                 text.parse::<Quantity>().map(|_| text.into()).map_err(|error| sentence(&error))?
@@ -124,6 +122,28 @@ fn same_but_for_empties(sent: &Value, live: &Value) -> bool {
     }
 }
 
+/// Octal text. The API prints 0644 as 420, which is octal too. Text without a leading zero is refused if it makes
+/// sense only as such a decimal number.
+fn file_mode(text: &str) -> Result<i32, String> {
+    let makes_sense = |mode: i32| {
+        let [owner, group, others] = [mode >> 6, mode >> 3 & 7, mode & 7];
+        let is_usual = |rights: i32| rights == 0 || rights & 4 != 0;
+        (4..8).contains(&owner)
+            && group & !owner == 0
+            && others & !group == 0
+            && is_usual(group)
+            && is_usual(others)
+    };
+    let octal = i32::from_str_radix(text, 8).ok();
+    match text.parse::<i32>().ok().filter(|decimal| !text.starts_with('0') && makes_sense(*decimal)) {
+        Some(decimal) if !octal.is_some_and(makes_sense) => Err(format!(
+            "It must be octal. {text} looks like the API's decimal spelling of 0{decimal:o}, so write \"0{decimal:o}\". \
+             An octal mode that is meant as it stands needs a leading zero."
+        )),
+        _ => octal.ok_or_else(|| "It must be octal, such as \"0644\".".into()),
+    }
+}
+
 /// Tools wrap base64 in lines, which Go's decoder skips.
 fn bytes(base64: &str) -> Option<Vec<u8>> {
     STANDARD.decode(base64.replace(['\r', '\n'], "")).ok()
@@ -138,4 +158,23 @@ fn sentence(error: &impl ToString) -> String {
     let mut characters = text.chars();
     let first = characters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(characters).chain(['.']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decimal_file_mode_is_refused_and_every_usual_octal_one_is_read() {
+        for mode in
+            [0o400, 0o440, 0o444, 0o500, 0o550, 0o555, 0o600, 0o640, 0o644, 0o660, 0o700, 0o750, 0o755, 0o777]
+        {
+            assert_eq!(file_mode(&format!("{mode:o}")), Ok(mode));
+            assert!(
+                file_mode(&mode.to_string()).unwrap_err().contains(&format!("write \"0{mode:o}\"")),
+                "{mode}"
+            );
+        }
+        assert_eq!([file_mode("0420"), file_mode("711")], [Ok(0o420), Ok(0o711)]);
+    }
 }

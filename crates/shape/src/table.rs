@@ -240,6 +240,11 @@ impl Field {
         matches!(self.form, Form::List | Form::Set)
     }
 
+    /// Whether it is a block that the API lacks, so that its fields are those of the object around it.
+    pub(crate) fn is_level(&self) -> bool {
+        self.json.is_none() && self.shape().is_some()
+    }
+
     /// Whether it is a list without keys, whose items can be told apart only by their content.
     pub(crate) fn is_owned_whole(&self) -> bool {
         self.is_array() && self.keys.is_empty()

@@ -45,13 +45,17 @@ pub trait Resource<C: Send + Sync>: Send + Sync {
     /// After a plan that demands a replacement, it is asked once more with no prior state.
     async fn plan(&self, call: &Call, client: &C, request: PlanRequest) -> Result<Plan, Diagnostic>;
 
+    /// Reports what a user should know before the object is destroyed. An error stops the plan.
+    fn plan_destroy(&self, _call: &Call, _state: &Value) {}
+
     /// Makes the object. State returned with a failure is saved, tainted.
     async fn create(&self, call: &Call, client: &C, change: Change) -> Result<State, Failure>;
 
     /// Changes the object. A failure without state keeps the prior one.
     async fn update(&self, call: &Call, client: &C, change: Change) -> Result<State, Failure>;
 
-    /// Removes the object. An error keeps it in state.
+    /// Removes the object. An error keeps it in state. In a replacement, the private data is that of the plan
+    /// for the successor.
     async fn delete(&self, call: &Call, client: &C, state: State) -> Result<(), Diagnostic>;
 
     /// Returns enough state for [`Resource::read`], which follows.

@@ -1,16 +1,10 @@
 //! A Terraform and OpenTofu provider for the whole Kubernetes API.
+//!
+//! This crate has the schemas, the state and the wording. What happens to objects is in [`k8s`].
 
-pub mod cluster;
-mod ephemeral;
-mod functions;
-pub mod immutable;
-mod inventory;
-mod manifest;
-mod partial;
-pub mod provider;
-pub mod readiness;
-mod typed;
-pub mod update;
-pub mod wait;
+pub mod connection;
+mod outcome;
+mod provider;
+mod resources;
 
 pub use provider::Kubernetes;

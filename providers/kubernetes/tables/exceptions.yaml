@@ -117,6 +117,7 @@ fields:
       NetworkPolicyPort.endPort, Secret.immutable, TokenRequestSpec.expirationSeconds, TopologySpreadConstraint.minDomains]
   - why: hashicorp/kubernetes sends these only where the API allows them, and modules set them regardless.
     only_if:
+      "*Strategy.rollingUpdate": [type, RollingUpdate]
       JobSpec.backoffLimitPerIndex: [completion_mode, Indexed]
       JobSpec.maxFailedIndexes: [completion_mode, Indexed]
       MetricTarget.averageUtilization: [type, Utilization]
@@ -297,6 +298,8 @@ fields:
     keys: {ServiceSpec.ports: [name], PodSpec.tolerations: [key, operator, value, effect]}
   - why: A renamed port is the same port, and keeps its node port.
     other_keys: {ServiceSpec.ports: [port, protocol]}
+  - why: A named port that someone renumbered is one changed port.
+    other_keys: {Container.ports: [name]}
   - why: This is no address, but what makes a Service headless.
     loose: {ServiceSpec.clusterIP: None}
   - why: A label added to a selector changes what it selects.
@@ -342,3 +345,31 @@ fields:
       Secret root ObjectMeta.name: dns_subdomain
       Service root ObjectMeta.name: dns_label
       ServiceAccount root ObjectMeta.name: dns_subdomain
+  - why: These enumerations are closed. Those that Kubernetes may add to are left to the dry run.
+    check:
+      "*Webhook.failurePolicy": one_of Fail Ignore
+      "*Webhook.matchPolicy": one_of Equivalent Exact
+      Container.imagePullPolicy: one_of Always IfNotPresent Never
+      Container.terminationMessagePolicy: one_of FallbackToLogsOnError File
+      CronJobSpec.concurrencyPolicy: one_of Allow Forbid Replace
+      CustomResourceDefinitionSpec.scope: one_of Cluster Namespaced
+      DeploymentStrategy.type: one_of Recreate RollingUpdate
+      HTTPGetAction.scheme: one_of HTTP HTTPS
+      HTTPIngressPath.pathType: one_of Exact ImplementationSpecific Prefix
+      JobSpec.completionMode: one_of Indexed NonIndexed
+      LabelSelectorRequirement.operator: one_of DoesNotExist Exists In NotIn
+      NetworkPolicySpec.policyTypes: one_of Egress Ingress
+      PersistentVolume*Spec.volumeMode: one_of Block Filesystem
+      PersistentVolumeSpec.persistentVolumeReclaimPolicy: one_of Delete Recycle Retain
+      PodSpec.dnsPolicy: one_of ClusterFirst ClusterFirstWithHostNet Default None
+      PodSpec.restartPolicy: one_of Always Never OnFailure
+      SeccompProfile.type: one_of Localhost RuntimeDefault Unconfined
+      ServiceSpec.*TrafficPolicy: one_of Cluster Local
+      ServiceSpec.sessionAffinity: one_of ClientIP None
+      ServiceSpec.type: one_of ClusterIP ExternalName LoadBalancer NodePort
+      StatefulSetSpec.podManagementPolicy: one_of OrderedReady Parallel
+      StorageClass.reclaimPolicy: one_of Delete Retain
+      StorageClass.volumeBindingMode: one_of Immediate WaitForFirstConsumer
+      Toleration.effect: one_of NoExecute NoSchedule PreferNoSchedule
+      TopologySpreadConstraint.whenUnsatisfiable: one_of DoNotSchedule ScheduleAnyway
+      VolumeMount.mountPropagation: one_of Bidirectional HostToContainer None

@@ -63,9 +63,13 @@ pub fn run<P: Provider>(provider: P) -> Result<(), Error> {
 }
 
 async fn serve<P: Provider>(provider: P) -> Result<(), Error> {
-    // Ctrl-C reaches the whole process group. The CLI then tells us to stop, and waits for our state.
+    // Ctrl-C reaches the whole process group, and so does the SIGTERM of a cancelled CI job. The CLI takes both
+    // alike: it tells us to stop, and waits for our state.
     #[cfg(unix)]
-    let _ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
+    let _ignored = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
     #[cfg(windows)]
     let _ignored = tokio::signal::windows::ctrl_c()?;
 

@@ -57,7 +57,11 @@ impl<P: Provider> Server<P> {
             data_sources: self.registry.data_sources.schemas(&mut encoder),
             ephemerals: self.registry.ephemerals.schemas(&mut encoder),
             functions: self.registry.signatures(),
-            capabilities: Some(proto::ServerCapabilities { schema_call_optional: true, moves: true }),
+            capabilities: Some(proto::ServerCapabilities {
+                plan_destroy: true,
+                schema_call_optional: true,
+                moves: true,
+            }),
             diagnostics: Vec::new(),
         }
     }

@@ -2,13 +2,13 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod cluster_info;
 mod connection;
+mod duplicate_keys;
 mod gateway;
 mod install;
-mod inventory;
 mod manifest;
 mod partial;
 mod support;
-mod twins;
 mod typed;
 mod waits;

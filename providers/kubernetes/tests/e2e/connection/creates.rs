@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use k8s::manager::Error;
 use runs::Deadline;
 use serde_json::json;
 use testbed::Cluster;
@@ -45,7 +46,7 @@ async fn an_identical_object_of_an_earlier_run_is_not_adopted() {
     client.create(&config_maps(), &body).await.unwrap();
 
     gateway.set_rule(once(|_| true, Fault::LoseReply));
-    assert!(client.create(&config_maps(), &body).await.unwrap_err().is_already_exists());
+    assert!(matches!(client.create(&config_maps(), &body).await, Err(Error::AlreadyExists { .. })));
     assert!(!gateway.requests().iter().any(Request::is_write));
 }
 
@@ -67,7 +68,7 @@ async fn an_object_that_someone_makes_while_our_request_is_lost_is_not_adopted()
         let outcome = Client::through(&gateway)
             .create(&config_maps(), &config_map(namespace.name(), name, "ours"))
             .await;
-        assert!(outcome.unwrap_err().is_already_exists(), "{name}");
+        assert!(matches!(outcome, Err(Error::AlreadyExists { .. })), "{name}");
         assert_eq!(namespace.get(&format!("configmap/{name}"))["data"]["key"], value);
     }
 }
@@ -82,7 +83,7 @@ async fn the_right_to_patch_is_not_needed() {
     let client = Client::with(json!({"token": namespace.run(&["create", "token", "runner"])}));
     let body = config_map(namespace.name(), "posted", "ours");
     assert_eq!(client.create(&config_maps(), &body).await.unwrap()["data"], body["data"]);
-    assert!(client.create(&config_maps(), &body).await.unwrap_err().is_already_exists());
+    assert!(matches!(client.create(&config_maps(), &body).await, Err(Error::AlreadyExists { .. })));
 }
 
 #[tokio::test]
@@ -111,6 +112,6 @@ async fn a_create_that_cannot_be_confirmed_names_the_object_for_state() {
     client.deadline = Deadline::new(&client.call, Duration::from_secs(3));
     let error =
         client.create(&config_maps(), &config_map(namespace.name(), "lost", "ours")).await.unwrap_err();
-    assert_eq!(error.unconfirmed(), Some(&config_maps().object(namespace.name(), "lost")), "{error}");
+    assert!(matches!(&error, Error::Unconfirmed { object, .. } if object.name == "lost"), "{error}");
     assert!(namespace.exists("configmap/lost"));
 }

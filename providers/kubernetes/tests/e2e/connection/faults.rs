@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use k8s::client::{Apply, Delete, Selection};
+use k8s::core::ApiKind;
 use runs::{Deadline, Stop};
 use serde_json::json;
-use terraform_provider_kubernetes::cluster::{ApiKind, Apply, Delete, Selection};
 use testbed::Cluster;
 
 use super::{Client, MANAGER, assert_says, config_map, config_maps, namespaces};

@@ -14,9 +14,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use ::runs::Deadline;
+use k8s::client::{self, Error};
+use k8s::core::{ApiKind, ObjectId, ObjectRef};
+use k8s::manager::{self, Create, Types};
 use serde_json::{Value as Json, json};
-use terraform_provider_kubernetes::cluster::{self, ApiKind, Error, ObjectRef};
-use terraform_provider_kubernetes::provider::Connection;
+use terraform_provider_kubernetes::connection::Connection;
 use testbed::Cluster;
 use tfplugin::{Call, Value};
 
@@ -50,7 +52,7 @@ impl Client {
         Self::with(json!({"host": gateway.url(), "token": "any-token"}))
     }
 
-    fn cluster(&self) -> &cluster::Cluster {
+    fn cluster(&self) -> &client::Cluster {
         self.connection.cluster().unwrap()
     }
 
@@ -58,8 +60,15 @@ impl Client {
         self.cluster().get(&self.call, &self.deadline, object).await
     }
 
-    async fn create(&self, kind: &ApiKind, body: &Json) -> Result<Json, Error> {
-        self.cluster().create(&self.call, &self.deadline, kind, body, MANAGER).await
+    async fn create(&self, kind: &ApiKind, body: &Json) -> Result<Json, manager::Error> {
+        let id = ObjectId::of(body);
+        let create = Create {
+            object: &kind.object(&id.namespace, &id.name),
+            body,
+            types: Types::Exact,
+            manager: MANAGER,
+        };
+        self.connection.manager(&self.call, self.deadline.clone()).unwrap().create(create).await
     }
 
     /// Reads something that only a signed-in user may.

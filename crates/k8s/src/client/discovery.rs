@@ -1,0 +1,260 @@
+//! Which kinds the cluster serves. Only the group in question is asked, so a broken API harms no other.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use runs::{Backoff, Deadline};
+use serde_json::Value as Json;
+use tfplugin::Call;
+use tokio::time::Instant;
+
+use super::error::Failure;
+use super::request::{Expect, Purpose, Request};
+use super::{Cluster, Error, patience};
+use crate::core::ApiKind;
+use crate::core::group_kind::split_api_version;
+use crate::core::reference::group_version_path;
+
+/// How long a new CustomResourceDefinition may take to be served. With several API servers it takes five seconds.
+const ESTABLISHING: Duration = Duration::from_secs(15);
+
+/// How long the list of groups may run ahead of a group's own list.
+const REGISTERING: Duration = Duration::from_secs(2);
+
+/// The last answer for each API version. Its lock makes parallel resources share one request.
+#[derive(Default)]
+pub(super) struct Cache(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Answer>>>>>);
+
+struct Answer {
+    asked: Instant,
+    answered: Instant,
+    kinds: Result<Vec<ApiKind>, Error>,
+}
+
+impl Cluster {
+    /// `None` if the cluster does not serve the kind in that version now. A kind that was found is remembered.
+    pub async fn resolve(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Option<ApiKind>, Error> {
+        let arrived = Instant::now();
+        let slot = self
+            .kinds
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(api_version.into())
+            .or_default()
+            .clone();
+        let mut slot =
+            deadline.bound(slot.lock()).await.map_err(|stop| Error::new(action(api_version), stop))?;
+        let pick = |kinds: &[ApiKind]| kinds.iter().find(|served| served.kind == kind).cloned();
+        if let Some(answer) = &*slot {
+            match answer.kinds.as_deref().map(pick) {
+                Ok(found) if found.is_some() || answer.asked > arrived => return Ok(found),
+                Err(error) if answer.answered > arrived && error.stop().is_none() => {
+                    return Err(error.clone());
+                }
+                _ => {}
+            }
+        }
+        let asked = Instant::now();
+        let kinds = self.kinds_in(call, deadline, api_version).await;
+        let answer = slot.insert(Answer { asked, answered: Instant::now(), kinds });
+        answer.kinds.as_deref().map(pick).map_err(Error::clone)
+    }
+
+    /// Whether the cluster serves the kind in that version, asked afresh.
+    pub(crate) async fn serves(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<bool, Error> {
+        Ok(self.kinds_in(call, deadline, api_version).await?.iter().any(|served| served.kind == kind))
+    }
+
+    /// Like [`Self::resolve`], but waits a little for a definition that was just made.
+    pub async fn await_kind(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<ApiKind, Error> {
+        let action = || format!("find the kind {kind}");
+        let (began, mut backoff) = (Instant::now(), quick_backoff());
+        loop {
+            if let Some(found) = self.resolve(call, deadline, api_version, kind).await? {
+                return Ok(found);
+            }
+            if began.elapsed() > ESTABLISHING.min(deadline.remaining()) {
+                let other =
+                    self.resolve_any_version(call, deadline, split_api_version(api_version).0, kind).await?;
+                return Err(Error::new(action(), not_served(api_version, kind, other)));
+            }
+            deadline.sleep(backoff.pause()).await.map_err(|stop| Error::new(action(), stop))?;
+        }
+    }
+
+    /// The kind in the best version that has it, asked afresh. `None` means that no such object exists.
+    pub async fn resolve_any_version(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        group: &str,
+        kind: &str,
+    ) -> Result<Option<ApiKind>, Error> {
+        let mut outcome = Ok(None);
+        for api_version in self.versions_of(call, deadline, group).await? {
+            match self
+                .kinds_in(call, deadline, &api_version)
+                .await
+                .map(|kinds| kinds.into_iter().find(|k| k.kind == kind))
+            {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                Err(error) => outcome = Err(error),
+            }
+        }
+        outcome
+    }
+
+    /// Sends a request about objects of a kind, and finds out what is behind a 404 that names no object.
+    pub(super) async fn send_for_kind(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        kind: &ApiKind,
+        request: &Request<'_>,
+    ) -> Result<Json, Error> {
+        let (mut first_refusal, mut backoff, mut in_doubt) = (None, quick_backoff(), false);
+        loop {
+            let mut error = match self.send(call, deadline, request).await {
+                Ok(reply) => return Ok(reply.json),
+                Err(error) => error,
+            };
+            in_doubt |= error.in_doubt;
+            error.in_doubt = in_doubt;
+            if !error.failure.is_unknown_path() {
+                return Err(error);
+            }
+            if let Ok(Some(failure)) = self.why_not_served(call, deadline, kind).await {
+                return Err(Error { failure: failure.into(), ..error });
+            }
+            // A gateway, or an API server that has yet to hear of the kind.
+            let waited = first_refusal.get_or_insert_with(Instant::now).elapsed();
+            let is_applying = matches!(request.purpose, Purpose::Write | Purpose::Follow);
+            if !is_applying || waited > patience::BRIEF || deadline.sleep(backoff.pause()).await.is_err() {
+                return Err(error);
+            }
+        }
+    }
+
+    async fn why_not_served(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        kind: &ApiKind,
+    ) -> Result<Option<Failure>, Error> {
+        let api_version = kind.api_version();
+        if self.serves(call, deadline, &api_version, &kind.kind).await? {
+            return Ok(None);
+        }
+        self.kinds.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&api_version);
+        let other = self.resolve_any_version(call, deadline, &kind.group, &kind.kind).await?;
+        let has_just_appeared = other.as_ref().is_some_and(|other| other.version == kind.version);
+        Ok((!has_just_appeared).then(|| not_served(&api_version, &kind.kind, other)))
+    }
+
+    /// Empty only if the API server says so. Its own 404 for an unknown group is plain text, like a
+    /// gateway's, so the list of groups must bear it out.
+    async fn kinds_in(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+    ) -> Result<Vec<ApiKind>, Error> {
+        let (group, version) = split_api_version(api_version);
+        if version.is_empty()
+            || [group, version].iter().any(|part| part.starts_with('.') || part.contains('/'))
+        {
+            return Ok(Vec::new());
+        }
+        let request = Request::path(action(api_version), group_version_path(group, version));
+        let request = request.expecting(Expect::Kind("APIResourceList"));
+        let (began, mut backoff) = (Instant::now(), quick_backoff());
+        loop {
+            let error = match self.send(call, deadline, &request).await {
+                Ok(reply) => return Ok(parse_kinds(api_version, &reply.json)),
+                Err(error) if error.failure.code() == Some(404) => error,
+                Err(error) => return Err(error),
+            };
+            if !self.versions_of(call, deadline, group).await?.iter().any(|served| served == api_version) {
+                return Ok(Vec::new());
+            }
+            if began.elapsed() > REGISTERING || deadline.sleep(backoff.pause()).await.is_err() {
+                return Err(error);
+            }
+        }
+    }
+
+    /// A group's API versions, the preferred one first.
+    async fn versions_of(&self, call: &Call, deadline: &Deadline, group: &str) -> Result<Vec<String>, Error> {
+        if group.is_empty() {
+            return Ok(vec!["v1".into()]);
+        }
+        let request = Request::path("list the cluster's APIs".into(), "/apis".into())
+            .expecting(Expect::Kind("APIGroupList"));
+        let list = self.send(call, deadline, &request).await?.json;
+        let versions =
+            items(&list["groups"]).filter(|entry| entry["name"] == group).flat_map(|g| items(&g["versions"]));
+        Ok(versions.filter_map(|version| version["groupVersion"].as_str().map(Into::into)).collect())
+    }
+}
+
+fn action(api_version: &str) -> String {
+    format!("list the kinds in {api_version}")
+}
+
+fn not_served(api_version: &str, kind: &str, other: Option<ApiKind>) -> Failure {
+    let other_version = other.as_ref().map(ApiKind::api_version);
+    Failure::NotServed { api_version: api_version.into(), kind: kind.into(), other_version }
+}
+
+fn quick_backoff() -> Backoff {
+    Backoff::new(Duration::from_millis(100), Duration::from_secs(1))
+}
+
+fn items(list: &Json) -> impl Iterator<Item = &Json> {
+    list.as_array().into_iter().flatten()
+}
+
+fn parse_kinds(api_version: &str, list: &Json) -> Vec<ApiKind> {
+    let kind = |resource: &Json| {
+        let plural = resource["name"].as_str().filter(|name| !name.contains('/'))?;
+        Some(ApiKind::new(api_version, resource["kind"].as_str()?, plural, resource["namespaced"] == true))
+    };
+    items(&list["resources"]).filter_map(kind).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_subresource_is_not_a_kind() {
+        let list = json!({"resources": [
+            {"name": "jobs/status", "kind": "Job", "namespaced": true},
+            {"name": "jobs", "kind": "Job", "namespaced": true},
+        ]});
+        assert_eq!(parse_kinds("batch/v1", &list), [ApiKind::new("batch/v1", "Job", "jobs", true)]);
+    }
+}

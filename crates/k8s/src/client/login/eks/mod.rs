@@ -1,0 +1,134 @@
+//! Amazon EKS without the AWS CLI.
+
+mod connector;
+mod signing;
+
+use std::error::Error as StdError;
+use std::iter::successors;
+use std::time::SystemTime;
+
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
+use aws_config::sts::AssumeRoleProvider;
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use http::StatusCode;
+
+use super::{Credential, Location, Problem, expiry, web};
+use crate::core::reference::escape;
+
+/// What `aws eks get-token --role-arn` calls its session. Clusters may have it in their user names.
+const SESSION_NAME: &str = "EKSGetTokenAuth";
+
+/// The `eks` block.
+#[derive(Default)]
+#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
+pub struct Eks {
+    pub cluster: String,
+    pub region: Option<String>,
+    pub profile: Option<String>,
+    pub role_arn: Option<String>,
+    pub external_id: Option<String>,
+    /// Replaces the address of the EKS API.
+    pub api: Option<String>,
+}
+
+impl Eks {
+    pub(super) async fn sign_in(&self) -> Result<Credential, Problem> {
+        let (credentials, region) = self.credentials().await?;
+        let token = signing::token(&credentials, &region, &self.cluster, SystemTime::now())?;
+        let expires = expiry::of_token(&token).into_iter().chain(credentials.expiry()).min();
+        Ok(Credential::bearer(&token, expires))
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match (&self.role_arn, &self.profile) {
+            (Some(role), _) => format!("the EKS token for the role {role}"),
+            (None, Some(profile)) => format!("the EKS token for the AWS profile {profile:?}"),
+            (None, None) => "the EKS token for the default AWS credentials".into(),
+        }
+    }
+
+    pub(super) async fn locate(&self) -> Result<Location, Problem> {
+        let (credentials, region) = self.credentials().await?;
+        let api = self.api.clone().unwrap_or_else(|| format!("https://{}", signing::host("eks", &region)));
+        let url = format!("{}/clusters/{}", api.trim_end_matches('/'), escape(&self.cluster));
+        let headers = signing::headers(&credentials, &region, &url, SystemTime::now())?;
+        let request = web::client(&url, None)?.get(&url);
+        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let answer = web::send(request, &[credentials.session_token().unwrap_or_default()]).await?;
+        let advice = match answer.status {
+            StatusCode::FORBIDDEN => "Check that the credentials are current, and may eks:DescribeCluster.",
+            StatusCode::NOT_FOUND => "Check `cluster` and `region`.",
+            _ => "",
+        };
+        let cluster = &answer.accept(advice)?["cluster"];
+        let host = cluster["endpoint"].as_str();
+        Ok(Location {
+            host: host
+                .ok_or_else(|| Problem::lasting("it has no endpoint yet. Wait until it is active."))?
+                .into(),
+            authority: cluster["certificateAuthority"]["data"].as_str().map(Into::into),
+        })
+    }
+
+    /// Searches afresh each time, so that a rotated key or a new SSO login is picked up.
+    async fn credentials(&self) -> Result<(Credentials, String), Problem> {
+        let config = self.config().await;
+        let region = config.region().map(ToString::to_string);
+        let region =
+            region.ok_or_else(|| Problem::lasting("there is no region. Set `region` or AWS_REGION."))?;
+        // The region becomes part of a host name.
+        if !region.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-') {
+            return Err(Problem::lasting(format!("{region:?} is not a region like \"eu-west-1\".")));
+        }
+        let provider = match &self.role_arn {
+            None => config.credentials_provider(),
+            Some(role) => {
+                let mut assumed =
+                    AssumeRoleProvider::builder(role).session_name(SESSION_NAME).configure(&config);
+                if let Some(id) = &self.external_id {
+                    assumed = assumed.external_id(id);
+                }
+                Some(SharedCredentialsProvider::new(assumed.build().await))
+            }
+        };
+        let provider = provider.ok_or_else(|| Problem::lasting("there are no AWS credentials."))?;
+        Ok((provider.provide_credentials().await.map_err(|error| explain(&error))?, region))
+    }
+
+    async fn config(&self) -> SdkConfig {
+        let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(connector::client());
+        if let Some(region) = &self.region {
+            loader = loader.region(Region::new(region.clone()));
+        }
+        let Some(profile) = &self.profile else { return loader.load().await };
+        // As with the CLI's --profile, a named profile beats keys in the environment.
+        let config = loader.profile_name(profile).load().await;
+        let settings = ProviderConfig::without_region()
+            .with_behavior_version(config.behavior_version())
+            .with_http_client(connector::client())
+            .with_region(config.region().cloned());
+        let provider =
+            ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile).build();
+        config.into_builder().credentials_provider(SharedCredentialsProvider::new(provider)).build()
+    }
+}
+
+/// The SDK's own message is a general one, and the reason is among its causes.
+fn explain(error: &CredentialsError) -> Problem {
+    let causes = successors(Some(error as &dyn StdError), |&error| error.source());
+    let mut reasons: Vec<_> = causes.clone().map(|cause| cause.to_string().trim().to_owned()).collect();
+    reasons.dedup();
+    if let (CredentialsError::CredentialsNotLoaded(_), Some(general)) = (error, reasons.first_mut()) {
+        *general = "there are no AWS credentials. Set `profile`, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The search ended with".into();
+    }
+    let is_outage = causes.clone().any(<dyn StdError>::is::<ConnectorError>);
+    Problem {
+        text: format!("{}.", reasons.join(": ").trim_end_matches('.')),
+        may_pass: is_outage || matches!(error, CredentialsError::ProviderTimedOut(_)),
+    }
+}

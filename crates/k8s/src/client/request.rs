@@ -1,0 +1,200 @@
+//! One request, described so that it can be sent again and explained.
+
+use std::fmt::{Display, Write};
+
+use bytes::Bytes;
+use http::{HeaderValue, Method, header};
+use kube::client::Body;
+use serde_json::Value as Json;
+
+use super::error::Failure;
+use crate::core::reference::escape;
+use crate::core::{ApiKind, GroupKind, ObjectRef};
+
+/// What a request is for, which decides how long it is retried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// A read that the caller can do without.
+    Extra,
+    Read,
+    DryRun,
+    /// A read that a write or a wait cannot do without.
+    Follow,
+    Write,
+}
+
+/// How the body of a successful reply is taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Expect {
+    /// A Kubernetes object, list or status.
+    Object,
+    /// An object of just this kind.
+    Kind(&'static str),
+    Json,
+    Text,
+    Stream,
+}
+
+pub(super) struct Request<'a> {
+    method: Method,
+    /// The path and the query.
+    target: String,
+    content_type: &'static str,
+    bytes: Bytes,
+    pub purpose: Purpose,
+    pub expect: Expect,
+    /// Whether it is sent again after an attempt that may have been carried out.
+    pub may_resend: bool,
+    /// Completes "Cannot ...".
+    pub action: String,
+    /// The body, if it holds a Secret's values.
+    pub secret: Option<&'a Json>,
+    kind: Option<&'a ApiKind>,
+    flaw: Option<String>,
+}
+
+impl<'a> Request<'a> {
+    /// A GET of any path.
+    pub fn path(action: String, path: String) -> Self {
+        Self {
+            method: Method::GET,
+            target: path,
+            content_type: "application/json",
+            bytes: Bytes::new(),
+            purpose: Purpose::Read,
+            expect: Expect::Object,
+            may_resend: true,
+            action,
+            secret: None,
+            kind: None,
+            flaw: None,
+        }
+    }
+
+    /// A GET of the objects of a kind.
+    pub fn collection(verb: &str, kind: &'a ApiKind, namespace: Option<&str>) -> Self {
+        let flaw = namespace.and_then(|namespace| kind.object(namespace, "any").name_error());
+        Self { kind: Some(kind), flaw, ..Self::path(format!("{verb} {}", kind.plural), kind.path(namespace)) }
+    }
+
+    /// A GET of one object.
+    pub fn object(verb: &str, object: &'a ObjectRef) -> Self {
+        Self {
+            kind: Some(&object.kind),
+            flaw: object.name_error(),
+            ..Self::path(format!("{verb} {object}"), object.path())
+        }
+    }
+
+    /// Goes before any query parameter.
+    pub fn subresource(mut self, name: &str) -> Self {
+        let _ = write!(self.target, "/{}", escape(name));
+        self
+    }
+
+    /// Adds a parameter, unless it has no value.
+    pub fn query(mut self, name: &str, value: Option<impl Display>) -> Self {
+        if let Some(value) = value {
+            let separator = if self.target.contains('?') { '&' } else { '?' };
+            let _ = write!(self.target, "{separator}{name}={}", escape(&value.to_string()));
+        }
+        self
+    }
+
+    /// Turns it into a write.
+    pub fn sending(self, method: Method, content_type: &'static str, body: &'a Json) -> Self {
+        let secret = self
+            .kind
+            .is_some_and(|kind| kind.group_kind() == GroupKind::SECRET)
+            .then_some(body)
+            .filter(|_| method != Method::DELETE);
+        Self { method, content_type, bytes: encode(body).into(), purpose: Purpose::Write, secret, ..self }
+    }
+
+    pub fn purpose(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
+    }
+
+    pub fn expecting(self, expect: Expect) -> Self {
+        Self { expect, ..self }
+    }
+
+    /// Fails if it would address something other than what was meant.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.flaw.clone().map_or(Ok(()), |flaw| Err(Failure::BadName(flaw)))
+    }
+
+    pub fn to_http(&self, authorization: Option<&HeaderValue>) -> Result<http::Request<Body>, Failure> {
+        let mut request = http::Request::builder().method(&self.method).uri(&self.target);
+        request = request.header(header::ACCEPT, "application/json, */*");
+        if !self.bytes.is_empty() {
+            request = request.header(header::CONTENT_TYPE, self.content_type);
+        }
+        if let Some(authorization) = authorization {
+            request = request.header(header::AUTHORIZATION, authorization);
+        }
+        request
+            .body(self.bytes.clone().into())
+            .map_err(|error| Failure::BadName(format!("Its URL is invalid: {error}.")))
+    }
+
+    /// The verb and the resource, as RBAC rules name them.
+    pub fn right(&self) -> String {
+        let verb = match self.method {
+            Method::POST => "create".into(),
+            Method::PUT => "update".into(),
+            Method::GET if self.action.starts_with("list") => "list".into(),
+            _ => self.method.as_str().to_lowercase(),
+        };
+        match self.kind {
+            Some(kind) => format!("{verb} resource {:?} in API group {:?}", kind.plural, kind.group),
+            None => format!("{verb} path {:?}", self.target),
+        }
+    }
+}
+
+impl Display for Request<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.method, self.target)
+    }
+}
+
+/// JSON that is also YAML with the same meaning. The server reads an apply as YAML, which refuses or
+/// folds some characters that JSON takes as they are.
+fn encode(body: &Json) -> String {
+    let is_special = |c: char| {
+        matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let text = body.to_string();
+    if !text.contains(is_special) {
+        return text;
+    }
+    text.chars().fold(String::new(), |mut escaped, c| {
+        let _ =
+            if is_special(c) { write!(escaped, "\\u{:04x}", u32::from(c)) } else { escaped.write_char(c) };
+        escaped
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_query_value_stays_one_value() {
+        let pods = ApiKind::new("v1", "Pod", "pods", true);
+        let request = Request::collection("list", &pods, Some("a"))
+            .query("limit", None::<u8>)
+            .query("labelSelector", Some("x in (1,2)&watch=1"))
+            .query("continue", Some("+/"));
+        let query = "labelSelector=x%20in%20%281%2C2%29%26watch%3D1&continue=%2B%2F";
+        assert_eq!(request.to_string(), format!("GET /api/v1/namespaces/a/pods?{query}"));
+    }
+
+    #[test]
+    fn characters_that_yaml_would_alter_are_escaped() {
+        assert_eq!(encode(&json!("é\u{7f}\u{85}\u{2028}")), r#""é\u007f\u0085\u2028""#);
+    }
+}

@@ -1,0 +1,223 @@
+//! The API server's own account of a refusal, and the warnings that come with any reply.
+
+use serde_json::Value as Json;
+
+use crate::core::ssa::DUPLICATE_KEY;
+
+/// Server-side apply reports a malformed object with these words and code 500.
+const MALFORMED_OBJECT: [&str; 2] = ["failed to create typed patch object", "failed to convert new object"];
+
+/// How a strict POST or PUT reports the same, with code 400.
+const UNDECODABLE: [&str; 2] = ["strict decoding error", "cannot unmarshal"];
+
+/// How the server says that an admission webhook did not answer. Nothing was stored.
+const WEBHOOK_FAILED: &str = "failed calling webhook \"";
+
+/// How it says that `managedFields` names a version that the CRD no longer has.
+const RETIRED_VERSION: &str = "request to convert CR to an invalid group/version";
+
+/// Causes that the object alone decides, and no admission plugin of Kubernetes' fills in.
+const PERMANENT_CAUSES: [&str; 3] = ["FieldValueNotSupported", "FieldValueRequired", "FieldValueTypeInvalid"];
+
+/// Other answers that have code 500 but that sending the request again at once cannot change.
+const LASTING_FAULTS: [&str; 7] = [
+    WEBHOOK_FAILED,
+    RETIRED_VERSION,
+    "failed to create typed live object",
+    "failed to create manager for existing fields",
+    "denied the request",
+    "request is too large",
+    "message larger than max",
+];
+
+/// A Kubernetes `Status` that reports a failure.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Status {
+    /// The HTTP status code.
+    pub code: u16,
+    /// Such as `NotFound` or `Invalid`; may be empty.
+    pub reason: String,
+    /// The server's sentence.
+    pub message: String,
+    /// One for each field at fault.
+    pub causes: Vec<Cause>,
+    /// The name of the object that the server speaks of, if it speaks of one.
+    pub(super) subject: String,
+}
+
+/// What is wrong with one field.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cause {
+    /// Such as `spec.ports[0].port`.
+    pub field: String,
+    /// Such as `FieldValueInvalid` or `FieldManagerConflict`.
+    pub reason: String,
+    /// The server's sentence.
+    pub message: String,
+}
+
+/// An admission webhook that did not answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Webhook {
+    /// Its name.
+    pub name: String,
+    /// The namespace and name of the Service that it is behind, if it is.
+    pub service: Option<(String, String)>,
+}
+
+impl Status {
+    /// `None` if the body is anything but a `Status`. Messages go through `redact`.
+    pub(super) fn parse(code: u16, body: &Json, redact: impl Fn(&str) -> String) -> Option<Self> {
+        if body["kind"] != "Status" {
+            return None;
+        }
+        let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
+        let cause = |cause: &Json| Cause {
+            field: text(&cause["field"]),
+            reason: text(&cause["reason"]),
+            message: redact(&text(&cause["message"])),
+        };
+        Some(Self {
+            code,
+            reason: text(&body["reason"]),
+            message: redact(&text(&body["message"])),
+            causes: body["details"]["causes"].as_array().into_iter().flatten().map(cause).collect(),
+            subject: text(&body["details"]["name"]),
+        })
+    }
+
+    /// Whether a named object is absent. A 404 that names nothing is about the path, not the object.
+    pub(super) fn is_not_found(&self) -> bool {
+        self.code == 404 && self.reason == "NotFound" && !self.subject.is_empty()
+    }
+
+    /// Whether the server finds fault with the object itself.
+    pub fn is_invalid(&self) -> bool {
+        matches!(self.code, 400 | 422) || (self.code == 500 && self.mentions(&MALFORMED_OBJECT))
+    }
+
+    /// Whether an apply was refused for two list items with one key, which other writes take.
+    pub(crate) fn has_duplicate_keys(&self) -> bool {
+        self.mentions(&[DUPLICATE_KEY]) && self.mentions(&MALFORMED_OBJECT)
+    }
+
+    /// Whether an apply was refused for a reason that does not hold for a POST.
+    pub(crate) fn calls_for_post(&self) -> bool {
+        self.mentions(&["cannot patch"]) || self.has_duplicate_keys()
+    }
+
+    /// Whether the body has a field that its kind lacks, or a value of the wrong type.
+    pub(crate) fn is_malformed(&self) -> bool {
+        self.mentions(&MALFORMED_OBJECT) || self.mentions(&UNDECODABLE)
+    }
+
+    /// The fields that the kind lacks, as an apply or a strict POST names them.
+    pub fn unknown_fields(&self) -> impl Iterator<Item = &str> {
+        let of_apply =
+            self.message.lines().filter_map(|line| line.strip_suffix(": field not declared in schema"));
+        let of_post =
+            self.message.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next());
+        of_apply.map(|start| start.rsplit(": ").next().unwrap_or(start).trim()).chain(of_post)
+    }
+
+    pub(crate) fn has_permanent_cause(&self) -> bool {
+        self.causes.iter().any(|cause| PERMANENT_CAUSES.contains(&cause.reason.as_str()))
+    }
+
+    /// Whether an address or a node port is taken, or is outside every range. The same run may change that.
+    pub(crate) fn is_about_allocation(&self) -> bool {
+        self.mentions(&["already allocated", "failed to allocate"])
+    }
+
+    pub(crate) fn is_denied_by_webhook(&self) -> bool {
+        self.mentions(&["admission webhook \""])
+    }
+
+    pub(crate) fn is_denied_by_policy(&self) -> bool {
+        self.is_denied_by_webhook() || self.mentions(&["ValidatingAdmissionPolicy", "violates PodSecurity"])
+    }
+
+    pub(crate) fn names_retired_version(&self) -> bool {
+        self.mentions(&[RETIRED_VERSION])
+    }
+
+    /// Reads `failed calling webhook "NAME": … Post "https://SERVICE.NAMESPACE.svc:443/…": …`.
+    pub(crate) fn failed_webhook(&self) -> Option<Webhook> {
+        let (name, rest) = self.message.split_once(WEBHOOK_FAILED)?.1.split_once('"')?;
+        let host = rest.split_once("https://").and_then(|(_, url)| url.split_once(".svc"));
+        let service = host.and_then(|(host, _)| host.split_once('.'));
+        Some(Webhook {
+            name: name.into(),
+            service: service.map(|(name, namespace)| (namespace.into(), name.into())),
+        })
+    }
+
+    pub(super) fn is_lasting_fault(&self) -> bool {
+        self.is_invalid() || self.mentions(&LASTING_FAULTS)
+    }
+
+    pub(super) fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.message.contains(phrase))
+    }
+}
+
+/// The texts in a `Warning` header, which reads `299 - "text", 299 - "more"`.
+pub(super) fn warnings(header: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    let mut rest = header;
+    while let Some((lead, quoted)) = rest.split_once('"') {
+        let (mut text, mut characters) = (String::new(), quoted.chars());
+        while let Some(character) = characters.next().filter(|&character| character != '"') {
+            text.extend(if character == '\\' { characters.next() } else { Some(character) });
+        }
+        if lead.trim_start_matches([',', ' ']).starts_with("299 ") {
+            texts.push(text);
+        }
+        rest = characters.as_str();
+    }
+    texts
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn parse(code: u16, body: Json) -> Option<Status> {
+        Status::parse(code, &body, str::to_owned)
+    }
+
+    #[test]
+    fn only_a_status_that_names_an_object_is_not_found() {
+        let named = json!({"kind": "Status", "reason": "NotFound", "details": {"name": "web"}});
+        assert!(parse(404, named).unwrap().is_not_found());
+        assert!(
+            !parse(404, json!({"kind": "Status", "reason": "NotFound", "details": {}}))
+                .unwrap()
+                .is_not_found()
+        );
+        assert_eq!(parse(404, json!({"message": "no route", "reason": "NotFound"})), None);
+    }
+
+    #[test]
+    fn a_malformed_object_is_a_lasting_fault_despite_its_code() {
+        let status = |message| parse(500, json!({"kind": "Status", "message": message})).unwrap();
+        assert!(status("failed to create typed patch object (a/b): .spec.x: unknown").is_lasting_fault());
+        assert!(!status("etcdserver: leader changed").is_lasting_fault());
+    }
+
+    #[test]
+    fn a_failed_webhook_is_named_with_its_service() {
+        let message = r#"Internal error occurred: failed calling webhook "a.test": Post "https://hook.ops.svc:443/?timeout=10s": EOF"#;
+        let webhook =
+            parse(500, json!({"kind": "Status", "message": message})).unwrap().failed_webhook().unwrap();
+        assert_eq!(webhook, Webhook { name: "a.test".into(), service: Some(("ops".into(), "hook".into())) });
+    }
+
+    #[test]
+    fn warnings_are_unquoted_and_split() {
+        assert_eq!(warnings(r#"299 - "unknown field \"a\"", 299 - "b, c""#), ["unknown field \"a\"", "b, c"]);
+        assert_eq!(warnings(r#"110 cache "stale", 299 - "cut \"#), ["cut "]);
+    }
+}

@@ -1,0 +1,24 @@
+//! The rules about objects. Nothing here does I/O.
+
+pub mod body;
+pub mod compare;
+pub mod conform;
+pub mod diagnosis;
+pub mod drift;
+pub mod field_path;
+pub mod field_set;
+pub(crate) mod group_kind;
+mod id;
+pub mod immutable;
+pub mod json;
+pub mod managers;
+pub mod pairing;
+pub mod quirks;
+pub mod readiness;
+pub(crate) mod reference;
+pub mod schema;
+pub mod ssa;
+
+pub use self::group_kind::GroupKind;
+pub use self::id::{BadId, ObjectId};
+pub use self::reference::{ApiKind, ObjectRef};

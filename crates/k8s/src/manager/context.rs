@@ -1,0 +1,100 @@
+//! What an operation works with.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use runs::Deadline;
+use serde_json::Value as Json;
+use tfplugin::Call;
+
+use crate::client::Cluster;
+use crate::core::GroupKind;
+use crate::core::drift::Policy;
+use crate::core::json::text;
+
+/// Carries out the operations of one call from the CLI, within one deadline.
+#[derive(Clone)]
+pub struct Manager<'a> {
+    /// The cluster.
+    pub cluster: &'a Cluster,
+    /// Tells of Ctrl-C, and takes the server's warnings.
+    pub call: &'a Call,
+    /// When to give up.
+    pub deadline: Deadline,
+    /// Whether the user chose that deadline, and so means it for a webhook that is down too.
+    pub has_timeout: bool,
+    /// The provider block's choices.
+    pub settings: &'a Settings,
+    /// What else this run changes.
+    pub changed_crds: &'a ChangedCrds,
+    /// Is told each change in the state of a wait, besides the log.
+    pub on_progress: Option<&'a (dyn Fn(&str) + Sync)>,
+}
+
+/// A provider block's choices.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Whose additions are drift.
+    pub drift: Policy,
+    /// Whether a failure report may quote a container's log.
+    pub shows_logs: bool,
+    /// After how many restarts or failed pulls of a container a wait fails.
+    pub max_container_failures: Option<u32>,
+}
+
+/// Whether a body's values have the types that the API gives their fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Types {
+    /// They do, as a typed resource's do.
+    Exact,
+    /// They may need converting by the kind's schema, as `"3"` does in a manifest.
+    Loose,
+}
+
+/// The kinds whose CRDs this run changes, and whose objects the cluster thus cannot judge beforehand.
+#[derive(Debug, Default)]
+pub struct ChangedCrds(Mutex<HashSet<(String, String)>>);
+
+impl ChangedCrds {
+    /// Takes note of an object that is about to be written, in case it is a CRD.
+    pub fn note(&self, object: &Json) {
+        if GroupKind::of(object) == GroupKind::CRD {
+            let kind = (text(&object["spec"]["group"]).into(), text(&object["spec"]["names"]["kind"]).into());
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(kind);
+        }
+    }
+
+    pub(super) fn contains(&self, GroupKind(group, kind): GroupKind<'_>) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).contains(&(group.into(), kind.into()))
+    }
+}
+
+impl Manager<'_> {
+    /// The same with another deadline.
+    #[must_use]
+    pub fn until(&self, deadline: Deadline) -> Self {
+        Self { deadline, ..self.clone() }
+    }
+
+    /// The same, giving up after `limit` at the latest.
+    #[must_use]
+    pub fn capped(&self, limit: Duration) -> Self {
+        self.until(self.deadline.capped(limit))
+    }
+
+    /// For looking into a failure, which may be that the operation's own time has run out.
+    pub(super) fn for_diagnosis(&self) -> Self {
+        self.until(Deadline::new(self.call, Duration::from_secs(10)))
+    }
+
+    /// Pauses between two attempts. If the deadline passes meanwhile, the next request says so.
+    pub(super) async fn pause(&self, pause: Duration) {
+        let _ = self.deadline.sleep(pause).await;
+    }
+
+    pub(super) fn report_progress(&self, message: &str) {
+        log::info!("{message}");
+        self.on_progress.inspect(|on_progress| on_progress(message));
+    }
+}

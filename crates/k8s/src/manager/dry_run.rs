@@ -1,0 +1,112 @@
+//! Finding a write's mistakes at plan time. Nothing here may decide what a plan does.
+//!
+//! A dry run has the last word, where one can be had. Without one, the kind's schema names every bad field.
+
+use std::time::Duration;
+
+use super::{Create, Error, Manager, Update};
+use crate::client::{self, CreateBy, Status};
+use crate::core::json::has_unknown;
+use crate::core::{ObjectId, ObjectRef};
+
+/// A plan is no reason to wait for a cluster, which the apply may be about to repair.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+
+/// Why the cluster would refuse a write.
+#[derive(Debug)]
+pub struct Refusal {
+    /// What is wrong.
+    pub finding: Finding,
+    /// Whether the plan has to stop: nothing else in the same run can cure it, or an object would be deleted first.
+    pub is_fatal: bool,
+}
+
+/// What is wrong with a write.
+#[derive(Debug)]
+pub enum Finding {
+    /// Each value that does not fit the kind's schema.
+    Misfits(Vec<String>),
+    /// The server's answer to a dry run.
+    Refused(Error),
+}
+
+impl Manager<'_> {
+    /// Where the object would be written. `None` if the cluster does not serve its kind in that version now.
+    pub async fn locate_for_dry_run(&self, id: &ObjectId) -> Result<Option<ObjectRef>, client::Error> {
+        match self
+            .cluster
+            .resolve(self.call, &self.deadline.capped(TIME_LIMIT), &id.api_version, &id.kind)
+            .await?
+        {
+            Some(kind) => self.place(&kind, id).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Checks a create. `replaces` says that the plan deletes another object first.
+    pub async fn dry_run_create(&self, create: Create<'_>, replaces: bool) -> Option<Refusal> {
+        let manager = self.capped(TIME_LIMIT);
+        let (body, misfits) = manager.body(create.object, create.body, create.types).await.ok()?;
+        let mut refused = None;
+        if !has_unknown(&body) {
+            // Unlike an apply, a POST is judged as a new object even while its predecessor has the name.
+            let options = client::Create {
+                manager: create.manager,
+                by: CreateBy::Post,
+                dry_run: true,
+                may_resend: true,
+            };
+            match self.cluster.create(self.call, &manager.deadline, create.object, &body, options).await {
+                Err(error) if !error.is_conflict() => refused = Some(error.into()),
+                _ => return None,
+            }
+        }
+        let mut refusal = self.judge(create.object, misfits, refused)?;
+        // A tainted object is replaced with no word of that to the provider.
+        let has_predecessor =
+            async || replaces || manager.get(create.object).await.is_ok_and(|live| live.is_some());
+        if !refusal.is_fatal && is_about_the_object_alone(&refusal.finding) {
+            refusal.is_fatal = has_predecessor().await;
+        }
+        Some(refusal)
+    }
+
+    /// Checks an update.
+    pub async fn dry_run_update(&self, update: Update<'_>) -> Option<Refusal> {
+        let manager = self.capped(TIME_LIMIT);
+        let (body, misfits) = manager.body(update.object, update.edit.after, update.types).await.ok()?;
+        let refused =
+            if has_unknown(&body) { None } else { Some(manager.send_update(update, true).await.err()?) };
+        self.judge(update.object, misfits, refused)
+    }
+
+    /// A missing namespace, CRD, quota or right to write is no finding.
+    fn judge(&self, object: &ObjectRef, misfits: Vec<String>, refused: Option<Error>) -> Option<Refusal> {
+        let kind = object.kind.group_kind();
+        if self.changed_crds.contains(kind) {
+            return None;
+        }
+        // Another provider may change a CRD in this run, unknown to us.
+        let is_fatal = kind.is_built_in();
+        if !misfits.is_empty() {
+            return Some(Refusal { finding: Finding::Misfits(misfits), is_fatal });
+        }
+        let error = refused?;
+        let is_fatal = match error.status() {
+            None if matches!(error, Error::Conflict(_)) => false,
+            Some(status) if status.has_duplicate_keys() || status.is_about_allocation() => return None,
+            Some(status) if status.is_malformed() || status.has_permanent_cause() => is_fatal,
+            Some(status) if status.is_invalid() || status.is_denied_by_policy() => false,
+            _ => return None,
+        };
+        Some(Refusal { finding: Finding::Refused(error), is_fatal })
+    }
+}
+
+/// A webhook may look at other objects too, and refuse a successor only for its likeness to its predecessor.
+fn is_about_the_object_alone(finding: &Finding) -> bool {
+    match finding {
+        Finding::Misfits(_) => true,
+        Finding::Refused(error) => !error.status().is_some_and(Status::is_denied_by_webhook),
+    }
+}

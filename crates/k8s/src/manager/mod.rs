@@ -1,0 +1,27 @@
+//! Whole operations on one object. Each rule about creating, updating, deleting or waiting is written here, once.
+//!
+//! Results are data. What they mean for Terraform's state is the provider's business.
+
+mod certificate;
+mod context;
+mod create;
+mod delete;
+mod diff;
+mod dry_run;
+mod error;
+mod locate;
+mod partial;
+mod pod_observer;
+mod retry;
+mod update;
+mod wait;
+
+pub use self::certificate::CertificateError;
+pub use self::context::{ChangedCrds, Manager, Settings, Types};
+pub use self::create::Create;
+pub use self::diff::{Diff, Drift};
+pub use self::dry_run::{Finding, Refusal};
+pub use self::error::Error;
+pub use self::partial::OwnedFields;
+pub use self::update::Update;
+pub use self::wait::WaitFailure;

@@ -1,0 +1,46 @@
+//! What one process learns as the CLI goes through a plan or an apply. Each of the two has a process of its own.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use k8s::manager::ChangedCrds;
+use serde_json::Value as Json;
+
+#[derive(Default)]
+pub(crate) struct Run {
+    pub changed_crds: ChangedCrds,
+    has_refreshed: AtomicBool,
+    is_applying: AtomicBool,
+    /// Objects that the first half of a replacement left for the second, by the fingerprint of their configuration.
+    spared: Mutex<Vec<(String, Json)>>,
+}
+
+impl Run {
+    pub fn note_refresh(&self) {
+        self.has_refreshed.store(true, Ordering::Relaxed);
+    }
+
+    /// If so, this is a plan: an apply refreshes nothing.
+    pub fn has_refreshed(&self) -> bool {
+        self.has_refreshed.load(Ordering::Relaxed)
+    }
+
+    pub fn note_apply(&self) {
+        self.is_applying.store(true, Ordering::Relaxed);
+    }
+
+    /// If so, this is an apply. It is not known to be one until its first write.
+    pub fn is_applying(&self) -> bool {
+        self.is_applying.load(Ordering::Relaxed)
+    }
+
+    pub fn spare(&self, fingerprint: String, live: Json) {
+        self.spared.lock().unwrap_or_else(PoisonError::into_inner).push((fingerprint, live));
+    }
+
+    pub fn take_spared(&self, fingerprint: &str) -> Option<Json> {
+        let mut spared = self.spared.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = spared.iter().position(|(each, _)| each == fingerprint)?;
+        Some(spared.swap_remove(index).1)
+    }
+}

@@ -1,0 +1,153 @@
+//! `kubernetes_manifest`: any object, written as in YAML, and the data sources that read any object.
+//!
+//! A refresh writes drift into the state's `manifest`: the live value of each configured field, and what others have
+//! added. So a plan compares the state with the configuration and no more, and `ignore_changes` works as elsewhere.
+
+mod apply;
+mod arguments;
+mod check;
+mod data;
+mod edit;
+mod import;
+mod late_replacement;
+mod object;
+mod plan;
+mod record;
+mod refresh;
+
+use runs::Operation;
+use tfplugin::{
+    Call, Catalog, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private,
+    Resource, Schema, State, Value, async_trait,
+};
+
+use self::arguments::TIMEOUTS;
+use self::edit::Edit;
+use super::shared::{default_labels, manifests, unconfirmed, warnings};
+use crate::connection::Connection;
+use crate::outcome;
+
+/// The resource and the data sources.
+pub fn catalog() -> Catalog<Connection> {
+    Catalog::default()
+        .resource("kubernetes_manifest", Manifest)
+        .data_source("kubernetes_resource", data::One)
+        .data_source("kubernetes_resources", data::Many)
+}
+
+struct Manifest;
+
+#[async_trait]
+impl Resource<Connection> for Manifest {
+    fn schema(&self) -> Schema {
+        Schema { version: 1, block: arguments::block() }
+    }
+
+    fn identity_schema(&self) -> Option<IdentitySchema> {
+        Some(IdentitySchema {
+            version: 1,
+            required: vec!["api_version", "kind", "name"],
+            optional: vec!["namespace"],
+        })
+    }
+
+    fn identity(&self, state: &Value) -> Value {
+        import::identity(&record::id(state))
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        arguments::validate(call, config);
+    }
+
+    async fn read(
+        &self,
+        call: &Call,
+        connection: &Connection,
+        state: State,
+    ) -> Result<Option<State>, Diagnostic> {
+        let State { value, mut private } = state;
+        late_replacement::mark_refreshed(connection, &mut private);
+        let value = match connection.manager_for(call, TIMEOUTS, &value, Operation::Read) {
+            Ok(manager) => refresh::refresh(&manager, connection.default_labels(), value).await?,
+            Err(_) => Some(value),
+        };
+        Ok(value.map(|value| State { value, private }))
+    }
+
+    async fn plan(
+        &self,
+        call: &Call,
+        connection: &Connection,
+        request: PlanRequest,
+    ) -> Result<Plan, Diagnostic> {
+        let own_labels =
+            manifests::field(manifests::field(&request.config["manifest"], "metadata"), "labels");
+        let labels = default_labels::planned(connection.default_labels(), own_labels);
+        let config = request.config.clone().with(default_labels::ATTRIBUTE, labels);
+        let Some(prior) = request.prior else {
+            check::create(call, connection, &config, false).await;
+            let mut private = Private::default();
+            unconfirmed::mark_successor(&mut private, &request.config);
+            return Ok(Plan { private: Some(private), ..plan::create(config).into() });
+        };
+        if plan::is_unchanged(&prior.value, &config) {
+            return Ok(prior.value.into());
+        }
+        let manager = connection.manager_for(call, TIMEOUTS, &config, Operation::Read).ok();
+        let edit = Edit::read(manager.as_ref(), connection.drift_policy(), &prior.value, &config).await?;
+        let replacements = plan::replacements(&edit, &config);
+        if !replacements.is_empty() && late_replacement::is_too_late(connection, &prior.private) {
+            let private = Some(late_replacement::refusing(&replacements));
+            return Ok(Plan { private, ..plan::update(&prior.value, config, &edit, &[]) });
+        }
+        check::update(call, connection, &prior.value, &config, &edit, &replacements).await;
+        let private = Some(late_replacement::unmarked(prior.private));
+        Ok(Plan { private, ..plan::update(&prior.value, config, &edit, &replacements) })
+    }
+
+    fn plan_destroy(&self, call: &Call, state: &Value) {
+        let id = record::id(state);
+        warnings::destroyed(call, id.group_kind(), &id);
+    }
+
+    async fn create(
+        &self,
+        call: &Call,
+        connection: &Connection,
+        mut change: Change,
+    ) -> Result<State, Failure> {
+        let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Create)?;
+        let spared = unconfirmed::take_spared(connection, &mut change.private, &change.config);
+        outcome::unless_interrupted(call, apply::create(&manager, change, spared).await)
+    }
+
+    async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
+        if let Some(refusal) = late_replacement::refusal(&record::id(&change.prior), &change.private) {
+            return Err(Failure::keeping(change.prior.into(), refusal));
+        }
+        apply::update(&connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Update)?, change)
+            .await
+    }
+
+    async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
+        let manager = connection.manager_for(call, TIMEOUTS, &state.value, Operation::Delete)?;
+        let Some(object) = manager.locate(&record::id(&state.value)).await? else { return Ok(()) };
+        if unconfirmed::spares(connection, &manager, (&object, arguments::manager(&state.value)), &state)
+            .await?
+        {
+            return Ok(());
+        }
+        let deleted = manager.delete(&object, state.value["uid"].as_text()).await;
+        deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
+    }
+
+    async fn import(&self, _: &Call, connection: &Connection, import: Import) -> Result<State, Diagnostic> {
+        // Without a cluster, the refresh that follows would pass anything.
+        connection.cluster()?;
+        Ok(import::state(&import::imported_id(&import)?).into())
+    }
+
+    fn move_from(&self, source: Moved) -> Result<State, Diagnostic> {
+        Ok(import::state(&import::moved_id(&source)?).into())
+    }
+}

@@ -1,0 +1,24 @@
+//! The provider's types. Each only translates between Terraform's values and objects, and leaves the rest to
+//! [`k8s::manager`].
+
+mod cluster_info;
+mod ephemeral;
+mod functions;
+mod manifest;
+mod partial;
+mod shared;
+mod typed;
+
+use tfplugin::Catalog;
+
+use crate::connection::Connection;
+
+pub(crate) fn catalog() -> Catalog<Connection> {
+    Catalog::default()
+        .and(cluster_info::catalog())
+        .and(ephemeral::catalog())
+        .and(functions::catalog())
+        .and(manifest::catalog())
+        .and(partial::catalog())
+        .and(typed::catalog())
+}

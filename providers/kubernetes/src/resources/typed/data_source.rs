@@ -1,0 +1,74 @@
+//! The one data source behind every generated kind.
+
+use std::time::Duration;
+
+use k8s::core::body;
+use runs::Deadline;
+use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Type, Value, async_trait};
+
+use super::{
+    behaviour,
+    conventions::KubernetesConventions,
+    identity,
+    tables::{DEPRECATED, Row},
+};
+use crate::connection::Connection;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(super) struct TypedSource {
+    name: &'static str,
+    row: &'static Row,
+}
+
+impl TypedSource {
+    pub fn new(name: &'static str, row: &'static Row) -> Self {
+        Self { name, row }
+    }
+}
+
+#[async_trait]
+impl DataSource<Connection> for TypedSource {
+    fn schema(&self) -> Block {
+        let block = Block {
+            description: format!("Reads a {} of {}.", self.row.kind, self.row.api_version).into(),
+            deprecated: self.row.successor.is_some(),
+            ..KubernetesConventions::of_data_source(self.row).block()
+        };
+        block.attribute("id", Attribute::optional_computed(Type::String, "The id that would import it."))
+    }
+
+    fn validate(&self, call: &Call, _config: &Value) {
+        if let Some(successor) = self.row.successor {
+            call.report(Diagnostic::warning(
+                DEPRECATED,
+                format!("{} is deprecated. Use {successor}.", self.name),
+            ));
+        }
+    }
+
+    async fn read(&self, call: &Call, connection: &Connection, config: Value) -> Result<Value, Diagnostic> {
+        let object = self.row.object(self.row.api_version, &config);
+        if object.name.is_empty() {
+            return Err(Diagnostic::error("Missing name", "Set `name` in `metadata`.").at("metadata"));
+        }
+        let config = config.with("id", identity::id(&object));
+        let Some(mut live) = connection.cluster()?.get(call, &Deadline::new(call, TIMEOUT), &object).await?
+        else {
+            let summary = format!("{object} does not exist");
+            if !self.row.inherited {
+                let detail = "Check its name and namespace. If this run creates it, add `depends_on`.";
+                return Err(Diagnostic::error(summary, detail).at("metadata"));
+            }
+            // Configurations written for hashicorp/kubernetes test for an object in this way.
+            call.report(
+                Diagnostic::warning(summary, "The attributes of this data source are null.").at("metadata"),
+            );
+            return Ok(config);
+        };
+        body::hide_last_applied_secret(&mut live);
+        let mut value = KubernetesConventions::of_data_source(self.row).mapping().describe(&config, &live);
+        behaviour::of(self.name, self.row.group_kind()).tidy(&config, &mut value);
+        Ok(value)
+    }
+}

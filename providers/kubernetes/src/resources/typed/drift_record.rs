@@ -1,0 +1,35 @@
+//! What a typed resource's private data holds about drift.
+
+use std::collections::BTreeSet;
+
+use k8s::core::drift::{Adjustments, Observed};
+use serde::{Deserialize, Serialize};
+use tfplugin::Private;
+
+const KEY: &str = "windlass_drift";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct DriftRecord {
+    /// `None` until this version has made or refreshed the object.
+    pub observed: Option<Observed>,
+    /// What admission made of our last write.
+    #[serde(skip_serializing_if = "Adjustments::is_empty")]
+    pub adjusted: Adjustments,
+    /// The live values of the drift that the last refresh kept out of state.
+    #[serde(skip_serializing_if = "Adjustments::is_empty")]
+    pub withheld: Adjustments,
+    /// The labels and annotations that a person had written by the time of an import.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub manual_keys: BTreeSet<String>,
+}
+
+impl DriftRecord {
+    pub fn load(private: &Private) -> Self {
+        private.get(KEY).unwrap_or_default()
+    }
+
+    pub fn store(&self, private: &mut Private) {
+        private.set(KEY, self);
+    }
+}

@@ -1,0 +1,58 @@
+//! One sentence for each field: Kubernetes' own, which build.rs collects, or ours for what it lacks.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use shape::{Field, Shape};
+
+static UPSTREAM: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    include_str!(concat!(env!("OUT_DIR"), "/hover.tsv"))
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+        .collect()
+});
+
+pub(super) fn text(shape: &Shape, field: &Field) -> &'static str {
+    let Some(json) = field.json.as_deref().filter(|json| !json.contains('.')) else {
+        return own(&field.name);
+    };
+    let owner = shape.api.rmatch_indices('.').nth(2).map_or(&shape.api[..], |(at, _)| &shape.api[at + 1..]);
+    UPSTREAM.get(format!("{owner}.{}", json.to_lowercase()).as_str()).copied().unwrap_or_default()
+}
+
+fn own(name: &str) -> &'static str {
+    match name {
+        "auto_approve" => "Approve the request too.",
+        "certificate" => "The certificate that was issued, in PEM.",
+        "binary_data_wo" => "Data in base64 that is sent but kept out of plans and state.",
+        "data_wo" => "Data that is sent but kept out of plans and state.",
+        "data_wo_revision" | "binary_data_wo_revision" => "Raise it, from 1, to send the write-only data.",
+        "default_secret_name" => "Always empty, since Kubernetes no longer makes such a Secret.",
+        "label_selector" => "The selector.",
+        "persistent_volume_source" => "Where the volume's storage is.",
+        "status" => "The pod's phase.",
+        "target_state" => "The phases that end the wait.",
+        "token" => "The token that was issued.",
+        "wait_for_completion" => "Wait until the Job has finished, and fail if it fails.",
+        "wait_for_default_service_account" => "Wait until the namespace has its default service account.",
+        "wait_for_load_balancer" => "Wait until a load balancer has an address.",
+        "wait_for_rollout" => "Wait until the rollout has finished.",
+        "wait_for_service_account_token" => "Wait until a service account's token is filled in.",
+        "wait_until_bound" => "Wait until the claim has a volume.",
+        _ => "Accepted as in hashicorp/kubernetes, and not sent.",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::resources::typed::tables::shapes;
+
+    #[test]
+    fn nearly_every_built_in_field_has_a_sentence() {
+        let built_in = shapes().0.values().filter(|shape| shape.api.starts_with("io.k8s."));
+        let texts: Vec<_> =
+            built_in.flat_map(|shape| shape.fields.iter().map(|field| text(shape, field))).collect();
+        let missing = texts.iter().filter(|text| text.is_empty()).count();
+        assert!(missing * 20 < texts.len(), "{missing} of {} have none", texts.len());
+    }
+}

@@ -1,0 +1,42 @@
+//! Typed resources and data sources: one implementation, driven by the generated tables.
+//!
+//! The `shape` engine plans and converts. This module adds what Kubernetes objects have in common,
+//! and a [`behaviour::Behaviour`] adds what a few kinds do besides, such as waiting.
+
+mod behaviour;
+mod bodies;
+mod check;
+mod conventions;
+mod data_source;
+mod drift_record;
+mod formats;
+mod hover;
+mod identity;
+mod model;
+mod plan;
+mod refresh;
+mod refusal;
+mod resource;
+mod stored;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use tfplugin::Catalog;
+
+pub(crate) use self::stored::moved_object;
+use self::{data_source::TypedSource, model::Typed, tables::rows};
+use crate::connection::Connection;
+
+/// Every generated type.
+pub(crate) fn catalog() -> Catalog<Connection> {
+    let rows = rows();
+    let resources = rows
+        .resources
+        .iter()
+        .fold(Catalog::default(), |all, (name, row)| all.resource(*name, Typed::new(name, row)));
+    rows.data_sources
+        .iter()
+        .fold(resources, |all, (name, row)| all.data_source(*name, TypedSource::new(name, row)))
+}

@@ -1,0 +1,86 @@
+//! State that an older schema or another resource type stored.
+
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Moved, State, Type, Value};
+
+use super::{conventions::KubernetesConventions, model::Typed, tables::rows};
+use k8s::core::{GroupKind, ObjectRef};
+use shape::Record;
+
+/// Version 0 of the workloads had a container's limits and requests as blocks, not maps.
+pub(super) fn upgrade_from_version_0(stored: &mut Json) {
+    match stored {
+        Json::Array(items) => items.iter_mut().for_each(upgrade_from_version_0),
+        Json::Object(entries) => {
+            for (name, value) in entries {
+                if let ("limits" | "requests", Json::Array(blocks)) = (name.as_str(), &*value) {
+                    let amounts = blocks.first().and_then(Json::as_object).into_iter().flatten();
+                    *value = amounts
+                        .filter(|(_, amount)| *amount != "")
+                        .map(|(name, amount)| (name, amount.clone()))
+                        .collect();
+                } else {
+                    upgrade_from_version_0(value);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The object that a typed resource on the `from` side of a `moved` block stands for.
+pub(crate) fn moved_object(source: &Moved) -> Option<ObjectRef> {
+    let (name, row) = rows().resources.get_key_value(source.type_name.as_str())?;
+    let typed = Typed::new(name, row);
+    typed.behaviour.is_stored().then(|| typed.object(&Value::from_json(&source.stored)))
+}
+
+impl Typed {
+    /// The state of a type of the same kind, or of a manifest, as ours.
+    pub fn take_over(&self, source: Moved) -> Result<State, Diagnostic> {
+        if source.type_name == "kubernetes_manifest" {
+            return self.take_over_manifest(&source);
+        }
+        let row = rows().resources.get(source.type_name.as_str());
+        let Some(row) = row.filter(|row| row.group_kind() == self.row.group_kind()) else {
+            return Err(source.refusal());
+        };
+        // Where the arguments differ, the object is imported anew.
+        if row.read_only || row.api_version != self.row.api_version {
+            let mut state =
+                self.skeleton(&row.object(self.row.api_version, &Value::from_json(&source.stored)));
+            let kept = ["metadata", "timeouts", "wait_for_load_balancer"];
+            let stored: Json = kept.iter().map(|name| (*name, source.stored[name].clone())).collect();
+            state.value = Value::from_stored(&stored, &self.ty())?.with("id", &state.value["id"]);
+            return Ok(state);
+        }
+        let mut stored = source.stored;
+        if source.version < row.version {
+            upgrade_from_version_0(&mut stored);
+        }
+        Ok(State { value: Value::from_stored(&stored, &self.ty())?, private: source.private })
+    }
+
+    fn take_over_manifest(&self, source: &Moved) -> Result<State, Diagnostic> {
+        let read = |name: &str| {
+            Value::from_stored(&source.stored[name], &Type::Dynamic).map(|value| value.to_json())
+        };
+        let live = match read("object")? {
+            Json::Null => read("manifest")?,
+            object => object,
+        };
+        if !self.behaviour.is_stored() || GroupKind::of(&live) != self.row.group_kind() {
+            return Err(source.refusal());
+        }
+        let skeleton = self.skeleton(&self.object(&Value::from_json(&json!({"metadata": live["metadata"]}))));
+        // What the manifest knew serves a plan without a refresh. A refresh still takes the whole object.
+        let conventions = KubernetesConventions::new(self.row, None);
+        let (mut value, _) = conventions.mapping().refresh(&skeleton.value, &Record::importing(), &live);
+        self.behaviour.tidy(&skeleton.value, &mut value);
+        Ok(State { value, ..skeleton })
+    }
+
+    fn ty(&self) -> Type {
+        self.block().implied_type()
+    }
+}
