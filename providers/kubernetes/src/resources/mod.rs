@@ -1,6 +1,7 @@
 //! The provider's types. Each only translates between Terraform's values and objects, and leaves the rest to
 //! [`k8s::manager`].
 
+mod bundle;
 mod cluster_info;
 mod ephemeral;
 mod functions;
@@ -15,6 +16,7 @@ use crate::connection::Connection;
 
 pub(crate) fn catalog() -> Catalog<Connection> {
     Catalog::default()
+        .and(bundle::catalog())
         .and(cluster_info::catalog())
         .and(ephemeral::catalog())
         .and(functions::catalog())

@@ -2,13 +2,18 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod bundle;
 mod cluster_info;
 mod connection;
+mod day_two;
 mod duplicate_keys;
 mod gateway;
+mod generated;
 mod install;
+mod lifecycle;
 mod manifest;
 mod partial;
+mod plans;
 mod support;
 mod typed;
 mod waits;

@@ -48,7 +48,7 @@ fn an_unchanged_field_that_another_took_is_left_out_and_ours_keep_their_live_val
         json!({"replicas": 1, "limits": {"cpu": "0.5"}, "image": "a", "deleted": 1, "size": 1}),
         json!({"replicas": 1, "limits": {"cpu": "500m"}, "image": "a", "deleted": 1, "size": 2}),
     );
-    assert_eq!(patch.body["spec"], json!({"image": "mirror/a", "forgotten": 1, "size": 2}));
+    assert_eq!(patch.body["spec"], json!({"image": "mirror/a", "forgotten": 1, "limits": {}, "size": 2}));
     assert_eq!(patch.managed_fields, None);
 }
 

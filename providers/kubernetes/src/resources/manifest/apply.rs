@@ -13,7 +13,7 @@ use super::edit::Edit;
 use super::{arguments, object, record};
 use crate::outcome::{self, UNFINISHED};
 use crate::resources::shared::manifests::{at_manifest, id_of};
-use crate::resources::shared::{default_labels, unconfirmed, warnings};
+use crate::resources::shared::{default_labels, unconfirmed, wait, warnings};
 
 /// Makes the object, unless an earlier create has and it was `spared`.
 pub(super) async fn create(
@@ -146,7 +146,7 @@ async fn finish(
     if !change.planned[UNFINISHED].is_unknown() {
         return Ok(applied(change, written));
     }
-    let goal = match arguments::goal(&change.planned) {
+    let goal = match wait::goal(&change.planned) {
         Ok(goal) => goal,
         Err(diagnostic) => return Err(Failure::keeping(applied(change, written), diagnostic)),
     };

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use k8s::core::field_path::parse_path;
 use k8s::core::managers;
-use k8s::core::readiness::{self, Condition, Field, Goal};
+use k8s::core::readiness::FieldError;
 use k8s::core::ssa::{Conflicts, Writer};
 use runs::{Operation, Timeouts};
-use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Path, Type, Value};
+use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Type, Value};
 
 use crate::outcome;
-use crate::resources::shared::default_labels;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem};
+use crate::resources::shared::{default_labels, wait};
 
 const TEN_MINUTES: Duration = Duration::from_secs(600);
 
@@ -26,19 +26,6 @@ pub(super) const FORCE: &str = "force_conflicts = true in the field_manager bloc
 
 pub(super) fn block() -> Block {
     let text = |description| Attribute::optional(Type::String, description);
-    let condition = Block::new("An entry of `status.conditions` to wait for.")
-        .attribute("type", text("The condition's type."))
-        .attribute("status", text("The status that it must have. The default is `True`."));
-    let wait = Block::new("What must be true of the object before the apply goes on.")
-        .attribute(
-            "rollout",
-            Attribute::optional(Type::Bool, "Waits for a rollout, or for a Job to complete."),
-        )
-        .attribute(
-            "fields",
-            Attribute::optional(Type::map(Type::String), "Paths, each with a regular expression or `*`."),
-        )
-        .block("condition", Nested::list(condition));
     let field_manager = Block::new("How fields are owned under server-side apply.")
         .attribute("name", text("The manager's name. The default is `Terraform`."))
         .attribute(
@@ -65,7 +52,7 @@ pub(super) fn block() -> Block {
             ),
         )
         .attribute("wait_for", wait_for.deprecated())
-        .block("wait", Nested::at_most_one(wait))
+        .block("wait", wait::block())
         .block("field_manager", Nested::at_most_one(field_manager))
         .block("timeouts", Nested::at_most_one(Block::clone(&TIMEOUTS.block().block)))
 }
@@ -103,20 +90,7 @@ pub(super) fn validate(call: &Call, config: &Value) {
     {
         call.report(at_manifest(&id, Diagnostic::error("Invalid manifest", problem)));
     }
-    if let Err(diagnostic) = goal(config) {
-        call.report(diagnostic);
-    }
-    let is_kind_known = !id.api_version.is_empty() && !id.kind.is_empty();
-    let wants_rollout = config["wait"][0]["rollout"].as_bool() == Some(true);
-    if wants_rollout && is_kind_known && !readiness::has_rule(id.group_kind()) {
-        let detail = format!(
-            "`rollout` works for {}. Wait for a condition or for fields instead.",
-            readiness::KINDS_WITH_RULES
-        );
-        call.report(
-            Diagnostic::error(format!("A {} has no rollout", id.kind), detail).at(Path::new("wait").index(0)),
-        );
-    }
+    wait::validate(call, config, &id);
     if !config["wait_for"].is_null() {
         call.report(
             Diagnostic::warning("Deprecated attribute", "Use a `wait` block instead of `wait_for`.")
@@ -124,7 +98,7 @@ pub(super) fn validate(call: &Call, config: &Value) {
         );
     }
     for path in config["computed_fields"].strings().filter(|path| parse_path(path).is_none()) {
-        let detail = readiness::FieldError::Path(path.into()).to_string();
+        let detail = FieldError::Path(path.into()).to_string();
         call.report(Diagnostic::error("Invalid computed field", detail).at("computed_fields"));
     }
 }
@@ -153,39 +127,6 @@ fn manifest_problem(manifest: &Value) -> Option<String> {
     } else {
         Some("It needs `metadata.name` or `metadata.generateName`.".into())
     }
-}
-
-/// Whether the resource asks for a wait, or may turn out to.
-pub(super) fn waits(resource: &Value) -> bool {
-    resource["wait"].has_unknown()
-        || resource["wait_for"].has_unknown()
-        || goal(resource).is_ok_and(|goal| !goal.is_empty())
-}
-
-/// What `wait` and `wait_for` ask for, as far as it is known.
-pub(super) fn goal(resource: &Value) -> Result<Goal, Diagnostic> {
-    let wait = &resource["wait"][0];
-    let mut goal = Goal { ready: wait["rollout"].as_bool() == Some(true), ..Goal::default() };
-    let block = Path::new("wait").index(0);
-    for (fields, at) in
-        [(&wait["fields"], block.attribute("fields")), (&resource["wait_for"]["fields"], "wait_for".into())]
-    {
-        for (path, pattern) in fields.string_entries() {
-            let invalid = |error: readiness::FieldError| {
-                Diagnostic::error("Invalid field to wait for", error.to_string())
-            };
-            goal.fields.push(Field::new(path, pattern).map_err(|error| invalid(error).at(at.clone()))?);
-        }
-    }
-    for condition in wait["condition"].items().iter().filter(|condition| !condition["type"].is_unknown()) {
-        let missing =
-            || Diagnostic::error("Invalid condition to wait for", "It needs a `type`.").at(block.clone());
-        goal.conditions.push(Condition {
-            kind: condition["type"].as_text().ok_or_else(missing)?.into(),
-            status: condition["status"].as_text().unwrap_or("True").into(),
-        });
-    }
-    Ok(goal)
 }
 
 pub(super) fn manager(resource: &Value) -> &str {

@@ -5,10 +5,10 @@ use k8s::core::immutable::{self, Existing, Replacement};
 use tfplugin::{Path, Plan, Step, Value};
 
 use super::edit::Edit;
-use super::{arguments, object, record};
+use super::{object, record};
 use crate::outcome::{FAILED, UNFINISHED};
-use crate::resources::shared::default_labels;
 use crate::resources::shared::manifests::id_of;
+use crate::resources::shared::{default_labels, wait};
 
 const ARGUMENTS: [&str; 5] = ["computed_fields", "field_manager", "timeouts", "wait", "wait_for"];
 
@@ -49,7 +49,7 @@ pub(super) fn update(prior: &Value, config: Value, edit: &Edit, replacements: &[
     if prior[UNFINISHED].as_str() == Some(FAILED) {
         replace.push(UNFINISHED.into());
     }
-    let waits = arguments::waits(&config)
+    let waits = wait::is_asked_for(&config)
         && (needs_write
             || !prior[UNFINISHED].is_null()
             || ["wait", "wait_for"].iter().any(|name| is_changed(prior, &config, name)));

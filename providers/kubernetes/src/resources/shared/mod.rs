@@ -5,4 +5,5 @@ pub mod default_labels;
 pub mod dynamic;
 pub mod manifests;
 pub mod unconfirmed;
+pub mod wait;
 pub mod warnings;

@@ -9,6 +9,7 @@ mod check;
 mod conventions;
 mod data_source;
 mod drift_record;
+mod explain;
 mod formats;
 mod hover;
 mod identity;
@@ -35,7 +36,7 @@ pub(crate) fn catalog() -> Catalog<Connection> {
     let resources = rows
         .resources
         .iter()
-        .fold(Catalog::default(), |all, (name, row)| all.resource(*name, Typed::new(name, row)));
+        .fold(explain::catalog(), |all, (name, row)| all.resource(*name, Typed::new(name, row)));
     rows.data_sources
         .iter()
         .fold(resources, |all, (name, row)| all.data_source(*name, TypedSource::new(name, row)))

@@ -1,0 +1,1 @@
+//! Running an application: bulk import, waits for operators, results and one-off runs.

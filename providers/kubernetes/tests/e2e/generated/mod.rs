@@ -1,0 +1,1 @@
+//! Generated pairs of configurations, with the API server as the judge.

@@ -1,0 +1,1 @@
+//! What a plan shows, for typed resources and manifests alike.
