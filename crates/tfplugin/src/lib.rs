@@ -12,12 +12,14 @@ mod provider;
 mod resource;
 mod rpc;
 mod schema;
+mod subcommand;
 mod types;
 mod value;
 mod wire;
 
 pub use async_trait::async_trait;
 pub use call::Call;
+pub use clap;
 pub use diagnostic::{Diagnostic, Severity};
 pub use launch::{crypto_provider, main};
 pub use number::{NotANumber, Number};
@@ -29,6 +31,7 @@ pub use resource::{
     Change, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private, Resource, State,
 };
 pub use schema::{Attribute, Block, Mode, Nested, Nesting, Schema};
+pub use subcommand::{Configure, Subcommand};
 pub use types::Type;
 pub use value::{UNKNOWN, Value, nfc};
 pub use wire::DecodeError;

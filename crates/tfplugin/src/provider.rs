@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
-use crate::{Block, Call, Diagnostic, Resource, Type, Value};
+use crate::{Block, Call, Diagnostic, Resource, Subcommand, Type, Value, subcommand::AnySubcommand};
 
 /// What the command line says of a provider.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,7 @@ pub struct Catalog<C> {
     pub ephemerals: BTreeMap<String, Box<dyn Ephemeral<C>>>,
     /// Functions, whose names have no prefix.
     pub functions: BTreeMap<String, Box<dyn Function>>,
+    pub(crate) subcommands: BTreeMap<String, Box<dyn AnySubcommand<C>>>,
 }
 
 impl<C> Default for Catalog<C> {
@@ -69,6 +70,7 @@ impl<C> Default for Catalog<C> {
             data_sources: BTreeMap::new(),
             ephemerals: BTreeMap::new(),
             functions: BTreeMap::new(),
+            subcommands: BTreeMap::new(),
         }
     }
 }
@@ -102,6 +104,13 @@ impl<C: Send + Sync> Catalog<C> {
         self
     }
 
+    /// Adds a subcommand to the program.
+    #[must_use]
+    pub fn subcommand(mut self, name: impl Into<String>, subcommand: impl Subcommand<C> + 'static) -> Self {
+        self.subcommands.insert(name.into(), Box::new(subcommand));
+        self
+    }
+
     /// Adds all the types of another catalog.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
@@ -109,6 +118,7 @@ impl<C: Send + Sync> Catalog<C> {
         self.data_sources.extend(other.data_sources);
         self.ephemerals.extend(other.ephemerals);
         self.functions.extend(other.functions);
+        self.subcommands.extend(other.subcommands);
         self
     }
 }

@@ -1,19 +1,25 @@
-//! The provider as a program: started by a CLI it serves, started by a person it installs itself.
+//! The provider as a program: started by a CLI it serves, started by a person it runs a subcommand.
 
 mod install;
 mod listener;
 mod logging;
 mod serve;
+mod subcommand;
 mod tls;
 
-use std::{env, process::ExitCode};
+use std::{env, error::Error, io, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use tokio::runtime::{Builder, Runtime};
 
 pub use self::tls::crypto_provider;
-use crate::{About, Provider};
+use crate::Provider;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+/// Values are walked recursively. Untouched stack costs no memory.
+const STACK_BYTES: usize = 64 << 20;
+/// The work is mostly waiting, and a second thread would spend more on being woken than it saves.
+const WORKERS: usize = 1;
 
 #[derive(Parser)]
 #[command(
@@ -33,24 +39,40 @@ pub fn main<P: Provider>(provider: P) -> ExitCode {
         env::args_os().len() == 1 && env::var("TF_PLUGIN_MAGIC_COOKIE").as_deref() == Ok(COOKIE);
     let outcome = if started_by_cli {
         logging::start();
-        serve::run(provider).map_err(|error| error.to_string())
+        serve::run(provider).map(|()| ExitCode::SUCCESS).map_err(Into::into)
     } else {
-        obey(&P::ABOUT).map(|report| print!("{report}")).map_err(|error| error.to_string())
+        run_command(provider)
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
 }
 
-fn obey(about: &About) -> Result<String, install::Error> {
-    let name = format!("terraform-provider-{}", about.name);
-    let matches = Command::command().name(name).version(about.version).about(about.summary).get_matches();
-    match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
-        Command::Install(options) => install::install(about, &options),
-        Command::Uninstall(place) => install::uninstall(about, &place),
+fn run_command<P: Provider>(provider: P) -> Result<ExitCode, Box<dyn Error>> {
+    let about = &P::ABOUT;
+    let mut subcommands = provider.catalog().subcommands;
+    let matches = Command::command()
+        .name(format!("terraform-provider-{}", about.name))
+        .version(about.version)
+        .about(about.summary)
+        .subcommands(subcommands.iter().map(|(name, subcommand)| subcommand.definition(name)))
+        .get_matches();
+    if let Some((name, matches)) = matches.subcommand()
+        && let Some(subcommand) = subcommands.remove(name)
+    {
+        return Ok(subcommand::run(provider, subcommand, matches.clone())?);
     }
+    let report = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
+        Command::Install(options) => install::install(about, &options)?,
+        Command::Uninstall(place) => install::uninstall(about, &place)?,
+    };
+    print!("{report}");
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What a provider's code runs on, whoever started the program.
+fn runtime() -> io::Result<Runtime> {
+    _ = crypto_provider().install_default();
+    Builder::new_multi_thread().worker_threads(WORKERS).thread_stack_size(STACK_BYTES).enable_all().build()
 }

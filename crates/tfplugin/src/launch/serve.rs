@@ -32,10 +32,6 @@ use crate::{
 
 /// What Go providers accept.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
-/// Values are walked recursively. Untouched stack costs no memory.
-const STACK_BYTES: usize = 64 << 20;
-/// The work is mostly waiting, and a second thread would spend more on being woken than it saves.
-const WORKERS: usize = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -51,12 +47,7 @@ pub fn run<P: Provider>(provider: P) -> Result<(), Error> {
     if !env::var("PLUGIN_PROTOCOL_VERSIONS").unwrap_or_default().split(',').any(|version| version == "6") {
         return Err(Error::Protocol);
     }
-    _ = tls::crypto_provider().install_default();
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(WORKERS)
-        .thread_stack_size(STACK_BYTES)
-        .enable_all()
-        .build()?;
+    let runtime = super::runtime()?;
     let outcome = runtime.block_on(serve(provider));
     runtime.shutdown_background();
     outcome

@@ -1,0 +1,26 @@
+//! The flags with which a subcommand is told its cluster.
+
+use tfplugin::{Call, Configure, Diagnostic, Value, clap};
+
+use crate::connection::Connection;
+
+#[derive(clap::Args)]
+pub struct ClusterFlags {
+    /// A kubeconfig file [default: the provider's KUBE_* variables, such as KUBE_CONFIG_PATH]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<String>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl ClusterFlags {
+    pub async fn connect(
+        self,
+        call: &Call,
+        provider: &dyn Configure<Connection>,
+    ) -> Result<Connection, Diagnostic> {
+        let block = Value::object([("config_path", self.kubeconfig), ("config_context", self.context)]);
+        provider.client(call, block).await
+    }
+}
