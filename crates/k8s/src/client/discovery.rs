@@ -10,17 +10,18 @@ use tfplugin::Call;
 use tokio::time::Instant;
 
 use super::error::Failure;
-use super::request::{Expect, Purpose, Request};
-use super::{Cluster, Error, patience};
+use super::reply::Reply;
+use super::request::{Expect, Request, RequestClass};
+use super::{Cluster, Error, retry_policy};
 use crate::core::ApiKind;
 use crate::core::group_kind::split_api_version;
 use crate::core::reference::group_version_path;
 
 /// How long a new CustomResourceDefinition may take to be served. With several API servers it takes five seconds.
-const ESTABLISHING: Duration = Duration::from_secs(15);
+const CRD_SERVED_WITHIN: Duration = Duration::from_secs(15);
 
 /// How long the list of groups may run ahead of a group's own list.
-const REGISTERING: Duration = Duration::from_secs(2);
+const GROUP_LISTED_WITHIN: Duration = Duration::from_secs(2);
 
 /// The last answer for each API version. Its lock makes parallel resources share one request.
 #[derive(Default)]
@@ -93,7 +94,7 @@ impl Cluster {
             if let Some(found) = self.resolve(call, deadline, api_version, kind).await? {
                 return Ok(found);
             }
-            if began.elapsed() > ESTABLISHING.min(deadline.remaining()) {
+            if began.elapsed() > CRD_SERVED_WITHIN.min(deadline.remaining()) {
                 let other =
                     self.resolve_any_version(call, deadline, split_api_version(api_version).0, kind).await?;
                 return Err(Error::new(action(), not_served(api_version, kind, other)));
@@ -133,10 +134,21 @@ impl Cluster {
         kind: &ApiKind,
         request: &Request<'_>,
     ) -> Result<Json, Error> {
+        Ok(self.reply_for_kind(call, deadline, kind, request).await?.json)
+    }
+
+    /// Like [`Self::send_for_kind`], but also gives the reply's size.
+    pub(super) async fn reply_for_kind(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        kind: &ApiKind,
+        request: &Request<'_>,
+    ) -> Result<Reply, Error> {
         let (mut first_refusal, mut backoff, mut in_doubt) = (None, quick_backoff(), false);
         loop {
             let mut error = match self.send(call, deadline, request).await {
-                Ok(reply) => return Ok(reply.json),
+                Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
             in_doubt |= error.in_doubt;
@@ -149,8 +161,11 @@ impl Cluster {
             }
             // A gateway, or an API server that has yet to hear of the kind.
             let waited = first_refusal.get_or_insert_with(Instant::now).elapsed();
-            let is_applying = matches!(request.purpose, Purpose::Write | Purpose::Follow);
-            if !is_applying || waited > patience::BRIEF || deadline.sleep(backoff.pause()).await.is_err() {
+            let is_applying = matches!(request.class, RequestClass::Write | RequestClass::RequiredRead);
+            if !is_applying
+                || waited > retry_policy::BRIEF_RETRY
+                || deadline.sleep(backoff.pause()).await.is_err()
+            {
                 return Err(error);
             }
         }
@@ -198,7 +213,7 @@ impl Cluster {
             if !self.versions_of(call, deadline, group).await?.iter().any(|served| served == api_version) {
                 return Ok(Vec::new());
             }
-            if began.elapsed() > REGISTERING || deadline.sleep(backoff.pause()).await.is_err() {
+            if began.elapsed() > GROUP_LISTED_WITHIN || deadline.sleep(backoff.pause()).await.is_err() {
                 return Err(error);
             }
         }

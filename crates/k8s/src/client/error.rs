@@ -4,7 +4,7 @@ use runs::Stop;
 use tfplugin::Diagnostic;
 
 use super::Status;
-use super::access::AccessError;
+use super::config_error::ConfigError;
 
 /// A request that failed for good. It displays as an explanation, and holds no secret.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -20,15 +20,17 @@ pub struct Error {
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Failure {
     #[error(transparent)]
-    Access(#[from] AccessError),
+    Config(#[from] ConfigError),
     #[error("{0}")]
     BadName(String),
     #[error("No connection to {peer}: {cause}.")]
     Unreachable { peer: String, cause: String },
     #[error("No secure connection to {peer}: {cause}.")]
-    Untrusted { peer: String, cause: String },
+    Tls { peer: String, cause: String },
     #[error("No reply from {peer}: {cause}.")]
-    Unanswered { peer: String, cause: String },
+    NoReply { peer: String, cause: String },
+    #[error("The server's answer {excess}, which is past the provider's limits.")]
+    OverLimit { excess: String },
     #[error("{0}")]
     Unauthorized(String),
     #[error("The API server answered {} {}: {}{note}", status.code, status.reason, status.message)]
@@ -58,6 +60,10 @@ impl From<Stop> for Failure {
 }
 
 impl Failure {
+    pub(super) fn foreign(peer: &str, code: u16, answer: String) -> Self {
+        Self::Foreign { peer: peer.into(), code, answer, note: String::new() }
+    }
+
     /// The HTTP status code, whoever answered.
     pub(super) fn code(&self) -> Option<u16> {
         match self {
@@ -69,15 +75,15 @@ impl Failure {
 
     /// A 404 that is about the path: the kind is not served, or a gateway answered.
     pub(super) fn is_unknown_path(&self) -> bool {
-        self.code() == Some(404) && !matches!(self, Self::Refused { status, .. } if status.is_not_found())
+        self.code() == Some(404) && !matches!(self, Self::Refused { status, .. } if status.names_an_object)
     }
 
-    /// Whether a write that ended so may have been carried out all the same.
-    pub(super) fn leaves_doubt(&self) -> bool {
+    /// Whether a write that failed in this way may have been carried out all the same.
+    pub(super) fn may_have_been_applied(&self) -> bool {
         match self {
-            Self::Refused { status, .. } => status.code >= 500 && !status.is_lasting_fault(),
+            Self::Refused { status, .. } => status.code >= 500 && !status.is_permanent(),
             Self::Foreign { code, .. } => !(300..500).contains(code) || *code == 408,
-            other => matches!(other, Self::Unanswered { .. }),
+            other => matches!(other, Self::NoReply { .. } | Self::OverLimit { .. }),
         }
     }
 }

@@ -5,29 +5,14 @@ use runs::Deadline;
 use serde_json::{Value as Json, json};
 use tfplugin::Call;
 
-use super::request::{Expect, Purpose, Request};
+use super::request::{Expect, Request, RequestClass};
 use super::{Cluster, Error};
-use crate::core::{ApiKind, ObjectRef};
-
-const PAGE_SIZE: usize = 500;
+use crate::core::ObjectRef;
 
 /// A log tail is cut here, however long its lines are.
 const LOG_BYTES: usize = 1 << 20;
 
 const JSON: &str = "application/json";
-
-/// Which objects to list. The default is all of them, in every namespace.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Selection<'a> {
-    /// Ignored for a cluster-wide kind.
-    pub namespace: Option<&'a str>,
-    /// A label selector.
-    pub labels: Option<&'a str>,
-    /// A field selector.
-    pub fields: Option<&'a str>,
-    /// The most objects to return.
-    pub limit: Option<usize>,
-}
 
 /// How to apply.
 #[derive(Clone, Copy, Debug)]
@@ -113,41 +98,6 @@ impl Cluster {
         }
     }
 
-    /// Reads page after page. Each item has its `apiVersion` and `kind`.
-    pub async fn list(
-        &self,
-        call: &Call,
-        deadline: &Deadline,
-        kind: &ApiKind,
-        selection: &Selection<'_>,
-    ) -> Result<Vec<Json>, Error> {
-        let limit = selection.limit.unwrap_or(usize::MAX);
-        let (mut items, mut next_page) = (Vec::new(), None::<String>);
-        while items.len() < limit {
-            let request = Request::collection("list", kind, selection.namespace)
-                .query("labelSelector", selection.labels)
-                .query("fieldSelector", selection.fields)
-                .query("limit", Some(PAGE_SIZE.min(limit - items.len())))
-                .query("continue", next_page.as_ref());
-            let mut page = match self.send_for_kind(call, deadline, kind, &request).await {
-                // The snapshot that the pages came from is no longer kept.
-                Err(error) if error.failure.code() == Some(410) && next_page.is_some() => {
-                    (items, next_page) = (Vec::new(), None);
-                    continue;
-                }
-                page => page?,
-            };
-            items.extend(kind.take_items(&mut page));
-            next_page =
-                page["metadata"]["continue"].as_str().filter(|token| !token.is_empty()).map(Into::into);
-            if next_page.is_none() {
-                break;
-            }
-        }
-        items.truncate(limit);
-        Ok(items)
-    }
-
     /// A server-side apply that refuses unknown fields. It makes the object if that is absent, unless the
     /// body has a `metadata.uid`.
     pub async fn apply(
@@ -179,7 +129,7 @@ impl Cluster {
                 .query("fieldValidation", Some("Strict"))
                 .query("dryRun", dry_run.then_some("All"))
                 .sending(Method::POST, JSON, body)
-                .purpose(if dry_run { Purpose::DryRun } else { Purpose::Write }),
+                .class(if dry_run { RequestClass::DryRun } else { RequestClass::Write }),
         };
         (request.action, request.may_resend) = (format!("create {object}"), may_resend);
         self.send_for_kind(call, deadline, &object.kind, &request).await
@@ -192,7 +142,13 @@ impl Cluster {
         deadline: &Deadline,
         object: &ObjectRef,
     ) -> Result<Option<Json>, Error> {
-        self.find(call, deadline, object, &Request::object("create", object).purpose(Purpose::Follow)).await
+        self.find(
+            call,
+            deadline,
+            object,
+            &Request::object("create", object).class(RequestClass::RequiredRead),
+        )
+        .await
     }
 
     /// A `resourceVersion` from which a watch sees all that happens to the object from now on.
@@ -249,6 +205,10 @@ impl Cluster {
         let body = json!({"propagationPolicy": options.propagation, "preconditions": preconditions});
         let request = Request::object("delete", object).sending(Method::DELETE, JSON, &body);
         match self.find(call, deadline, object, &request).await {
+            // Kubernetes' own Status names the object. OpenShift's may not, but nor may a gateway's, so look.
+            Ok(Some(answer)) if answer["kind"] == "Status" && answer["details"]["name"] != *object.name => {
+                self.get(call, deadline, object).await
+            }
             Ok(answer) => Ok(answer.filter(|answer| answer["metadata"]["deletionTimestamp"].is_string())),
             // Another object has the name now, or this one is already on its way out.
             Err(error) if error.is_conflict() => match self.get(call, deadline, object).await? {
@@ -302,7 +262,7 @@ impl Cluster {
             .query("tailLines", Some(logs.tail_lines))
             .query("limitBytes", Some(LOG_BYTES))
             .query("previous", logs.previous.then_some(true))
-            .purpose(Purpose::Extra)
+            .class(RequestClass::BestEffort)
             .expecting(Expect::Text);
         Ok(self.send(call, deadline, &request).await?.json.as_str().unwrap_or_default().into())
     }
@@ -314,7 +274,7 @@ impl Cluster {
 
     /// The JSON at any path, which must be escaped already.
     pub async fn get_path(&self, call: &Call, deadline: &Deadline, path: &str) -> Result<Json, Error> {
-        let request = Request::path(format!("read {path}"), path.into()).expecting(Expect::Json);
+        let request = Request::path(format!("read {path}"), path.into());
         Ok(self.send(call, deadline, &request).await?.json)
     }
 }
@@ -326,5 +286,5 @@ fn apply_request<'a>(verb: &str, object: &'a ObjectRef, body: &'a Json, options:
         .query("force", options.force.then_some(true))
         .query("dryRun", options.dry_run.then_some("All"))
         .sending(Method::PATCH, "application/apply-patch+yaml", body)
-        .purpose(if options.dry_run { Purpose::DryRun } else { Purpose::Write })
+        .class(if options.dry_run { RequestClass::DryRun } else { RequestClass::Write })
 }

@@ -1,22 +1,21 @@
-//! Reads what came back from one attempt, and tells Kubernetes' answers from anyone else's.
+//! Checks that a reply comes from Kubernetes, and is about what was asked for.
 
-use std::error::Error as StdError;
-use std::io;
-use std::iter::successors;
-use std::time::{Duration, SystemTime};
-
-use http::{HeaderMap, StatusCode, header};
-use http_body_util::BodyExt;
-use hyper_util::client::legacy;
-use kube::client::Body;
+use http::StatusCode;
+use net::Redactor;
 use serde_json::Value as Json;
-use tokio::time::timeout;
 
-use super::Status;
 use super::error::Failure;
-use super::redact::Secrets;
-use super::request::Expect;
-use super::transport::explain_tls;
+use super::json;
+use super::request::{Expect, Request, Subject};
+use super::status::Status;
+use super::transport::Body;
+use crate::core::group_kind::split_api_version;
+
+/// etcd holds at most 1.5 MiB for an object unless told otherwise, and JSON can take six times that.
+pub(super) const MAX_OBJECT_BYTES: usize = 32 << 20;
+
+/// For a page of a list, or an OpenAPI document.
+const MAX_DOCUMENT_BYTES: usize = 128 << 20;
 
 /// How much of a foreign answer is quoted.
 const QUOTED_CHARACTERS: usize = 200;
@@ -25,17 +24,14 @@ const QUOTED_CHARACTERS: usize = 200;
 #[derive(Default)]
 pub(super) struct Reply {
     pub json: Json,
+    /// In bytes, after decompression.
+    pub size: usize,
     pub stream: Option<Body>,
 }
 
-/// Reads a body for as long as it keeps coming.
-pub(super) async fn collect(mut body: Body, peer: &str, silence: Duration) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    while let Some(frame) = timeout(silence, body.frame()).await.map_err(|_| silent(peer, silence))? {
-        let frame = frame.map_err(|error| broken(peer, &error))?;
-        bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
-    }
-    Ok(bytes)
+pub(super) fn max_bytes(code: StatusCode, expect: Expect) -> usize {
+    let is_document = code.is_success() && matches!(expect, Expect::List | Expect::Json);
+    if is_document { MAX_DOCUMENT_BYTES } else { MAX_OBJECT_BYTES }
 }
 
 /// The body of a successful reply is never quoted, since it may be a Secret.
@@ -43,87 +39,101 @@ pub(super) fn interpret(
     peer: &str,
     code: StatusCode,
     bytes: &[u8],
-    expect: Expect,
-    secrets: impl Fn() -> Secrets,
+    request: &Request<'_>,
+    redactor: impl Fn() -> Redactor,
 ) -> Result<Reply, Failure> {
-    let reply = |json| Ok(Reply { json, stream: None });
-    let foreign =
-        |answer| Failure::Foreign { peer: peer.into(), code: code.as_u16(), answer, note: String::new() };
-    if code.is_success() && expect == Expect::Text {
+    let reply = |json| Ok(Reply { json, size: bytes.len(), stream: None });
+    let foreign = |answer| Err(Failure::foreign(peer, code.as_u16(), answer));
+    if code.is_success() && request.expect == Expect::Text {
         return reply(String::from_utf8_lossy(bytes).into());
     }
-    let json: Json = serde_json::from_slice(bytes).unwrap_or_default();
+    let too_deep =
+        || Failure::OverLimit { excess: format!("is nested more than {} levels deep", json::MAX_DEPTH) };
+    let json = json::parse(bytes).ok_or_else(too_deep)?;
     if code.is_success() {
-        let is_expected = match expect {
-            Expect::Object => json["kind"].is_string(),
-            Expect::Kind(kind) => json["kind"] == kind,
-            _ => json.is_object(),
-        };
-        return if is_expected {
-            reply(json)
-        } else {
-            Err(foreign(format!("{code}, but no Kubernetes object.")))
+        return match is_expected(&json, request) {
+            true => reply(json),
+            false if json["kind"].is_string() => foreign(format!("{code}, but not with what was asked for.")),
+            false => foreign(format!("{code}, but no Kubernetes object.")),
         };
     }
-    let secrets = secrets();
-    if let Some(status) = Status::parse(code.as_u16(), &json, |text| secrets.redact(text)) {
+    let redactor = redactor();
+    if let Some(mut status) = Status::parse(code.as_u16(), &json, &redactor) {
+        status.is_about_subject =
+            request.subject.is_some_and(|subject| is_named_in(&json["details"], subject));
         return Err(Failure::Refused { status: status.into(), note: String::new() });
     }
-    let text = secrets.redact(&String::from_utf8_lossy(bytes));
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let quoted: String = words.chars().filter(|c| !c.is_control()).take(QUOTED_CHARACTERS).collect();
-    Err(foreign(format!("{code}\n  {quoted}").trim_end().into()))
+    let text = redactor.redact(&String::from_utf8_lossy(bytes));
+    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+    let quoted: String = words.take(QUOTED_CHARACTERS).collect();
+    foreign(format!("{code}\n  {}", net::excerpt(&quoted)).trim_end().into())
 }
 
-pub(super) fn silent(peer: &str, silence: Duration) -> Failure {
-    Failure::Unanswered { peer: peer.into(), cause: format!("it was silent for {}s", silence.as_secs()) }
-}
-
-/// Sorts an error of the transport by whether the request can have arrived.
-pub(super) fn broken(peer: &str, error: &(dyn StdError + 'static)) -> Failure {
-    // An `io::Error` skips the error that it wraps when asked for its source.
-    let causes = successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
-        None => error.source(),
-    });
-    let peer = peer.to_owned();
-    let is_connect = causes.clone().filter_map(|cause| cause.downcast_ref()).any(legacy::Error::is_connect);
-    let tls = causes.clone().find_map(|cause| cause.downcast_ref::<rustls::Error>());
-    if let Some(tls) = tls.filter(|tls| is_connect || matches!(tls, rustls::Error::AlertReceived(_))) {
-        return Failure::Untrusted { peer, cause: explain_tls(tls) };
+fn is_expected(json: &Json, request: &Request<'_>) -> bool {
+    let Some(kind) = json["kind"].as_str() else { return request.expect == Expect::Json && json.is_object() };
+    match (request.expect, request.subject) {
+        (Expect::Kind(wanted), _) => kind == wanted,
+        (Expect::Deletion, _) if kind == "Status" => true,
+        (Expect::Object | Expect::Deletion, Some(subject)) => {
+            is_of_kind(json, subject) && has_name(json, subject)
+        }
+        (Expect::Subresource, Some(subject)) => {
+            let is_nameless = json["metadata"]["name"].as_str().is_none_or(str::is_empty);
+            kind != "Status" && (is_nameless || has_name(json, subject))
+        }
+        // A CRD may choose the kind of its lists.
+        (Expect::List, Some(Subject { kind: listed, .. })) => {
+            kind.strip_suffix("List") == Some(&listed.kind)
+                || (listed.group.contains('.')
+                    && json["apiVersion"] == listed.api_version()
+                    && json["items"].is_array())
+        }
+        _ => kind != "Status",
     }
-    let is_hang_up = causes
-        .clone()
-        .filter_map(|cause| cause.downcast_ref())
-        .any(|error: &io::Error| error.kind() == io::ErrorKind::UnexpectedEof);
-    let cause = if is_hang_up {
-        "the connection was closed".into()
-    } else {
-        causes.last().map(ToString::to_string).unwrap_or_default()
-    };
-    if is_connect { Failure::Unreachable { peer, cause } } else { Failure::Unanswered { peer, cause } }
 }
 
-/// `Retry-After` is a number of seconds, or from a gateway perhaps a date.
-pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
-    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).ok().or_else(|| {
-        let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        SystemTime::try_from(time).ok()?.duration_since(SystemTime::now()).ok()
-    })
+fn is_of_kind(object: &Json, Subject { kind, .. }: Subject<'_>) -> bool {
+    let group = object["apiVersion"].as_str().map(|api_version| split_api_version(api_version).0);
+    // OpenShift answers a ProjectRequest with the Project that it made.
+    let kinds =
+        [Some(kind.kind.as_str()), kind.kind.strip_suffix("Request").filter(|made| *made == "Project")];
+    kinds.into_iter().flatten().any(|kind| object["kind"] == kind)
+        && group.is_none_or(|group| group == kind.group)
+}
+
+fn has_name(object: &Json, subject: Subject<'_>) -> bool {
+    let metadata = &object["metadata"];
+    let namespace = subject.namespace.filter(|_| subject.kind.namespaced);
+    subject.name.is_none_or(|name| metadata["name"] == name)
+        && namespace.is_none_or(|namespace| metadata["namespace"] == namespace)
+}
+
+/// Whether the `details` of a Status name the subject or its namespace. Their `kind` is usually the plural.
+fn is_named_in(details: &Json, subject: Subject<'_>) -> bool {
+    let (name, resource) = (details["name"].as_str(), details["kind"].as_str().unwrap_or_default());
+    match resource {
+        // An OpenShift Project is stored as the Namespace of the same name.
+        "namespaces" => name == subject.namespace.filter(|_| subject.kind.namespaced).or(subject.name),
+        _ => {
+            name == subject.name
+                && ["", &subject.kind.plural, &subject.kind.kind]
+                    .iter()
+                    .any(|known| known.eq_ignore_ascii_case(resource))
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::core::ApiKind;
 
     fn failure(code: u16, body: &str) -> Failure {
-        let secrets = || {
-            let mut secrets = Secrets::default();
-            secrets.add("hunter2");
-            secrets
-        };
-        interpret("a.test", code.try_into().unwrap(), body.as_bytes(), Expect::Object, secrets).err().unwrap()
+        let pod = ApiKind::pods().object("shop", "web");
+        let (code, redactor) = (code.try_into().unwrap(), || Redactor::from_iter(["hunter2"]));
+        interpret("a.test", code, body.as_bytes(), &Request::object("read", &pod), redactor).err().unwrap()
     }
 
     #[test]
@@ -145,12 +155,21 @@ mod tests {
     }
 
     #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        let after =
-            |text: &str| retry_after(&HeaderMap::from_iter([(header::RETRY_AFTER, text.parse().unwrap())]));
-        assert_eq!(after("7"), Some(Duration::from_secs(7)));
-        assert!(after("Fri, 01 Jan 2100 00:00:00 GMT").is_some());
-        assert_eq!(after("Thu, 01 Jan 1970 00:00:00 GMT"), None);
-        assert_eq!(after("soon"), None);
+    fn only_a_404_that_names_the_object_or_its_namespace_is_not_found() {
+        for (details, expected) in [
+            (json!({"name": "web", "kind": "pods"}), true),
+            (json!({"name": "web", "kind": "Pod"}), true),
+            (json!({"name": "web"}), true),
+            (json!({"name": "shop", "kind": "namespaces"}), true),
+            (json!({"name": "web", "kind": "namespaces"}), false),
+            (json!({"name": "web", "kind": "services"}), false),
+            (json!({"name": "other", "kind": "pods"}), false),
+            (json!({}), false),
+        ] {
+            let body = json!({"kind": "Status", "reason": "NotFound", "details": details}).to_string();
+            let is_not_found =
+                matches!(failure(404, &body), Failure::Refused { status, .. } if status.is_not_found());
+            assert_eq!(is_not_found, expected, "{details}");
+        }
     }
 }

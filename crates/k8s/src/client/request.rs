@@ -1,38 +1,54 @@
 //! One request, described so that it can be sent again and explained.
 
 use std::fmt::{Display, Write};
+use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderValue, Method, header};
-use kube::client::Body;
+use http::{HeaderValue, Method};
 use serde_json::Value as Json;
 
 use super::error::Failure;
+use super::transport::Outgoing;
 use crate::core::reference::escape;
 use crate::core::{ApiKind, GroupKind, ObjectRef};
 
 /// What a request is for, which decides how long it is retried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum RequestClass {
     /// A read that the caller can do without.
-    Extra,
+    BestEffort,
     Read,
     DryRun,
     /// A read that a write or a wait cannot do without.
-    Follow,
+    RequiredRead,
     Write,
 }
 
-/// How the body of a successful reply is taken.
+/// What a successful reply must hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Expect {
-    /// A Kubernetes object, list or status.
+    /// The object that the request is about.
     Object,
+    /// That object, or a `Status`.
+    Deletion,
+    /// An object of any kind, under that object's name if under any.
+    Subresource,
+    /// A list of the kind that the request is about.
+    List,
     /// An object of just this kind.
     Kind(&'static str),
     Json,
     Text,
     Stream,
+}
+
+/// The objects that a request is about.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub kind: &'a ApiKind,
+    pub namespace: Option<&'a str>,
+    /// `None` for a collection.
+    pub name: Option<&'a str>,
 }
 
 pub(super) struct Request<'a> {
@@ -41,7 +57,7 @@ pub(super) struct Request<'a> {
     target: String,
     content_type: &'static str,
     bytes: Bytes,
-    pub purpose: Purpose,
+    pub class: RequestClass,
     pub expect: Expect,
     /// Whether it is sent again after an attempt that may have been carried out.
     pub may_resend: bool,
@@ -49,8 +65,8 @@ pub(super) struct Request<'a> {
     pub action: String,
     /// The body, if it holds a Secret's values.
     pub secret: Option<&'a Json>,
-    kind: Option<&'a ApiKind>,
-    flaw: Option<String>,
+    pub subject: Option<Subject<'a>>,
+    name_error: Option<String>,
 }
 
 impl<'a> Request<'a> {
@@ -61,27 +77,37 @@ impl<'a> Request<'a> {
             target: path,
             content_type: "application/json",
             bytes: Bytes::new(),
-            purpose: Purpose::Read,
-            expect: Expect::Object,
+            class: RequestClass::Read,
+            expect: Expect::Json,
             may_resend: true,
             action,
             secret: None,
-            kind: None,
-            flaw: None,
+            subject: None,
+            name_error: None,
         }
     }
 
     /// A GET of the objects of a kind.
-    pub fn collection(verb: &str, kind: &'a ApiKind, namespace: Option<&str>) -> Self {
-        let flaw = namespace.and_then(|namespace| kind.object(namespace, "any").name_error());
-        Self { kind: Some(kind), flaw, ..Self::path(format!("{verb} {}", kind.plural), kind.path(namespace)) }
+    pub fn collection(verb: &str, kind: &'a ApiKind, namespace: Option<&'a str>) -> Self {
+        let name_error = namespace.and_then(|namespace| kind.object(namespace, "any").name_error());
+        Self {
+            subject: Some(Subject { kind, namespace, name: None }),
+            expect: Expect::List,
+            name_error,
+            ..Self::path(format!("{verb} {}", kind.plural), kind.path(namespace))
+        }
     }
 
     /// A GET of one object.
     pub fn object(verb: &str, object: &'a ObjectRef) -> Self {
         Self {
-            kind: Some(&object.kind),
-            flaw: object.name_error(),
+            subject: Some(Subject {
+                kind: &object.kind,
+                namespace: object.namespace.as_deref(),
+                name: Some(&object.name),
+            }),
+            expect: Expect::Object,
+            name_error: object.name_error(),
             ..Self::path(format!("{verb} {object}"), object.path())
         }
     }
@@ -89,7 +115,7 @@ impl<'a> Request<'a> {
     /// Goes before any query parameter.
     pub fn subresource(mut self, name: &str) -> Self {
         let _ = write!(self.target, "/{}", escape(name));
-        self
+        self.expecting(Expect::Subresource)
     }
 
     /// Adds a parameter, unless it has no value.
@@ -103,16 +129,23 @@ impl<'a> Request<'a> {
 
     /// Turns it into a write.
     pub fn sending(self, method: Method, content_type: &'static str, body: &'a Json) -> Self {
-        let secret = self
-            .kind
-            .is_some_and(|kind| kind.group_kind() == GroupKind::SECRET)
-            .then_some(body)
-            .filter(|_| method != Method::DELETE);
-        Self { method, content_type, bytes: encode(body).into(), purpose: Purpose::Write, secret, ..self }
+        let is_secret = self.subject.is_some_and(|subject| subject.kind.group_kind() == GroupKind::SECRET);
+        let secret = (is_secret && method != Method::DELETE).then_some(body);
+        let (subject, expect) = match self.expect {
+            // A POST to a collection is about the object in its body.
+            Expect::List => {
+                let name = body["metadata"]["name"].as_str().filter(|name| !name.is_empty());
+                (self.subject.map(|subject| Subject { name, ..subject }), Expect::Object)
+            }
+            _ if method == Method::DELETE => (self.subject, Expect::Deletion),
+            expect => (self.subject, expect),
+        };
+        let bytes = encode(body).into();
+        Self { method, content_type, bytes, class: RequestClass::Write, secret, subject, expect, ..self }
     }
 
-    pub fn purpose(self, purpose: Purpose) -> Self {
-        Self { purpose, ..self }
+    pub fn class(self, class: RequestClass) -> Self {
+        Self { class, ..self }
     }
 
     pub fn expecting(self, expect: Expect) -> Self {
@@ -121,33 +154,33 @@ impl<'a> Request<'a> {
 
     /// Fails if it would address something other than what was meant.
     pub fn check(&self) -> Result<(), Failure> {
-        self.flaw.clone().map_or(Ok(()), |flaw| Err(Failure::BadName(flaw)))
+        self.name_error.clone().map_or(Ok(()), |name_error| Err(Failure::BadName(name_error)))
     }
 
-    pub fn to_http(&self, authorization: Option<&HeaderValue>) -> Result<http::Request<Body>, Failure> {
-        let mut request = http::Request::builder().method(&self.method).uri(&self.target);
-        request = request.header(header::ACCEPT, "application/json, */*");
-        if !self.bytes.is_empty() {
-            request = request.header(header::CONTENT_TYPE, self.content_type);
+    pub fn outgoing<'b>(&'b self, authorization: Option<&'b HeaderValue>, timeout: Duration) -> Outgoing<'b> {
+        Outgoing {
+            method: &self.method,
+            target: &self.target,
+            content_type: self.content_type,
+            body: &self.bytes,
+            is_stream: self.expect == Expect::Stream,
+            authorization,
+            timeout,
         }
-        if let Some(authorization) = authorization {
-            request = request.header(header::AUTHORIZATION, authorization);
-        }
-        request
-            .body(self.bytes.clone().into())
-            .map_err(|error| Failure::BadName(format!("Its URL is invalid: {error}.")))
     }
 
     /// The verb and the resource, as RBAC rules name them.
-    pub fn right(&self) -> String {
+    pub fn permission(&self) -> String {
         let verb = match self.method {
             Method::POST => "create".into(),
             Method::PUT => "update".into(),
             Method::GET if self.action.starts_with("list") => "list".into(),
             _ => self.method.as_str().to_lowercase(),
         };
-        match self.kind {
-            Some(kind) => format!("{verb} resource {:?} in API group {:?}", kind.plural, kind.group),
+        match self.subject {
+            Some(Subject { kind, .. }) => {
+                format!("{verb} resource {:?} in API group {:?}", kind.plural, kind.group)
+            }
             None => format!("{verb} path {:?}", self.target),
         }
     }

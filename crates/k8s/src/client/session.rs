@@ -10,21 +10,24 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::Instant;
 
-use super::access::{Access, AccessError, Options, Route};
-use super::redact::Secrets;
-use super::transport::{Identity, Transport};
+use super::config::{Config, Options};
+use super::config_error::ConfigError;
+use super::endpoint::Endpoint;
+use super::tls::Identity;
+use super::transport::Transport;
+use net::Redactor;
 
 /// How long before its expiry a credential is renewed, unless that is more than half of its life.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(120);
 
-/// How long the outcome of a sign-in stands even if it is bad, so that a hundred resources do not each run a plugin.
-const PAUSE: Duration = Duration::from_secs(3);
+/// The least time between sign-ins that fail, so that a hundred resources do not each run a plugin.
+const SIGN_IN_INTERVAL: Duration = Duration::from_secs(3);
 
-/// The same for credentials that have never worked, where there is less to hope for.
-const PAUSE_IF_NEVER_ACCEPTED: Duration = Duration::from_secs(30);
+/// That time, if no credential has worked yet. Then the setup is most likely wrong.
+const SIGN_IN_INTERVAL_IF_NEVER_ACCEPTED: Duration = Duration::from_secs(30);
 
-/// The same for a sign-in service that is down.
-const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(500);
+/// That time, if the sign-in service is down.
+const SIGN_IN_INTERVAL_IN_OUTAGE: Duration = Duration::from_millis(500);
 
 /// One credential in use.
 pub(super) struct Session {
@@ -40,19 +43,18 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn secrets(&self) -> Secrets {
-        let mut secrets = Secrets::default();
+    /// Masks this session's token or password.
+    pub(super) fn redactor(&self) -> Redactor {
         let header = self.authorization.as_ref().and_then(|header| header.to_str().ok());
-        secrets.add(header.and_then(|header| header.split_once(' ')).map_or("", |(_, secret)| secret));
-        secrets
+        header.and_then(|header| header.split_once(' ')).map(|(_, secret)| secret).into_iter().collect()
     }
 }
 
 /// Opens sessions, one at a time: requests that wait for a sign-in share its outcome.
 pub(super) struct Sessions {
     options: Options,
-    access: OnceCell<Access>,
-    route: OnceCell<Route>,
+    config: OnceCell<Config>,
+    endpoint: OnceCell<Endpoint>,
     latest: Mutex<Latest>,
     ever_accepted: AtomicBool,
 }
@@ -60,30 +62,31 @@ pub(super) struct Sessions {
 #[derive(Default)]
 struct Latest {
     session: Option<Arc<Session>>,
-    failure: Option<(Instant, AccessError)>,
+    failure: Option<(Instant, ConfigError)>,
 }
 
 impl Sessions {
     pub(super) fn new(options: Options) -> Self {
         Self {
             options,
-            access: OnceCell::new(),
-            route: OnceCell::new(),
+            config: OnceCell::new(),
+            endpoint: OnceCell::new(),
             latest: Mutex::default(),
             ever_accepted: false.into(),
         }
     }
 
     /// A failure is not remembered, since another resource may yet write the kubeconfig.
-    pub(super) async fn access(&self) -> Result<&Access, AccessError> {
-        self.access.get_or_try_init(|| async { Access::resolve(&self.options) }).await
+    pub(super) async fn config(&self) -> Result<&Config, ConfigError> {
+        self.config.get_or_try_init(|| async { Config::resolve(&self.options) }).await
     }
 
     /// The session to send a request in, given the one in which it last got a 401.
-    pub(super) async fn current(&self, refused: Option<&Arc<Session>>) -> Result<Arc<Session>, AccessError> {
-        let access = self.access().await?;
+    pub(super) async fn current(&self, refused: Option<&Arc<Session>>) -> Result<Arc<Session>, ConfigError> {
+        let config = self.config().await?;
         let mut latest = self.latest.lock().await;
-        let pause = if self.has_been_accepted() { PAUSE } else { PAUSE_IF_NEVER_ACCEPTED };
+        let pause =
+            if self.has_been_accepted() { SIGN_IN_INTERVAL } else { SIGN_IN_INTERVAL_IF_NEVER_ACCEPTED };
         let has_passed = |time: Option<SystemTime>| time.is_some_and(|time| time <= SystemTime::now());
 
         let was_refused = latest.session.as_ref().zip(refused).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
@@ -98,13 +101,13 @@ impl Sessions {
         if let Some(session) = latest.session.clone().filter(keeps) {
             return Ok(session);
         }
-        let stands = |(at, error): &(Instant, AccessError)| {
-            at.elapsed() < if error.may_pass() { PAUSE_IN_OUTAGE } else { pause }
+        let stands = |(at, error): &(Instant, ConfigError)| {
+            at.elapsed() < if error.is_transient() { SIGN_IN_INTERVAL_IN_OUTAGE } else { pause }
         };
         let error = match latest.failure.clone().filter(stands) {
             Some((_, error)) => error,
             // Boxed, or every request's future would be as large and as deep as the AWS SDK's.
-            None => match self.open(access, latest.session.as_deref(), was_refused).boxed().await {
+            None => match self.open(config, latest.session.as_deref(), was_refused).boxed().await {
                 Ok(session) => return Ok(latest.session.insert(Arc::new(session)).clone()),
                 Err(error) => latest.failure.insert((Instant::now(), error)).1.clone(),
             },
@@ -115,32 +118,32 @@ impl Sessions {
 
     async fn open(
         &self,
-        access: &Access,
+        config: &Config,
         previous: Option<&Session>,
         follows_refusal: bool,
-    ) -> Result<Session, AccessError> {
+    ) -> Result<Session, ConfigError> {
         let limit = self.options.login_timeout;
-        let route = self.route.get_or_try_init(|| access.login.locate(&access.route, limit)).await?;
-        let server = route.server.as_ref().ok_or(AccessError::NoCluster)?;
-        let credential = access.login.sign_in(route, limit, follows_refusal).await?;
-        let identity = match (&credential.identity, &access.certificate, &access.key) {
+        let endpoint = self.endpoint.get_or_try_init(|| config.auth.locate(&config.endpoint, limit)).await?;
+        let server = endpoint.server.as_ref().ok_or(ConfigError::NoCluster)?;
+        let credential = config.auth.sign_in(endpoint, limit, follows_refusal).await?;
+        let identity = match (&credential.identity, &config.certificate, &config.key) {
             (Some((certificate, key)), ..) | (None, Some(certificate), Some(key)) => {
                 Some(Identity::load(certificate, key)?)
             }
             (None, Some(certificate), None) => {
-                return Err(AccessError::unusable(certificate, "its key is not given"));
+                return Err(ConfigError::unusable(certificate, "its key is not given"));
             }
             (None, None, _) => None,
         };
         // A connection keeps the certificate that it was opened with.
         let transport = match previous.filter(|previous| previous.identity == identity) {
             Some(previous) => previous.transport.clone(),
-            None => Transport::new(server, route, identity.as_ref(), &access.impersonation)?,
+            None => Transport::new(server, endpoint, identity.as_ref(), &config.impersonation)?,
         };
         // As in kubectl, no credential is sent in the clear.
         let authorization = credential.authorization.filter(|_| server.scheme_str() == Some("https"));
         let mut authorization = authorization.map(HeaderValue::try_from).transpose().map_err(|_| {
-            AccessError::unusable(self.describe(), "it holds a line break or another control character")
+            ConfigError::unusable(self.describe(), "it holds a line break or another control character")
         })?;
         authorization.iter_mut().for_each(|header| header.set_sensitive(true));
 
@@ -148,23 +151,20 @@ impl Sessions {
         let expires =
             credential.expires.into_iter().chain(identity.as_ref().and_then(Identity::expires)).min();
         let before_expiry =
-            expires.filter(|_| access.login.is_renewable()).map(|expires| renewal_time(now, expires));
+            expires.filter(|_| config.auth.is_renewable()).map(|expires| renewal_time(now, expires));
         Ok(Session {
             transport,
             authorization,
             identity,
             expires,
-            renew_at: before_expiry
-                .into_iter()
-                .chain(access.login.longest_use().map(|limit| now + limit))
-                .min(),
+            renew_at: before_expiry.into_iter().chain(config.auth.max_age().map(|limit| now + limit)).min(),
             opened: Instant::now(),
             follows_refusal,
             accepted: false.into(),
         })
     }
 
-    pub(super) fn note_accepted(&self, session: &Session) {
+    pub(super) fn record_accepted(&self, session: &Session) {
         session.accepted.store(true, Ordering::Relaxed);
         self.ever_accepted.store(true, Ordering::Relaxed);
     }
@@ -173,17 +173,17 @@ impl Sessions {
         self.ever_accepted.load(Ordering::Relaxed)
     }
 
-    /// Whether the login has worked before and can give new credentials, so that its failure may pass.
+    /// Whether signing in has worked before and gives new credentials, so that a failure may be transient.
     pub(super) fn may_recover(&self) -> bool {
-        self.has_been_accepted() && self.access.get().is_some_and(|access| access.login.is_renewable())
+        self.has_been_accepted() && self.config.get().is_some_and(|config| config.auth.is_renewable())
     }
 
     /// Names the credential for a message.
     pub(super) fn describe(&self) -> String {
-        let access = self.access.get();
-        let certificate = access.and_then(|access| access.certificate.as_ref()).map(ToString::to_string);
+        let config = self.config.get();
+        let certificate = config.and_then(|config| config.certificate.as_ref()).map(ToString::to_string);
         let names: Vec<_> =
-            access.and_then(|access| access.login.describe()).into_iter().chain(certificate).collect();
+            config.and_then(|config| config.auth.describe()).into_iter().chain(certificate).collect();
         if names.is_empty() { "no credentials".into() } else { names.join(" and ") }
     }
 
@@ -206,7 +206,7 @@ impl Sessions {
             }
             None => " It has expired, or is not for this cluster.".into(),
         };
-        let advice = self.access.get().map_or("", |access| access.login.advice());
+        let advice = self.config.get().map_or("", |config| config.auth.advice());
         format!("{peer} refused {} (401 Unauthorized).{expiry}\n\n{advice}", self.describe())
     }
 }
@@ -214,8 +214,8 @@ impl Sessions {
 fn renewal_time(now: SystemTime, expires: SystemTime) -> SystemTime {
     match expires.duration_since(now) {
         Ok(life) => expires - RENEWAL_MARGIN.min(life / 2),
-        // Born expired: this machine's clock may be ahead, so let the server judge.
-        Err(_) => now + PAUSE,
+        // It has expired already by this machine's clock, which may be ahead, so let the server judge.
+        Err(_) => now + SIGN_IN_INTERVAL,
     }
 }
 

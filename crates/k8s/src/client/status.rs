@@ -1,5 +1,8 @@
 //! The API server's own account of a refusal, and the warnings that come with any reply.
 
+use std::fmt;
+
+use net::{Redactor, excerpt};
 use serde_json::Value as Json;
 
 use crate::core::ssa::DUPLICATE_KEY;
@@ -20,7 +23,7 @@ const RETIRED_VERSION: &str = "request to convert CR to an invalid group/version
 const PERMANENT_CAUSES: [&str; 3] = ["FieldValueNotSupported", "FieldValueRequired", "FieldValueTypeInvalid"];
 
 /// Other answers that have code 500 but that sending the request again at once cannot change.
-const LASTING_FAULTS: [&str; 7] = [
+const PERMANENT_FAULTS: [&str; 7] = [
     WEBHOOK_FAILED,
     RETIRED_VERSION,
     "failed to create typed live object",
@@ -30,6 +33,9 @@ const LASTING_FAULTS: [&str; 7] = [
     "message larger than max",
 ];
 
+/// Far more than one object has fields in conflict.
+const MAX_CAUSES: usize = 1000;
+
 /// A Kubernetes `Status` that reports a failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
@@ -37,12 +43,27 @@ pub struct Status {
     pub code: u16,
     /// Such as `NotFound` or `Invalid`; may be empty.
     pub reason: String,
-    /// The server's sentence.
+    /// The server's sentence, with secrets masked and cut to a screen.
     pub message: String,
     /// One for each field at fault.
     pub causes: Vec<Cause>,
-    /// The name of the object that the server speaks of, if it speaks of one.
-    pub(super) subject: String,
+    /// Whether it is a NotFound that names an object.
+    pub(super) names_an_object: bool,
+    /// Whether that object is the one that the request was about, or its namespace.
+    pub(super) is_about_subject: bool,
+    /// With a 410, a token to go on with a list from a newer snapshot.
+    pub(super) continue_token: Option<String>,
+    unmasked: Unmasked,
+}
+
+/// The whole message, for telling refusals apart. A Secret whose value is `patch` would mask "cannot patch".
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Unmasked(String);
+
+impl fmt::Debug for Unmasked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(net::MASK)
+    }
 }
 
 /// What is wrong with one field.
@@ -66,29 +87,38 @@ pub struct Webhook {
 }
 
 impl Status {
-    /// `None` if the body is anything but a `Status`. Messages go through `redact`.
-    pub(super) fn parse(code: u16, body: &Json, redact: impl Fn(&str) -> String) -> Option<Self> {
+    /// `None` if the body is anything but a `Status`.
+    pub(super) fn parse(code: u16, body: &Json, redactor: &Redactor) -> Option<Self> {
         if body["kind"] != "Status" {
             return None;
         }
         let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
+        let message = |of: &Json| excerpt(&redactor.redact(&text(&of["message"])));
         let cause = |cause: &Json| Cause {
-            field: text(&cause["field"]),
-            reason: text(&cause["reason"]),
-            message: redact(&text(&cause["message"])),
+            field: excerpt(&text(&cause["field"])),
+            reason: excerpt(&text(&cause["reason"])),
+            message: message(cause),
         };
+        let causes = body["details"]["causes"].as_array().into_iter().flatten();
+        let is_not_found = code == 404 && body["reason"] == "NotFound";
         Some(Self {
             code,
-            reason: text(&body["reason"]),
-            message: redact(&text(&body["message"])),
-            causes: body["details"]["causes"].as_array().into_iter().flatten().map(cause).collect(),
-            subject: text(&body["details"]["name"]),
+            reason: excerpt(&text(&body["reason"])),
+            message: message(body),
+            causes: causes.take(MAX_CAUSES).map(cause).collect(),
+            names_an_object: is_not_found && !text(&body["details"]["name"]).is_empty(),
+            is_about_subject: false,
+            continue_token: body["metadata"]["continue"]
+                .as_str()
+                .filter(|token| !token.is_empty())
+                .map(Into::into),
+            unmasked: Unmasked(text(&body["message"])),
         })
     }
 
-    /// Whether a named object is absent. A 404 that names nothing is about the path, not the object.
+    /// Whether the object that was asked for is absent.
     pub(super) fn is_not_found(&self) -> bool {
-        self.code == 404 && self.reason == "NotFound" && !self.subject.is_empty()
+        self.names_an_object && self.is_about_subject
     }
 
     /// Whether the server finds fault with the object itself.
@@ -143,7 +173,7 @@ impl Status {
 
     /// Reads `failed calling webhook "NAME": … Post "https://SERVICE.NAMESPACE.svc:443/…": …`.
     pub(crate) fn failed_webhook(&self) -> Option<Webhook> {
-        let (name, rest) = self.message.split_once(WEBHOOK_FAILED)?.1.split_once('"')?;
+        let (name, rest) = self.unmasked.0.split_once(WEBHOOK_FAILED)?.1.split_once('"')?;
         let host = rest.split_once("https://").and_then(|(_, url)| url.split_once(".svc"));
         let service = host.and_then(|(host, _)| host.split_once('.'));
         Some(Webhook {
@@ -152,12 +182,12 @@ impl Status {
         })
     }
 
-    pub(super) fn is_lasting_fault(&self) -> bool {
-        self.is_invalid() || self.mentions(&LASTING_FAULTS)
+    pub(super) fn is_permanent(&self) -> bool {
+        self.is_invalid() || self.mentions(&PERMANENT_FAULTS)
     }
 
     pub(super) fn mentions(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.message.contains(phrase))
+        phrases.iter().any(|phrase| self.unmasked.0.contains(phrase))
     }
 }
 
@@ -185,26 +215,21 @@ mod tests {
     use super::*;
 
     fn parse(code: u16, body: Json) -> Option<Status> {
-        Status::parse(code, &body, str::to_owned)
+        Status::parse(code, &body, &Redactor::from_iter(["patch"]))
     }
 
     #[test]
-    fn only_a_status_that_names_an_object_is_not_found() {
-        let named = json!({"kind": "Status", "reason": "NotFound", "details": {"name": "web"}});
-        assert!(parse(404, named).unwrap().is_not_found());
-        assert!(
-            !parse(404, json!({"kind": "Status", "reason": "NotFound", "details": {}}))
-                .unwrap()
-                .is_not_found()
-        );
-        assert_eq!(parse(404, json!({"message": "no route", "reason": "NotFound"})), None);
+    fn a_refusal_is_classified_by_words_that_are_never_shown() {
+        let status = parse(403, json!({"kind": "Status", "message": "User cannot patch secrets"})).unwrap();
+        assert!(status.mentions(&["cannot patch"]));
+        assert!(!format!("{status:?}").contains("patch"), "{status:?}");
     }
 
     #[test]
-    fn a_malformed_object_is_a_lasting_fault_despite_its_code() {
+    fn a_malformed_object_is_permanent_despite_its_code() {
         let status = |message| parse(500, json!({"kind": "Status", "message": message})).unwrap();
-        assert!(status("failed to create typed patch object (a/b): .spec.x: unknown").is_lasting_fault());
-        assert!(!status("etcdserver: leader changed").is_lasting_fault());
+        assert!(status("failed to create typed patch object (a/b): .spec.x: unknown").is_permanent());
+        assert!(!status("etcdserver: leader changed").is_permanent());
     }
 
     #[test]

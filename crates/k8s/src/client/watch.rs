@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use http_body_util::BodyExt;
-use kube::client::Body;
 use runs::{Backoff, Deadline};
 use serde_json::Value as Json;
 use tfplugin::Call;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::request::{Expect, Purpose, Request};
+use super::json;
+use super::reply::MAX_OBJECT_BYTES;
+use super::request::{Expect, Request, RequestClass};
+use super::transport::Body;
 use super::{Cluster, Error, Selection};
 use crate::core::{ApiKind, ObjectRef};
 
@@ -78,7 +79,7 @@ impl Watch<'_> {
                 Err(_) => self.may_list = false,
             }
         }
-        let request = Request::object("read", &self.object).purpose(Purpose::Follow);
+        let request = Request::object("read", &self.object).class(RequestClass::RequiredRead);
         let state = self.feed.cluster.find(call, deadline, &self.object, &request).await;
         self.feed.pause();
         state
@@ -123,9 +124,10 @@ struct Feed<'a> {
 }
 
 struct Stream {
-    /// The lock is never taken. It lets a watch be borrowed across an `await`.
-    body: tokio::sync::Mutex<Body>,
+    body: Body,
     unread: Vec<u8>,
+    /// How much of `unread` is known to hold no line break.
+    searched: usize,
     overdue: Instant,
 }
 
@@ -163,7 +165,8 @@ impl<'a> Feed<'a> {
                 self.pause();
                 continue;
             };
-            let mut event: Json = serde_json::from_slice(&line).unwrap_or_default();
+            let is_of_kind = |event: &Json| event["object"]["kind"] == *self.kind.kind;
+            let mut event = json::parse(&line).filter(is_of_kind).unwrap_or_default();
             self.version = version_of(&event["object"]).map(Into::into);
             match event["type"].as_str() {
                 Some("BOOKMARK") => {}
@@ -187,21 +190,21 @@ impl<'a> Feed<'a> {
             .query("resourceVersion", self.version.as_ref())
             .query("allowWatchBookmarks", Some(true))
             .query("timeoutSeconds", Some(STREAM_LIFE.as_secs()))
-            .purpose(Purpose::Extra)
+            .class(RequestClass::BestEffort)
             .expecting(Expect::Stream);
         match self.cluster.send(call, deadline, &request).await {
             Ok(reply) => {
                 self.failed_streams = 0;
                 let overdue = Instant::now() + STREAM_LIFE + STREAM_OVERTIME;
                 self.stream =
-                    reply.stream.map(|body| Stream { body: body.into(), unread: Vec::new(), overdue });
+                    reply.stream.map(|body| Stream { body, unread: Vec::new(), searched: 0, overdue });
             }
             Err(error) if error.stop().is_some() => return Err(error),
             Err(error) => {
                 match error.failure.code() {
                     Some(404 | 410) => self.version = None,
                     Some(..429) => self.may_watch = false,
-                    _ => self.outlast_fault(call, deadline).await?,
+                    _ => self.wait_for_recovery(call, deadline).await?,
                 }
                 self.pause();
             }
@@ -211,7 +214,7 @@ impl<'a> Feed<'a> {
 
     /// Waits until the cluster answers a plain request. If streams alone keep failing, something in
     /// between does not carry them, and polling must do.
-    async fn outlast_fault(&mut self, call: &Call, deadline: &Deadline) -> Result<(), Error> {
+    async fn wait_for_recovery(&mut self, call: &Call, deadline: &Deadline) -> Result<(), Error> {
         match self.cluster.send(call, deadline, &self.request("list").query("limit", Some(1))).await {
             Err(error) if error.failure.code().is_none() => return Err(error),
             _ => self.failed_streams += 1,
@@ -234,7 +237,7 @@ impl<'a> Feed<'a> {
         Request::collection(verb, &self.kind, self.namespace.as_deref())
             .query("labelSelector", self.labels.as_ref())
             .query("fieldSelector", self.fields.as_ref())
-            .purpose(Purpose::Follow)
+            .class(RequestClass::RequiredRead)
     }
 
     /// Closes the stream, and holds back the next request.
@@ -245,15 +248,18 @@ impl<'a> Feed<'a> {
 }
 
 impl Stream {
-    /// `None` once the stream has ended, in whatever way.
+    /// `None` once the stream has ended, in whatever way. A line that is too long comes out empty, which like any
+    /// other malformed event leads to a fresh read.
     async fn line(&mut self) -> Option<Vec<u8>> {
-        loop {
-            if let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
+        while self.unread.len() <= MAX_OBJECT_BYTES {
+            if let Some(at) = self.unread[self.searched..].iter().position(|&byte| byte == b'\n') {
+                let end = std::mem::take(&mut self.searched) + at;
                 return Some(self.unread.drain(..=end).collect());
             }
-            let frame = timeout_at(self.overdue, self.body.get_mut().frame()).await.ok()??.ok()?;
-            self.unread.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+            self.searched = self.unread.len();
+            self.unread.extend_from_slice(&timeout_at(self.overdue, self.body.chunk()).await.ok()??);
         }
+        Some(Vec::new())
     }
 }
 

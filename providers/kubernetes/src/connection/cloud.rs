@@ -26,6 +26,7 @@ pub(super) fn from_block(
         role_arn: text(block, "role_arn"),
         external_id: text(block, "external_id"),
         api: variable("AWS_ENDPOINT_URL_EKS").or_else(|| variable("AWS_ENDPOINT_URL")),
+        ca_bundle: variable("AWS_CA_BUNDLE").map(Into::into),
     }))))
 }
 

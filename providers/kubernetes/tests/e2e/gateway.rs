@@ -60,6 +60,10 @@ pub enum Fault {
     None,
     /// Answers it with this code and text.
     Answer(u16, String),
+    /// Answers it with this code and `Location`.
+    Redirect(u16, String),
+    /// Passes it on after this long.
+    Delay(Duration),
     /// Hangs up without passing it on.
     Reset,
     /// Passes it on, and hangs up without answering.
@@ -234,6 +238,15 @@ async fn handle(request: http::Request<Incoming>, shared: &Shared) -> io::Result
     match fault {
         Fault::None => forward(request, shared, usize::MAX).await,
         Fault::CutShort => forward(request, shared, 1).await,
+        Fault::Delay(pause) => {
+            tokio::time::sleep(pause).await;
+            forward(request, shared, usize::MAX).await
+        }
+        Fault::Redirect(code, location) => Ok(Response::builder()
+            .status(code)
+            .header(header::LOCATION, location)
+            .body(Body::default())
+            .unwrap()),
         Fault::Reset => hang_up,
         Fault::LoseReply => forward(request, shared, 0).await.and(hang_up),
         Fault::LoseReplyAndGoDown(outage) => {

@@ -1,40 +1,55 @@
-//! Builds the HTTP client for one route and one TLS identity.
-//!
-//! `kube`'s default stack would also run plugins, retry and check keys in its own way, so the client is
-//! put together here from its layers.
+//! HTTP to one server, with one TLS identity: connections, proxies, redirects and compression.
 
-mod p521;
+mod body;
+mod fault;
+mod pool;
 mod proxy;
-mod tls;
+mod redirect;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderValue, Uri, header};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Response, Uri, header};
+use http_body_util::Full;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
-use hyper_util::client::legacy;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
-use kube::client::ConfigExt;
-use kube::config::AuthInfo;
 use rustls::pki_types::ServerName;
+use tokio::time::timeout;
 use tower::ServiceBuilder;
-use tower::util::BoxCloneSyncService;
 
-pub(super) use self::tls::{Identity, client_config as tls_config, explain as explain_tls};
-use super::access::{AccessError, Route};
-
-/// Covers the name lookup, any proxy and the TLS handshake.
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
-
-/// Shorter than the time after which load balancers silently forget an idle connection.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(50);
+pub(super) use self::body::Body;
+use self::pool::{Connector, Pool};
+use self::redirect::{MAX_REDIRECTS, Redirect};
+use super::config_error::ConfigError;
+use super::endpoint::{CONNECT_TIMEOUT, Endpoint};
+use super::error::Failure;
+use super::tls::{self, Identity, Trust};
 
 /// The server takes the part before the slash as the field manager of a write that names none.
 const USER_AGENT: &str = concat!("terraform-provider-kubernetes/", env!("CARGO_PKG_VERSION"), " (Windlass)");
 
-/// A pool of connections to one server.
+/// One attempt at a request.
+#[derive(Clone, Copy)]
+pub(super) struct Outgoing<'a> {
+    pub method: &'a Method,
+    /// The path and the query, below the server's own path.
+    pub target: &'a str,
+    pub content_type: &'static str,
+    pub body: &'a Bytes,
+    /// A stream is never compressed, since a gateway would hold its events back to do so.
+    pub is_stream: bool,
+    pub authorization: Option<&'a HeaderValue>,
+    /// How long the reply may take to begin.
+    pub timeout: Duration,
+}
+
 #[derive(Clone)]
 pub(super) struct Transport {
-    pub client: kube::Client,
+    pool: Arc<Pool>,
+    endpoint: Endpoint,
+    /// The server's URL, without a final slash.
+    base: String,
+    impersonation: HeaderMap,
     /// The server, and the proxy if there is one, for messages.
     pub peer: String,
 }
@@ -42,39 +57,120 @@ pub(super) struct Transport {
 impl Transport {
     pub(super) fn new(
         server: &Uri,
-        route: &Route,
+        endpoint: &Endpoint,
         identity: Option<&Identity>,
-        impersonation: &AuthInfo,
-    ) -> Result<Self, AccessError> {
-        let proxy = proxy::choose(server, route.proxy.as_deref())?;
-        let mut peer = server.to_string().trim_end_matches('/').to_owned();
-        if let Some(authority) = proxy.as_ref().and_then(|proxy| proxy.uri().authority()) {
-            peer = format!("{peer} (through the proxy {authority})");
-        }
+        impersonation: &[(String, String)],
+    ) -> Result<Self, ConfigError> {
+        let proxy = proxy::choose(server, endpoint.proxy.as_deref())?;
+        let base = server.to_string().trim_end_matches('/').to_owned();
+        let peer = match proxy.as_ref().and_then(|proxy| proxy.uri().authority()) {
+            Some(authority) => format!("{base} (through the proxy {authority})"),
+            None => base.clone(),
+        };
 
-        let is_plain = server.scheme_str() == Some("http");
-        let tls = tls::client_config(route.authority.as_ref(), route.insecure || is_plain, identity)?;
-        let mut https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
-        if let Some(name) = &route.server_name {
+        // Plain HTTP must not fail for want of root certificates.
+        let needs_no_roots = endpoint.insecure || server.scheme_str() == Some("http");
+        let trust = if needs_no_roots { Trust::Anyone } else { Trust::Only(endpoint.authority.as_ref()) };
+        let mut https = HttpsConnectorBuilder::new()
+            .with_tls_config(tls::client_config(trust, identity)?)
+            .https_or_http();
+        if let Some(name) = &endpoint.server_name {
             let name = ServerName::try_from(name.clone()).map_err(|_| {
-                AccessError::unusable(format!("the TLS server name {name:?}"), "it is not a host name")
+                ConfigError::unusable(format!("the TLS server name {name:?}"), "it is not a host name")
             })?;
             https = https.with_server_name_resolver(FixedServerNameResolver::new(name));
         }
-        let connector = https.enable_http1().wrap_connector(proxy::connector(proxy, route)?);
-        let connector =
-            BoxCloneSyncService::new(ServiceBuilder::new().timeout(CONNECT_TIMEOUT).service(connector));
-        let pool = legacy::Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .build::<_, kube::client::Body>(connector);
+        let connector = https.enable_all_versions().wrap_connector(proxy::connector(proxy, endpoint)?);
+        let pool =
+            Pool::new(Connector::new(ServiceBuilder::new().timeout(CONNECT_TIMEOUT).service(connector)));
 
-        let mut config = kube::Config::new(server.clone());
-        config.auth_info = impersonation.clone();
-        config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
-        let headers =
-            config.extra_headers_layer().map_err(|error| AccessError::unusable("the user's `as`", error))?;
-        let service = ServiceBuilder::new().layer(config.base_uri_layer()).layer(headers).service(pool);
-        Ok(Self { client: kube::Client::new(service, config.default_namespace), peer })
+        let header = |(name, value): &(String, String)| {
+            Some((HeaderName::try_from(name).ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?))
+        };
+        let impersonation = impersonation.iter().map(header).collect::<Option<_>>();
+        let impersonation = impersonation
+            .ok_or_else(|| ConfigError::unusable("the user's `as`", "it holds a control character"))?;
+        Ok(Self { pool: pool.into(), endpoint: endpoint.clone(), base, impersonation, peer })
+    }
+
+    /// Gives the reply as soon as it begins, after any redirects.
+    pub(super) async fn send(&self, outgoing: Outgoing<'_>) -> Result<Response<Body>, Failure> {
+        let mut url: Uri = (format!("{}{}", self.base, outgoing.target).parse())
+            .map_err(|error| Failure::BadName(format!("Its URL is invalid: {error}.")))?;
+        let mut redirects = 0;
+        loop {
+            let response = self.send_to(&url, outgoing).await?;
+            let code = response.status().as_u16();
+            let not_followed = |answer| Failure::foreign(&self.peer, code, answer);
+            let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
+            match location.and_then(|to| redirect::decide(outgoing.method, &url, response.status(), to)) {
+                None => return Ok(response),
+                Some(_) if redirects == MAX_REDIRECTS => {
+                    return Err(not_followed(format!("more than {MAX_REDIRECTS} redirects.")));
+                }
+                Some(Redirect::SameOrigin(next)) => (url, redirects) = (next, redirects + 1),
+                Some(Redirect::OtherOrigin(next)) => {
+                    return self.send_anonymously(&next, outgoing).await.map_err(not_followed);
+                }
+                Some(Redirect::Refused(origin)) => {
+                    return Err(not_followed(format!(
+                        "a redirect ({code}) to {origin}, which is not followed."
+                    )));
+                }
+            }
+        }
+    }
+
+    /// Only a success counts, since a refusal may just be for want of the credentials.
+    async fn send_anonymously(&self, url: &Uri, outgoing: Outgoing<'_>) -> Result<Response<Body>, String> {
+        let mut origin = url.clone().into_parts();
+        origin.path_and_query = Some(http::uri::PathAndQuery::from_static("/"));
+        let origin = Uri::from_parts(origin).unwrap_or_default();
+        let endpoint = Endpoint { server_name: None, ..self.endpoint.clone() };
+        let outcome = match Self::new(&origin, &endpoint, None, &[]) {
+            Ok(other) => other.send_to(url, Outgoing { authorization: None, ..outgoing }).await,
+            Err(error) => Err(error.into()),
+        };
+        let outcome = match outcome {
+            Ok(response) if response.status().is_success() => return Ok(response),
+            Ok(response) => format!("It answered {}.", response.status()),
+            Err(error) => error.to_string(),
+        };
+        Err(format!(
+            "a redirect to {origin}, which gets no credentials since it is another host. {outcome} If that is the \
+             cluster, use its address."
+        ))
+    }
+
+    async fn send_to(&self, url: &Uri, outgoing: Outgoing<'_>) -> Result<Response<Body>, Failure> {
+        let mut request = http::Request::new(Full::new(outgoing.body.clone()));
+        (*request.method_mut(), *request.uri_mut()) = (outgoing.method.clone(), url.clone());
+        *request.headers_mut() = self.headers(outgoing);
+        let lease = self.pool.lease();
+        let Ok(outcome) = timeout(outgoing.timeout, lease.request(request)).await else {
+            // A NAT gateway may have forgotten these connections, or a load balancer tied them to a dead server.
+            self.pool.retire(&lease);
+            return Err(fault::timed_out(&self.peer, outgoing.timeout));
+        };
+        let response = outcome.map_err(|error| fault::classify(&self.peer, &error))?;
+        let encoding = response.headers().get(header::CONTENT_ENCODING);
+        let is_gzip = encoding.is_some_and(|encoding| encoding.as_bytes().eq_ignore_ascii_case(b"gzip"));
+        Ok(response.map(|incoming| Body { incoming, is_gzip, peer: self.peer.clone(), _lease: lease }))
+    }
+
+    fn headers(&self, outgoing: Outgoing<'_>) -> HeaderMap {
+        let wants_gzip = !outgoing.is_stream && !self.endpoint.disable_compression;
+        let fixed = [
+            (header::USER_AGENT, Some(USER_AGENT)),
+            (header::ACCEPT, Some("application/json, */*")),
+            (header::ACCEPT_ENCODING, wants_gzip.then_some("gzip")),
+            (header::CONTENT_TYPE, (!outgoing.body.is_empty()).then_some(outgoing.content_type)),
+        ];
+        let mut headers = self.impersonation.clone();
+        headers.extend(
+            fixed.into_iter().filter_map(|(name, value)| Some((name, HeaderValue::from_static(value?)))),
+        );
+        headers.extend(outgoing.authorization.map(|value| (header::AUTHORIZATION, value.clone())));
+        headers
     }
 }

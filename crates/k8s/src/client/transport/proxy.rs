@@ -1,7 +1,5 @@
 //! Opens a byte stream to the server, directly or through an HTTP, HTTPS or SOCKS5 proxy.
 
-use std::env;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use http::Uri;
@@ -14,43 +12,34 @@ use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
-use super::tls;
-use crate::client::access::{AccessError, Route};
+use crate::client::config_error::ConfigError;
+use crate::client::endpoint::Endpoint;
+use crate::client::tls::{self, Trust};
 
-type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
+/// It is TLS if it leads through an HTTPS proxy.
+pub(super) type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
+type Connector = BoxCloneSyncService<Uri, Stream, BoxError>;
 
 /// Lets a quiet watch notice a dead peer, and keeps NAT gateways from forgetting it.
 const KEEPALIVE: Duration = Duration::from_secs(15);
 
 /// The configured proxy, else the environment's.
-pub(super) fn choose(server: &Uri, configured: Option<&str>) -> Result<Option<Intercept>, AccessError> {
-    let Some(url) = configured else {
-        return Ok(from_environment(server, |name| env::var(name).ok()));
-    };
-    let proxy = Matcher::builder().all(url.trim()).build().intercept(server);
-    let is_supported =
-        |proxy: &Intercept| matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h"));
+pub(super) fn choose(server: &Uri, configured: Option<&str>) -> Result<Option<Intercept>, ConfigError> {
     // The URL is not quoted, since it may hold a password.
     let malformed =
-        || AccessError::unusable("the proxy URL", "it is not an http://, https:// or socks5:// address");
-    proxy.filter(is_supported).ok_or_else(malformed).map(Some)
-}
-
-/// As in kubectl, the variables do not apply to this machine's own addresses.
-fn from_environment(server: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<Intercept> {
-    let host = server.host()?.trim_matches(['[', ']']);
-    if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-        return None;
-    }
-    let either_case = |name: &str| {
-        let upper = variable(name).filter(|value| !value.is_empty());
-        upper.or_else(|| variable(&name.to_lowercase())).unwrap_or_default()
+        || ConfigError::unusable("the proxy URL", "it is not an http://, https:// or socks5:// address");
+    let url = match configured {
+        Some(url) => Some(net::parse_proxy(url).ok_or_else(malformed)?),
+        None => {
+            server.to_string().parse().ok().and_then(|url| net::Proxies::from_env().for_url(&url).cloned())
+        }
     };
-    let matcher = Matcher::builder().http(either_case("HTTP_PROXY")).https(either_case("HTTPS_PROXY"));
-    matcher.no(either_case("NO_PROXY")).build().intercept(server)
+    // The matcher splits the credentials off the URL.
+    url.map(|url| Matcher::builder().all(url.as_str()).build().intercept(server).ok_or_else(malformed))
+        .transpose()
 }
 
-pub(super) fn connector(proxy: Option<Intercept>, route: &Route) -> Result<Connector, AccessError> {
+pub(super) fn connector(proxy: Option<Intercept>, endpoint: &Endpoint) -> Result<Connector, ConfigError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
@@ -67,7 +56,12 @@ pub(super) fn connector(proxy: Option<Intercept>, route: &Route) -> Result<Conne
         return Ok(Connector::new(socks.map_response(MaybeHttpsStream::Http).map_err(BoxError::from)));
     }
     let is_plain = proxy.uri().scheme_str() == Some("http");
-    let tls = tls::proxy_config(route.authority.as_ref(), route.insecure || is_plain)?;
+    let trust = if endpoint.insecure || is_plain {
+        Trust::Anyone
+    } else {
+        Trust::SystemAnd(endpoint.authority.as_ref())
+    };
+    let tls = tls::client_config(trust, None)?;
     let to_proxy =
         HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(tcp);
     let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
@@ -80,27 +74,6 @@ pub(super) fn connector(proxy: Option<Intercept>, route: &Route) -> Result<Conne
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_environment_proxies_all_but_loopback_and_its_exceptions() {
-        let variable = |name: &str| match name {
-            "https_proxy" => Some("proxy.test:3128".to_owned()),
-            "NO_PROXY" => Some(".inside.test, 10.0.0.0/8".to_owned()),
-            _ => None,
-        };
-        let proxy =
-            |server: &str| from_environment(&server.parse().unwrap(), variable).map(|p| p.uri().to_string());
-        assert_eq!(proxy("https://a.test").unwrap(), "http://proxy.test:3128/");
-        for direct in [
-            "https://a.inside.test",
-            "https://10.1.2.3",
-            "https://127.0.0.1",
-            "https://[::1]",
-            "http://a.test",
-        ] {
-            assert_eq!(proxy(direct), None, "{direct}");
-        }
-    }
 
     #[test]
     fn a_malformed_proxy_is_refused_rather_than_bypassed() {

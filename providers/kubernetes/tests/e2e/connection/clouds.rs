@@ -178,6 +178,9 @@ credential_process = cat process.json\r
 [profile federated]\r
 role_arn = arn:aws:iam::1:role/federated\r
 web_identity_token_file = identity.jwt\r
+[profile console]\r
+login_session = arn:aws:iam::1:user/ann\r
+use_fips_endpoint = true\r
 ";
 
 #[test]
@@ -233,4 +236,50 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
     let failed = workspace.plan_fails();
 
     failed.assert_says("Set `profile`, or AWS_ACCESS_KEY_ID").assert_says("profile `absent`");
+}
+
+#[test]
+fn eks_takes_an_aws_login_session_a_ca_bundle_and_endpoint_variants() {
+    let cluster = Gateway::start(|_| Fault::None);
+    let described = json!({"cluster": {"endpoint": cluster.url(), "certificateAuthority": {"data": authority("ca.crt")}}});
+    let apis = Gateway::start(move |request| match request.target.as_str() {
+        "/clusters/shop" => Fault::json(described.clone()),
+        _ => Fault::Answer(200, ASSUMED.into()),
+    });
+    let eks = |profile: &str| {
+        format!("eks {{\n cluster = \"shop\"\n region = \"us-east-2\"\n profile = \"{profile}\"\n}}")
+    };
+    let (mut workspace, _namespace) = scenario(Cli::BOTH[0], &probe("console", &eks("console")));
+    let keys = json!({
+        "accessKeyId": "KEYOFLOGIN",
+        "secretAccessKey": "made-up",
+        "sessionToken": "session",
+        "accountId": "1",
+        "expiresAt": "2100-01-01T00:00:00Z",
+    });
+    let session = json!({"accessToken": keys, "tokenType": "aws_sigv4", "refreshToken": "a", "clientId": "b", "dpopKey": "c"});
+    let hash = ring::digest::digest(&ring::digest::SHA256, b"arn:aws:iam::1:user/ann");
+    let name: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    workspace.write(workspace.home().join(format!(".aws/login/cache/{name}.json")), session.to_string());
+    let profiles = workspace.write("aws-config", PROFILES);
+    workspace.env("AWS_CONFIG_FILE", profiles).env("AWS_ENDPOINT_URL", apis.url());
+    workspace.env("HTTPS_PROXY", format!("http://{}", dead_end()));
+    workspace.plan_fails().assert_says("certificate");
+
+    let signed_url = || {
+        let token = cluster.requests().pop().unwrap().token().replace("k8s-aws-v1.", "");
+        String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(token).unwrap()).unwrap()
+    };
+    let bundle = Cluster::shared().dir().join("ca.crt");
+    workspace.env("AWS_CA_BUNDLE", &bundle).env("AWS_USE_DUALSTACK_ENDPOINT", "true").apply();
+    assert_says(signed_url(), &["https://sts-fips.us-east-2.api.aws/", "KEYOFLOGIN"]);
+
+    let role = "role_arn = arn:aws:iam::1:role/deploy\nsource_profile = ann";
+    workspace.write(
+        "aws-config",
+        format!("{PROFILES}[profile inspected]\n{role}\nca_bundle = {}", bundle.display()),
+    );
+    workspace.write("main.tf", probe("console", &eks("inspected")));
+    workspace.unset_env("AWS_CA_BUNDLE").unset_env("AWS_USE_DUALSTACK_ENDPOINT").apply();
+    assert_says(signed_url(), &["https://sts.us-east-2.amazonaws.com/", "KEYOFROLE"]);
 }

@@ -3,14 +3,22 @@
 //! `runs` drives the CLIs. The other modules call the provider's client in this process, against the same
 //! real API server, since a fault must hit one chosen request.
 
+mod auth;
+mod certificates;
 mod clouds;
 mod creates;
+mod endpoints;
 mod faults;
-mod logins;
-mod routes;
+mod kubeconfigs;
+mod openssl;
+mod replies;
 mod runs;
+mod sockets;
+mod yaml;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use ::runs::Deadline;
@@ -77,6 +85,19 @@ impl Client {
         assert!(found.is_some());
         Ok(())
     }
+}
+
+/// Whether the real kubectl, given only these kubeconfigs, can read the path.
+fn kubectl_get(kubeconfigs: &[PathBuf], path: &str) -> bool {
+    let mut kubectl = Command::new(testbed::Tool::KUBECTL.path());
+    kubectl
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", kubeconfigs[0].parent().unwrap());
+    kubectl.env("KUBECONFIG", std::env::join_paths(kubeconfigs).unwrap());
+    // Where the files give no server, kubectl would try localhost:8080.
+    kubectl.env("KUBERNETES_MASTER", testbed::dead_end().to_string());
+    kubectl.args(["get", "--raw", path]).output().unwrap().status.success()
 }
 
 fn namespaces() -> ApiKind {

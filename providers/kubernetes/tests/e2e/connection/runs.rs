@@ -134,7 +134,8 @@ fn an_object_made_just_before_a_lasting_outage_is_in_state() {
     let mut applying = workspace.spawn(&["apply", "-auto-approve"]);
     applying.wait_until("the object is made", made);
     applying.interrupt().assert_says("the object may exist");
-    assert!(workspace.is_tainted("kubernetes_config_map_v1.it"));
+    assert!(workspace.instance("kubernetes_config_map_v1.it").is_some());
+    assert!(!workspace.is_tainted("kubernetes_config_map_v1.it"));
 
     workspace.env("KUBE_CONFIG_PATH", Cluster::shared().kubeconfig()).destroy();
     assert!(!made());
