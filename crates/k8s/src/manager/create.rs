@@ -88,8 +88,12 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     async fn run(&self) -> Result<Json, Error> {
-        self.ensure_absent().await?;
-        let since = self.version_before_a_fleeting_job().await;
+        let (absent, has_earlier_pods, since) =
+            tokio::join!(self.ensure_absent(), self.has_earlier_pods(), self.version_before_a_fleeting_job());
+        absent?;
+        if has_earlier_pods {
+            self.manager.await_pods_of_earlier_job(&self.object).await?;
+        }
         let mut by = CreateBy::Apply;
         let error = loop {
             match self.send(by, since.is_none()).await {
@@ -132,10 +136,13 @@ impl Attempt<'_> {
             Err(error) if error.is_not_served() => self.await_kind().await?,
             Err(error) => return Err(error.into()),
         }
-        if self.object.kind.group_kind() == GroupKind::JOB && !self.is_generated {
-            self.manager.await_pods_of_earlier_job(&self.object).await?;
-        }
         Ok(())
+    }
+
+    async fn has_earlier_pods(&self) -> bool {
+        self.object.kind.group_kind() == GroupKind::JOB
+            && !self.is_generated
+            && self.manager.pod_of_earlier_job(&self.object).await.is_some()
     }
 
     async fn await_kind(&self) -> Result<(), client::Error> {
@@ -161,7 +168,7 @@ impl Attempt<'_> {
         let Manager { cluster, call, deadline, .. } = self.manager;
         let mut watch = cluster.watch(&self.object, Some(&json!({"metadata": {"resourceVersion": since}})));
         match watch.next(call, &deadline.capped(REPLAY)).await {
-            Ok(Some(created)) => Ok(Some(created)),
+            Ok(Some(created)) if !is_terminating(&created) => Ok(Some(created)),
             _ if present.is_none() && deadline.check().is_err() => Err(unconfirmed(doubt.clone())),
             _ => Ok(present),
         }

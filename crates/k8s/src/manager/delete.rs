@@ -49,17 +49,21 @@ impl Manager<'_> {
         self.await_deletion(object, terminating, advice).await
     }
 
-    /// Waits for the pods of a Job of this name that someone deleted in the background. Without the right to see
-    /// pods, it goes on.
-    pub(super) async fn await_pods_of_earlier_job(&self, job: &ObjectRef) -> Result<(), Error> {
+    /// The name of a pod that still runs for an earlier Job of this name, which someone deleted in the background.
+    /// Without the right to see pods, there is none.
+    pub(super) async fn pod_of_earlier_job(&self, job: &ObjectRef) -> Option<String> {
         let labels = format!("job-name={}", job.name);
         let selection =
             Selection { namespace: job.namespace.as_deref(), labels: Some(&labels), ..Selection::default() };
+        let listed = self.list(&ApiKind::pods(), &selection).await.ok()?;
+        listed.iter().find(|pod| pods::is_running_for_a_job(pod)).map(|pod| name(pod).into())
+    }
+
+    pub(super) async fn await_pods_of_earlier_job(&self, job: &ObjectRef) -> Result<(), Error> {
         let mut backoff = Backoff::default();
         loop {
-            let listed = self.list(&ApiKind::pods(), &selection).await.unwrap_or_default();
-            let Some(pod) = listed.iter().find(|pod| pods::is_running_for_a_job(pod)) else { return Ok(()) };
-            let state = format!("pod {} of an earlier Job of that name has not stopped", name(pod));
+            let Some(pod) = self.pod_of_earlier_job(job).await else { return Ok(()) };
+            let state = format!("pod {pod} of an earlier Job of that name has not stopped");
             self.report_progress(&format!("{job}: {state}"));
             if let Err(stop) = self.deadline.sleep(backoff.pause()).await {
                 let report =

@@ -89,7 +89,8 @@ impl Manager<'_> {
         let added = drift::with_live_values(manifest, &additions.as_differences(&differences));
         let mut drifted = drift::with_live_values(&added, &differences);
         let rules = KindSchema::with_rules(kind.group_kind(), &observed.rules);
-        let withheld = drift::exemptions(manifest, &mut drifted, &rules, diff.adjustments).withheld;
+        let mut withheld = drift::exemptions(manifest, &mut drifted, &rules, diff.adjustments).withheld;
+        withheld.retain(|_| drift::is_worth_a_warning(live));
         Ok(Drift { manifest: drifted, observed, tolerated, withheld })
     }
 

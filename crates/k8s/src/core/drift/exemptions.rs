@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfplugin::{Path, Step};
 
-use crate::core::GroupKind;
 use crate::core::body::CHANGED_SECRET;
 use crate::core::compare::field_names;
 use crate::core::field_path::{path_of, pointer_to, set_at, value_at};
 use crate::core::immutable::{self, Existing, Replacement};
 use crate::core::pairing::counterpart;
 use crate::core::schema::KindSchema;
+use crate::core::{GroupKind, managers, quirks};
 
 /// What admission stored instead of configured values, by JSON pointer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,7 +121,17 @@ pub fn exemptions(
 /// Whether drift alone must never replace an object of this kind. A custom resource may stand for a database.
 pub fn is_protected(schema: &KindSchema) -> bool {
     let kind = schema.root().group_kind();
-    kind == GroupKind::JOB || immutable::data_loss(kind).is_some() || !kind.is_built_in()
+    is_run(kind) || immutable::data_loss(kind).is_some() || !kind.is_built_in()
+}
+
+/// Whether a user should hear of withheld drift. A queue such as Kueue is meant to adjust a Job or a Pod before it
+/// starts, so for those only a person's change counts.
+pub fn is_worth_a_warning(live: &Json) -> bool {
+    !is_run(GroupKind::of(live)) || managers::names(live).into_iter().any(managers::is_manual)
+}
+
+fn is_run(kind: GroupKind<'_>) -> bool {
+    matches!(kind, GroupKind::JOB | GroupKind::POD)
 }
 
 /// Makes `live` agree with `configured` at a path in the latter. What else it has there stays, such as defaults.
@@ -139,7 +149,8 @@ pub fn reset(live: &mut Json, configured: &Json, path: &Path) {
         found = value_at(found, &Path::from_iter([live_step.clone()]));
         live_path.push(live_step);
     }
-    let value = overlaid(wanted, found);
+    let is_map = matches!(path.steps().last(), Some(Step::Attribute(name)) if quirks::is_user_map(name));
+    let value = if is_map { wanted.clone() } else { overlaid(wanted, found) };
     set_at(live, &live_path.into_iter().collect(), value);
 }
 
@@ -148,8 +159,9 @@ fn overlaid(configured: &Json, live: &Json) -> Json {
         (Json::Object(fields), Json::Object(others)) => {
             let mut all = others.clone();
             for (name, field) in fields {
-                // A selector with more labels is another selector.
-                let value = if name == "matchLabels" { field.clone() } else { overlaid(field, &live[name]) };
+                // A selector with more keys is another selector.
+                let value =
+                    if quirks::is_user_map(name) { field.clone() } else { overlaid(field, &live[name]) };
                 all.insert(name.clone(), value);
             }
             all.into()

@@ -17,7 +17,7 @@ mod tests;
 
 pub use self::additions::{Addition, Additions, additions, unconfigured};
 pub use self::differences::{Difference, differences, with_live_values};
-pub use self::exemptions::{Adjustments, Exemptions, exemptions, is_protected, reset};
+pub use self::exemptions::{Adjustments, Exemptions, exemptions, is_protected, is_worth_a_warning, reset};
 pub use self::observed::{Observed, Review, Subject};
 pub(crate) use self::overwritten::overwritten;
 pub use self::policy::{Mode, Policy};

@@ -13,6 +13,7 @@ use serde_json::Value as Json;
 
 pub use self::defaults::pull_policy;
 pub(crate) use self::defaults::{default_of, is_assigned};
+pub(crate) use self::keys::holds_fields_of_another_version;
 pub use self::keys::{LAST_APPLIED, is_system_key};
 pub(crate) use self::stale::{is_forbidden, is_stale};
 pub(crate) use self::zeros::{is_dropped, is_filled_when_zero, is_kept_when_empty, is_zero};

@@ -10,7 +10,7 @@ use super::ownership::{Claims, ManagedFields, Owner, Owners, Role};
 use crate::core::body::writable;
 use crate::core::compare::field_names;
 use crate::core::field_set::{FieldSet, display, field_step};
-use crate::core::json::{items, quantity};
+use crate::core::json::{entries, items, put, quantity};
 use crate::core::pairing::pair;
 use crate::core::{GroupKind, quirks};
 
@@ -42,7 +42,13 @@ pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
         spares_parts: false,
         whole_lists: Vec::new(),
     };
-    let (before, after) = (writable(edit.before), writable(edit.after));
+    let (mut before, after) = (writable(edit.before), writable(edit.after));
+    if before["apiVersion"] != after["apiVersion"] {
+        let annotations = entries(&live["metadata"]["annotations"]);
+        for (key, value) in annotations.filter(|(key, _)| quirks::holds_fields_of_another_version(key)) {
+            put(&mut before, &["metadata", "annotations", key], value.clone());
+        }
+    }
     let mut body =
         Json::Object(walk.map(Versions { before: &before, after: &after, live }, &managed.owners()));
     for field in ["apiVersion", "kind"] {

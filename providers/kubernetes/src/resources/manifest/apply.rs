@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use tfplugin::{Change, Diagnostic, Failure, State, Value};
 
 use super::edit::Edit;
-use super::{arguments, object, record};
+use super::{arguments, job, object, record};
 use crate::outcome::{self, UNFINISHED};
 use crate::resources::shared::manifests::{at_manifest, id_of};
 use crate::resources::shared::{default_labels, unconfirmed, wait, warnings};
@@ -72,7 +72,7 @@ pub(super) async fn update(manager: &Manager<'_>, mut change: Change) -> Result<
     if change.planned["previous_managers"].is_unknown() {
         change.planned.set("previous_managers", Value::list(edit.predecessors.clone()));
     }
-    if !edit.needs_write() && !change.planned["status"].is_unknown() {
+    if job::is_gone(&change.prior) || (!edit.needs_write() && !change.planned["status"].is_unknown()) {
         return Ok(State { value: change.planned, private: change.private });
     }
     let (object, predecessors) =

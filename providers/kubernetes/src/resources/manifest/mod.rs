@@ -9,11 +9,13 @@ mod check;
 mod data;
 mod edit;
 mod import;
+mod job;
 mod late_replacement;
 mod object;
 mod plan;
 mod record;
 mod refresh;
+mod rerun;
 
 use runs::Operation;
 use tfplugin::{
@@ -40,7 +42,7 @@ struct Manifest;
 #[async_trait]
 impl Resource<Connection> for Manifest {
     fn schema(&self) -> Schema {
-        Schema { version: 1, block: arguments::block() }
+        Schema { version: 1, block: job::declare(arguments::block()) }
     }
 
     fn identity_schema(&self) -> Option<IdentitySchema> {
@@ -57,6 +59,7 @@ impl Resource<Connection> for Manifest {
 
     fn validate(&self, call: &Call, config: &Value) {
         arguments::validate(call, config);
+        job::validate(call, config);
     }
 
     async fn read(
@@ -90,6 +93,7 @@ impl Resource<Connection> for Manifest {
             unconfirmed::mark_successor(&mut private, &request.config);
             return Ok(Plan { private: Some(private), ..plan::create(config).into() });
         };
+        job::warn_of_rerun(call, &prior.value, &config);
         if plan::is_unchanged(&prior.value, &config) {
             return Ok(prior.value.into());
         }

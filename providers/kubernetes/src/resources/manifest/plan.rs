@@ -5,12 +5,12 @@ use k8s::core::immutable::{self, Existing, Replacement};
 use tfplugin::{Path, Plan, Step, Value};
 
 use super::edit::Edit;
-use super::{object, record};
+use super::{job, object, record};
 use crate::outcome::{FAILED, UNFINISHED};
 use crate::resources::shared::manifests::id_of;
 use crate::resources::shared::{default_labels, wait};
 
-const ARGUMENTS: [&str; 5] = ["computed_fields", "field_manager", "timeouts", "wait", "wait_for"];
+const ARGUMENTS: [&str; 6] = ["computed_fields", "field_manager", "rerun", "timeouts", "wait", "wait_for"];
 
 pub(super) fn create(mut config: Value) -> Value {
     if config["object"].is_null() {
@@ -27,9 +27,11 @@ pub(super) fn is_unchanged(prior: &Value, config: &Value) -> bool {
         && ["manifest", default_labels::ATTRIBUTE].into_iter().all(|name| prior[name] == config[name])
 }
 
-/// Whether no wait is owed, and no argument but the manifest has changed.
+/// Whether no wait or run is owed, and no argument but the manifest has changed.
 fn is_settled(prior: &Value, config: &Value) -> bool {
-    prior[UNFINISHED].is_null() && !ARGUMENTS.into_iter().any(|argument| is_changed(prior, config, argument))
+    prior[UNFINISHED].is_null()
+        && !job::runs_again(prior, config)
+        && !ARGUMENTS.into_iter().any(|argument| is_changed(prior, config, argument))
 }
 
 fn is_changed(prior: &Value, config: &Value, argument: &str) -> bool {
@@ -39,7 +41,8 @@ fn is_changed(prior: &Value, config: &Value, argument: &str) -> bool {
 }
 
 pub(super) fn update(prior: &Value, config: Value, edit: &Edit, replacements: &[Replacement]) -> Plan {
-    let needs_write = edit.needs_write();
+    // An update must not bring back a Job that is gone, which would run it again.
+    let needs_write = edit.needs_write() && !job::is_gone(prior);
     let is_copy = record::is_imported(prior) && !prior["manifest"].is_null();
     if is_copy && !needs_write && replacements.is_empty() && is_settled(prior, &config) {
         return prior.clone().into();
@@ -49,7 +52,10 @@ pub(super) fn update(prior: &Value, config: Value, edit: &Edit, replacements: &[
     if prior[UNFINISHED].as_str() == Some(FAILED) {
         replace.push(UNFINISHED.into());
     }
+    let runs_again = job::runs_again(prior, &config);
+    replace.extend(runs_again.then(|| job::GONE.into()));
     let waits = wait::is_asked_for(&config)
+        && !job::is_gone(prior)
         && (needs_write
             || !prior[UNFINISHED].is_null()
             || ["wait", "wait_for"].iter().any(|name| is_changed(prior, &config, name)));
@@ -61,6 +67,7 @@ pub(super) fn update(prior: &Value, config: Value, edit: &Edit, replacements: &[
         value.set("object", if needs_write { planned() } else { prior["object"].clone() });
     }
     value.set("adjusted", kept("adjusted", needs_write));
+    value.set(job::GONE, if runs_again { &Value::Null } else { &prior[job::GONE] });
     value.set("observed", &prior["observed"]);
     value.set("previous_managers", kept("previous_managers", record::is_unread(prior)));
     value.set("status", kept("status", needs_write || waits));

@@ -10,8 +10,7 @@ use k8s::manager::{Diff, Manager};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Value};
 
-use super::{arguments, object, record};
-use crate::outcome::{FAILED, UNFINISHED};
+use super::{arguments, job, object, record};
 use crate::resources::shared::dynamic::typed_like;
 use crate::resources::shared::{default_labels, unconfirmed, warnings};
 
@@ -30,14 +29,10 @@ pub(super) async fn refresh(
     ) {
         return Ok(None);
     }
-    let Some((object, live)) = found else {
-        // A Job that vanished before its outcome was seen must not simply run again.
-        let is_in_doubt = id.group_kind() == GroupKind::JOB
-            && state[UNFINISHED].as_str().is_some_and(|wait| wait != FAILED);
-        return Ok(is_in_doubt.then_some(state));
-    };
+    let Some((object, live)) = found else { return Ok(job::when_gone(state)) };
     manager.warn_if_terminating(&object, &live);
     state.set("uid", uid(&live));
+    state.set(job::GONE, job::gone_pods(manager, &state, &live).await?);
     if record::is_imported(&state) {
         copy(manager, &object, &live, &mut state).await;
         state.set(default_labels::ATTRIBUTE, default_labels::found(default_labels, &live));

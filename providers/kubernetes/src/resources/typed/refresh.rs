@@ -119,7 +119,9 @@ impl Refresh<'_> {
         if exemptions.paths().next().is_none() {
             return (value, new_record);
         }
-        warn(&exemptions.withheld);
+        if drift::is_worth_a_warning(live) {
+            warn(&exemptions.withheld);
+        }
         let withheld = exemptions
             .withheld
             .iter()

@@ -268,6 +268,7 @@ impl Typed {
             planned: PlannedUpdate::take(&mut change.private),
             change,
             type_name: self.name,
+            row: self.row,
             mapping,
             behaviour: self.behaviour,
             spared: None,

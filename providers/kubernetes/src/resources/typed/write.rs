@@ -18,6 +18,7 @@ use super::bodies::{self, Bodies, PlannedUpdate, WRITER};
 use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
+use super::tables::Row;
 use crate::outcome::{self, PENDING, UNFINISHED};
 use crate::resources::shared::{unconfirmed, warnings};
 
@@ -28,6 +29,7 @@ pub(super) struct Write<'a> {
     pub object: ObjectRef,
     pub change: Change,
     pub type_name: &'a str,
+    pub row: &'a Row,
     pub mapping: Mapping<'a>,
     pub behaviour: &'a dyn Behaviour,
     pub planned: PlannedUpdate,
@@ -121,6 +123,10 @@ impl Write<'_> {
             },
             after: encode(&self.change.planned, &record),
         };
+        if self.phase() == Phase::Update {
+            bodies.before["apiVersion"] =
+                self.behaviour.api_version(&self.change.prior).unwrap_or(self.row.api_version).into();
+        }
         self.behaviour.amend(&self.change, live, &mut bodies);
         bodies
     }
