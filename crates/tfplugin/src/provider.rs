@@ -26,6 +26,8 @@ pub struct Replaces {
     pub namespace: &'static str,
     /// A version that it has never had, since reusing one fails the lock file's checksum.
     pub version: &'static str,
+    /// Its minor versions, such as `3.5`, in which each of our releases is also served under a patch number of its own.
+    pub minor_versions: &'static [&'static str],
 }
 
 /// A provider: its block, and the types that it serves.

@@ -16,7 +16,11 @@ impl Provider for Kubernetes {
         name: "kubernetes",
         version: env!("CARGO_PKG_VERSION"),
         summary: env!("CARGO_PKG_DESCRIPTION"),
-        replaces: Some(Replaces { namespace: "hashicorp", version: "3.1.99" }),
+        replaces: Some(Replaces {
+            namespace: "hashicorp",
+            version: "3.1.99",
+            minor_versions: &["3.1", "3.5"],
+        }),
     };
 
     fn schema(&self) -> Block {

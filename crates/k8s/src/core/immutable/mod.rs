@@ -45,9 +45,8 @@ pub fn replacements(existing: Existing<'_>, before: &Json, after: &Json) -> Vec<
     let (schema, after) = (existing.schema.root(), writable(after));
     let before = rebased(&writable(before), &after, existing.live);
     let kind = schema.group_kind();
-    let rows = KINDS.iter().find(|row| GroupKind(row.0, row.1) == kind).map_or(&[][..], |row| row.2);
     let mut search = Search {
-        rows: IDENTITY.iter().chain(rows).map(|(path, rule)| (path.split('.').collect(), *rule)).collect(),
+        rows: rows(kind).map(|(path, rule)| (path.split('.').collect(), rule)).collect(),
         objects: (&before, &after),
         least_storage: existing.least_storage,
         holds_data: data_loss(kind).is_some(),
@@ -58,6 +57,17 @@ pub fn replacements(existing: Existing<'_>, before: &Json, after: &Json) -> Vec<
         crd::find_refusals(&before, &after, schema, &Path::default(), &mut search.found);
     }
     search.found
+}
+
+/// Each path of a kind that has a rule, in which `*` is any index, with its [`Replacement::reason`]. A path
+/// without a reason is an exception inside a fixed part.
+pub fn reasons(kind: GroupKind<'_>) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+    rows(kind).map(|(path, rule)| (path, rule.reason()))
+}
+
+fn rows(kind: GroupKind<'_>) -> impl Iterator<Item = (&'static str, Rule)> {
+    let own = KINDS.iter().find(|row| GroupKind(row.0, row.1) == kind).map_or(&[][..], |row| row.2);
+    IDENTITY.iter().chain(own).copied()
 }
 
 /// What is lost, or left behind, when an object of this kind is replaced: a warning for the plan.
@@ -153,27 +163,25 @@ impl Search<'_> {
         let is_less = |one: &Json, other: &Json| {
             quantity(one).zip(quantity(other)).is_some_and(|(one, other)| one < other)
         };
-        let (is_refused, reason) = match rule {
-            Rule::Free => return None,
-            Rule::Fixed => (true, "cannot be changed"),
-            Rule::FixedSet => (!has_all(after, before) || !has_all(before, after), "cannot be changed"),
-            Rule::FixedWhen(holds, reason) => (holds(self.objects.0, self.objects.1), reason),
-            Rule::SetOnce => {
-                (!before.is_null() && !schema.is_dropped(before), "cannot be changed once it is set")
-            }
+        let is_refused = match rule {
+            Rule::Free => false,
+            Rule::Fixed => true,
+            Rule::FixedSet => !has_all(after, before) || !has_all(before, after),
+            Rule::FixedWhen(holds, _) => holds(self.objects.0, self.objects.1),
+            Rule::SetOnce => !before.is_null() && !schema.is_dropped(before),
             Rule::Assigned => {
                 let is_set = |value: &Json| !value.is_null() && !schema.is_dropped(value);
-                (is_set(before) && is_set(after), "cannot be changed once it is assigned")
+                is_set(before) && is_set(after)
             }
             Rule::OnlyGrows => {
                 let is_too_small = self.least_storage.is_null() || is_less(after, self.least_storage);
-                (is_less(after, before) && is_too_small, "can grow but not shrink")
+                is_less(after, before) && is_too_small
             }
-            Rule::OnlyShrinks => (after.is_null() || is_less(before, after), "can only be lowered"),
-            Rule::OnlyGains => (!has_all(after, before), "can only be added to"),
-            Rule::OnlyLoses => (!has_all(before, after), "can only be removed from"),
+            Rule::OnlyShrinks => after.is_null() || is_less(before, after),
+            Rule::OnlyGains => !has_all(after, before),
+            Rule::OnlyLoses => !has_all(before, after),
         };
-        is_refused.then_some(reason)
+        rule.reason().filter(|_| is_refused)
     }
 }
 

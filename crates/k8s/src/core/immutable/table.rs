@@ -26,6 +26,23 @@ pub(super) enum Rule {
     OnlyLoses,
 }
 
+impl Rule {
+    /// What it refuses, as the end of a sentence that starts with the field.
+    pub fn reason(self) -> Option<&'static str> {
+        Some(match self {
+            Free => return None,
+            Fixed | FixedSet => "cannot be changed",
+            FixedWhen(_, reason) => reason,
+            SetOnce => "cannot be changed once it is set",
+            Assigned => "cannot be changed once it is assigned",
+            OnlyGrows => "can grow but not shrink",
+            OnlyShrinks => "can only be lowered",
+            OnlyGains => "can only be added to",
+            OnlyLoses => "can only be removed from",
+        })
+    }
+}
+
 /// Paths, in which `*` is any index, and their rules.
 type Rows = &'static [(&'static str, Rule)];
 
