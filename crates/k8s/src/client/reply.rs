@@ -79,7 +79,8 @@ fn is_expected(json: &Json, request: &Request<'_>) -> bool {
         }
         (Expect::Subresource, Some(subject)) => {
             let is_nameless = json["metadata"]["name"].as_str().is_none_or(str::is_empty);
-            kind != "Status" && (is_nameless || has_name(json, subject))
+            // An eviction is answered with a Status.
+            (kind != "Status" || json["code"] == 201) && (is_nameless || has_name(json, subject))
         }
         // A CRD may choose the kind of its lists.
         (Expect::List, Some(Subject { kind: listed, .. })) => {

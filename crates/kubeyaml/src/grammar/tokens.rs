@@ -217,7 +217,7 @@ impl<'a> Tokens<'a> {
         }
         self.add_candidate()?;
         self.key_may_start = false;
-        let needs_quotes = |first| syntax(line, &format!("a value that starts with `{first}` needs quotes"));
+        let needs_quotes = |first| syntax(line, &format!("a value that starts with {first:?} needs quotes"));
         Ok(match self.cursor.byte(0) {
             b'&' => Token::Anchor(self.anchor_name()?),
             b'*' => Token::Alias(self.anchor_name()?),

@@ -108,3 +108,14 @@ async fn a_refusal_gives_its_true_cause_and_insecure_accepts_any_server() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_server_that_demands_a_client_certificate_says_so_over_either_protocol() {
+    let Some(openssl) = Openssl::find() else { return };
+    make(&openssl, "root", &format!("{P256} {NAMED}"));
+    for protocol in ["http/1.1", "h2"] {
+        let (ours, _) =
+            visit(&openssl, "root", &format!("tls1_3 -Verify 1 -alpn {protocol}"), Some("root")).await;
+        assert_says(ours.unwrap_err(), &["a client certificate that is missing"]);
+    }
+}
