@@ -1,11 +1,11 @@
-//! Takes one sentence of hover text for each field from the sources of the k8s-openapi dependency,
+//! Takes the description of each field from the sources of the k8s-openapi dependency,
 //! so that the repository holds facts only.
 //!
 //! Reading its doc comments takes no time, where compiling it a second time for this script would
 //! take a minute. Cargo says where the sources of the locked version are.
 
 use std::{
-    env, fs, io,
+    env, fs, io, mem,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -18,14 +18,20 @@ const LONGEST: usize = 200;
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={SHAPES}");
     println!("cargo::rerun-if-changed=../../Cargo.lock");
-    let mut lines = String::new();
+    let mut fields = Vec::new();
     match newest_definitions() {
-        Some(folder) => collect(&folder, &fs::read_to_string(SHAPES)?, &mut lines)?,
+        Some(folder) => collect(&folder, &fs::read_to_string(SHAPES)?, &mut fields)?,
         None => {
             println!("cargo::warning=the sources of k8s-openapi were not found, so fields have no hover text")
         }
     }
-    fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("hover.tsv"), lines)
+    let write = |file: &str, text: fn(&[String]) -> String| {
+        let lines: String =
+            fields.iter().map(|(key, paragraphs)| format!("{key}\t{}\n", text(paragraphs))).collect();
+        fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join(file), lines)
+    };
+    write("sentences.tsv", |paragraphs| first_sentence(&paragraphs[0]))?;
+    write("paragraphs.tsv", |paragraphs| paragraphs.join("\t"))
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {
@@ -53,11 +59,11 @@ fn newest_definitions() -> Option<PathBuf> {
         .map(|(_, folder)| folder)
 }
 
-/// Adds `core.v1.PodSpec.hostipc<TAB>sentence` for each field of each type that `shapes` mentions.
-fn collect(folder: &Path, shapes: &str, lines: &mut String) -> io::Result<()> {
+/// Adds a key such as `core.v1.PodSpec.hostipc`, with its paragraphs, for the fields of each type in `shapes`.
+fn collect(folder: &Path, shapes: &str, fields: &mut Vec<(String, Vec<String>)>) -> io::Result<()> {
     for path in children(folder) {
         if path.is_dir() {
-            collect(&path, shapes, lines)?;
+            collect(&path, shapes, fields)?;
             continue;
         }
         let source = fs::read_to_string(&path)?;
@@ -70,13 +76,14 @@ fn collect(folder: &Path, shapes: &str, lines: &mut String) -> io::Result<()> {
         if !shapes.contains(&format!(".{owner}\"")) {
             continue;
         }
-        let mut comment = None;
+        let mut comment = Vec::new();
         for line in rest.lines().take_while(|line| *line != "}").map(str::trim) {
             if let Some(text) = line.strip_prefix("/// ") {
-                comment.get_or_insert(text);
-            } else if let Some((field, _)) = line.strip_prefix("pub ").and_then(|rest| rest.split_once(':')) {
-                let sentence = first_sentence(comment.take().unwrap_or_default());
-                lines.push_str(&format!("{owner}.{}\t{sentence}\n", field.replace('_', "")));
+                comment.push(text.replace('\\', "").replace('\t', " "));
+            } else if let Some((field, _)) = line.strip_prefix("pub ").and_then(|rest| rest.split_once(':'))
+                && !comment.is_empty()
+            {
+                fields.push((format!("{owner}.{}", field.replace('_', "")), mem::take(&mut comment)));
             }
         }
     }
@@ -84,7 +91,7 @@ fn collect(folder: &Path, shapes: &str, lines: &mut String) -> io::Result<()> {
 }
 
 fn first_sentence(paragraph: &str) -> String {
-    let text = paragraph.trim_start_matches("Optional: ").trim_start_matches("Required: ").replace('\\', "");
+    let text = paragraph.trim_start_matches("Optional: ").trim_start_matches("Required: ");
     let is_the_end =
         |at: &usize| !["e.g", "i.e", "etc", "Required"].iter().any(|word| text[..*at].ends_with(word));
     let end = text.match_indices(". ").map(|(at, _)| at).find(is_the_end).map_or(text.len(), |at| at + 1);

@@ -1,22 +1,38 @@
-//! One sentence for each field: Kubernetes' own, which build.rs collects, or ours for what it lacks.
+//! What each field means: Kubernetes' own words, which build.rs collects, or ours for what it lacks.
 
 use std::{collections::HashMap, sync::LazyLock};
 
 use shape::{Field, Shape};
 
-static UPSTREAM: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    include_str!(concat!(env!("OUT_DIR"), "/hover.tsv"))
-        .lines()
-        .filter_map(|line| line.split_once('\t'))
-        .collect()
-});
+type Texts = LazyLock<HashMap<&'static str, &'static str>>;
 
+// Two files, so that a start by the CLI reads only the short one.
+static SENTENCES: Texts = LazyLock::new(|| parse(include_str!(concat!(env!("OUT_DIR"), "/sentences.tsv"))));
+static PARAGRAPHS: Texts = LazyLock::new(|| parse(include_str!(concat!(env!("OUT_DIR"), "/paragraphs.tsv"))));
+
+fn parse(lines: &'static str) -> HashMap<&'static str, &'static str> {
+    lines.lines().filter_map(|line| line.split_once('\t')).collect()
+}
+
+/// One sentence, for an editor to show.
 pub(super) fn text(shape: &Shape, field: &Field) -> &'static str {
-    let Some(json) = field.json.as_deref().filter(|json| !json.contains('.')) else {
-        return own(&field.name);
-    };
+    key(shape, field)
+        .map_or_else(|| own(&field.name), |key| SENTENCES.get(&*key).copied().unwrap_or_default())
+}
+
+/// All that Kubernetes says of a field, if anything.
+pub(super) fn paragraphs(shape: &Shape, field: &Field) -> Vec<&'static str> {
+    key(shape, field)
+        .and_then(|key| PARAGRAPHS.get(&*key))
+        .into_iter()
+        .flat_map(|text| text.split('\t'))
+        .collect()
+}
+
+fn key(shape: &Shape, field: &Field) -> Option<String> {
+    let json = field.json.as_deref().filter(|json| !json.contains('.'))?;
     let owner = shape.api.rmatch_indices('.').nth(2).map_or(&shape.api[..], |(at, _)| &shape.api[at + 1..]);
-    UPSTREAM.get(format!("{owner}.{}", json.to_lowercase()).as_str()).copied().unwrap_or_default()
+    Some(format!("{owner}.{}", json.to_lowercase()))
 }
 
 fn own(name: &str) -> &'static str {
