@@ -1,8 +1,11 @@
 //! The binary as a command, on a machine with no CLI configuration.
 
+use std::fs;
+
+use serde_json::{Value, json};
 use testbed::{Cli, Cluster, Outcome, Workspace, dead_end, on_both_clis};
 
-use crate::support::provider;
+use crate::support::{peer, provider, scenario_with};
 
 const NOTE: &str = r#"
     variable "namespace" {}
@@ -13,6 +16,13 @@ const NOTE: &str = r#"
       }
       data = { colour = "teal" }
     }"#;
+
+const IN_PLACE: [&str; 3] = ["install", "--in-place-of", "hashicorp/kubernetes"];
+
+fn pin(version: &str) -> String {
+    let requirement = format!(r#"kubernetes = {{ source = "hashicorp/kubernetes", version = "{version}" }}"#);
+    format!("terraform {{\n  required_providers {{\n    {requirement}\n  }}\n}}\n")
+}
 
 fn new_user(cli: Cli) -> Workspace {
     let mut workspace = Workspace::bare(cli);
@@ -29,7 +39,10 @@ fn command(workspace: &Workspace, arguments: &[&str]) -> Outcome {
 fn the_block_that_install_prints_works() {
     on_both_clis(|cli| {
         let (mut workspace, namespace) = (new_user(cli), Cluster::shared().namespace());
-        let printed = command(&workspace, &["install"]).assert_success().stdout;
+        let data = workspace.home().join("data");
+        let printed = command(workspace.env("XDG_DATA_HOME", &data), &["install"]).assert_success().stdout;
+        assert!(data.join("terraform/plugins").exists());
+        assert!(!workspace.home().join(".terraform.d").exists(), "OpenTofu would lose its logins");
         let block = printed.split("\n\n").find(|paragraph| paragraph.starts_with("terraform {")).unwrap();
         workspace.var("namespace", namespace.name()).write("main.tf", format!("{block}\n{NOTE}"));
         workspace.run(&["init"]).assert_success();
@@ -43,24 +56,19 @@ fn the_block_that_install_prints_works() {
 fn a_module_that_pins_hashicorp_needs_no_fork() {
     on_both_clis(|cli| {
         let (mut workspace, namespace) = (new_user(cli), Cluster::shared().namespace());
-        let in_place = ["install", "--in-place-of", "hashicorp/kubernetes"];
-        let said = command(&workspace, &in_place).assert_success();
+        fs::create_dir(workspace.home().join(".terraform.d")).unwrap();
+        let said = command(&workspace, &IN_PLACE).assert_success();
         said.assert_says("3.1.99")
             .assert_says("init -upgrade")
             .assert_says("teammates and CI")
             .assert_says("uninstall");
-        command(&workspace, &[&in_place[..], &["--as-version", "2.38.99"]].concat()).assert_success();
+        command(&workspace, &[&IN_PLACE[..], &["--as-version", "2.38.99"]].concat()).assert_success();
 
-        let pin = r#"terraform {
-          required_providers {
-            kubernetes = { source = "hashicorp/kubernetes", version = "~> 2.20" }
-          }
-        }"#;
-        workspace.var("namespace", namespace.name()).write("main.tf", format!("{pin}\n{NOTE}"));
+        workspace.var("namespace", namespace.name()).write("main.tf", pin("~> 2.20") + NOTE);
         workspace.run(&["init"]).assert_success().assert_says("v2.38.99");
         workspace.apply();
         assert_eq!(namespace.get("configmap/note")["metadata"]["managedFields"][0]["manager"], "Windlass");
-        workspace.edit("main.tf", "~> 2.20", "~> 3.0");
+        workspace.edit("main.tf", "~> 2.20", "3.1.99");
         workspace.run(&["init", "-upgrade"]).assert_success().assert_says("v3.1.99");
         workspace.assert_empty_plan();
 
@@ -70,11 +78,122 @@ fn a_module_that_pins_hashicorp_needs_no_fork() {
 }
 
 #[test]
+fn one_project_can_stand_in_for_a_later_version() {
+    on_both_clis(|cli| {
+        let workspace = new_user(cli);
+        workspace.write("main.tf", pin(">= 3.5"));
+        let said = command(&workspace, &[&IN_PLACE[..], &["--project", "."]].concat()).assert_success();
+        said.assert_says("uninstall --project .");
+        assert_eq!(workspace.home().read_dir().unwrap().count(), 0);
+        workspace.run(&["init"]).assert_success().assert_says("hashicorp/kubernetes v3.5.");
+
+        command(&workspace, &["uninstall", "--project", "."]).assert_success();
+        assert_eq!(workspace.dir().join("terraform.d/plugins").read_dir().unwrap().count(), 0);
+    });
+}
+
+#[test]
+fn a_version_stays_with_the_release_or_provider_that_has_it() {
+    let workspace = Workspace::bare(Cli::Terraform);
+    let run = |arguments: &[&str]| command(&workspace, &[arguments, &["--mirror", "mirror"]].concat());
+    let as_version = |version| run(&[&IN_PLACE[..], &["--as-version", version]].concat());
+    run(&["install"]).assert_success().assert_lacks("another build");
+    let own = format!("mirror/terraform.local/windlass/kubernetes/{}", env!("CARGO_PKG_VERSION"));
+    let platform = workspace.dir().join(own).read_dir().unwrap().next().unwrap().unwrap().file_name();
+    let existing = |version: &str, mark: &str| {
+        let folder =
+            format!("mirror/registry.terraform.io/hashicorp/kubernetes/{version}/{}", platform.display());
+        workspace.write(format!("{folder}/terraform-provider-kubernetes_v{version}_{mark}"), "a program")
+    };
+    let (first_release, hashicorps) = (existing("3.1.99", "windlass"), existing("3.1.0", "x5"));
+
+    run(&IN_PLACE).assert_success().assert_says("--as-version 3.1.99").assert_lacks("another build");
+    assert!(first_release.exists());
+    as_version("3.1.99").assert_success().assert_says(".terraform.lock.hcl");
+    assert!(!first_release.exists());
+    as_version("3.1.0").assert_failure().assert_says("holds another provider");
+    run(&["uninstall"]).assert_success();
+    assert!(hashicorps.exists() && !first_release.parent().unwrap().exists());
+}
+
+/// No binary of 3.2 to 3.5 is at hand. By their upgrade guide, namespaces and role bindings moved to the Plugin
+/// Framework, whose state differs from 3.1.0's in what stands for "unset" and "empty". So this edits 3.1.0's state.
+#[test]
+fn state_as_hashicorp_writes_it_up_to_3_5_plans_nothing() {
+    let (mut workspace, _namespace) =
+        scenario_with(Cli::Terraform, &peer(), &types_on_the_plugin_framework());
+    workspace.apply();
+    let mut state = workspace.switch_to(&provider()).state();
+    for resource in state["resources"].as_array_mut().unwrap() {
+        let has_empty_maps = resource["name"] == "empty";
+        let instance = &mut resource["instances"][0];
+        instance.as_object_mut().unwrap().remove("private");
+        null_what_is_unset(&mut instance["attributes"]);
+        for map in ["annotations", "labels"].into_iter().filter(|_| has_empty_maps) {
+            instance["attributes"]["metadata"][0][map] = json!({});
+        }
+    }
+    assert_ne!(state, workspace.state());
+    workspace.write("terraform.tfstate", state.to_string());
+    workspace.run(&["plan", "-refresh=false", "-detailed-exitcode"]).assert_success();
+    workspace.assert_empty_plan();
+    workspace.destroy();
+}
+
+fn types_on_the_plugin_framework() -> String {
+    let binding = r#"
+        role_ref {
+          api_group = "rbac.authorization.k8s.io"
+          kind      = "ClusterRole"
+          name      = "absent"
+        }
+        subject {
+          kind = "Group"
+          name = "readers"
+        }
+        subject {
+          kind = "ServiceAccount"
+          name = "reader"
+        }"#;
+    let mut text = String::new();
+    for (ty, namespace, body) in [
+        ("namespace", "", ""),
+        ("cluster_role_binding", "", binding),
+        ("role_binding", "namespace = var.namespace", binding),
+    ] {
+        for (label, maps) in [("unset", ""), ("empty", "annotations = {}\nlabels = {}")] {
+            let metadata = format!("name = \"{label}-${{var.namespace}}\"\n{namespace}\n{maps}");
+            text += &format!(
+                "resource \"kubernetes_{ty}_v1\" \"{label}\" {{\nmetadata {{\n{metadata}\n}}\n{body}\n}}\n"
+            );
+        }
+    }
+    text
+}
+
+fn null_what_is_unset(value: &mut Value) {
+    match value {
+        _ if *value == "" || *value == json!({}) => *value = Value::Null,
+        Value::Object(entries) => entries.values_mut().for_each(null_what_is_unset),
+        Value::Array(items) => items.iter_mut().for_each(null_what_is_unset),
+        _ => {}
+    }
+}
+
+#[test]
 fn it_explains_itself_to_a_person() {
     let workspace = Workspace::bare(Cli::Terraform);
     command(&workspace, &["--version"]).assert_success().assert_says(env!("CARGO_PKG_VERSION"));
     command(&workspace, &["--help"]).assert_success().assert_says("install");
     let refused = command(&workspace, &["install", "--in-place-of", "hashicorp/helm"]).assert_failure();
     refused.assert_says("only for hashicorp/kubernetes");
-    assert!(!workspace.home().join(".terraform.d").exists());
+    command(&workspace, &["install", "--project", "absent"])
+        .assert_failure()
+        .assert_says("absent is not a folder");
+    assert_eq!(workspace.home().read_dir().unwrap().count(), 0);
+
+    let field = command(&workspace, &["explain", "kubernetes_job_v1.spec.backoff_limit"]).assert_success();
+    field.assert_says("Type: number").assert_says("Default: 6");
+    let typo = command(&workspace, &["explain", "kubernetes_job_v1.spec.backof_limit"]).assert_failure();
+    typo.assert_says("Did you mean backoff_limit");
 }
