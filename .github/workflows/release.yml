@@ -7,6 +7,9 @@ on:
 permissions:
   contents: read
 
+# Each release adds to the site that the one before it left.
+concurrency: release
+
 jobs:
   build:
     strategy:
@@ -37,8 +40,13 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+      id-token: write
+      pages: write
+    environment: github-pages
     steps:
       - uses: actions/checkout@v5
+      - id: pages
+        uses: actions/configure-pages@v5
       - uses: actions/download-artifact@v5
         with:
           path: target/dist
@@ -46,8 +54,18 @@ jobs:
       - name: Check that the tag is the version
         run: test -f "target/dist/mrs/terraform-provider-mrs_${GITHUB_REF_NAME#v}_linux_amd64.zip"
       - run: rustup toolchain install 1.95 --profile minimal
-      - name: Sum, and sign if there is a key
+      - name: Check out the site of the earlier releases
+        run: |
+          branch="$(git ls-remote --heads origin site)"
+          if [ -n "$branch" ]; then
+            git fetch --depth=1 origin site
+            git worktree add -B site site FETCH_HEAD
+          else
+            git worktree add --orphan -b site site
+          fi
+      - name: Sum, sign if there is a key, and add to the site
         env:
+          BASE_URL: ${{ steps.pages.outputs.base_url }}
           SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
         run: |
           sign=()
@@ -55,7 +73,20 @@ jobs:
             gpg --batch --import <<<"$SIGNING_KEY"
             sign=(--sign "$(gpg --list-secret-keys --with-colons | awk -F: '$1 == "fpr" { print $10; exit }')")
           fi
-          cargo +1.95 xtask dist --sums-only "${sign[@]}"
+          cargo +1.95 xtask dist --sums-only "${sign[@]}" \
+            --base-url "$BASE_URL" --site site --in-place-of hashicorp/kubernetes
+      - name: Keep the site for the next release
+        working-directory: site
+        run: |
+          git add --all
+          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
+            commit --allow-empty --message "Publish $GITHUB_REF_NAME"
+          git push origin site
+      # Version 4 leaves out names that start with a dot, and the registry needs `.well-known`.
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
+      - uses: actions/deploy-pages@v4
       - run: gh release create "$GITHUB_REF_NAME" target/dist/*/* --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -23,7 +23,7 @@ enum Task {
     Bench(bench::Options),
     /// Apply an example to a throw-away cluster, show the result and clean up
     Demo,
-    /// Build the archives of a release
+    /// Build the archives of a release, and a site to install them from
     Dist(dist::Options),
     /// Make the Kubernetes provider's tables from the API's definitions
     Generate(generate::Options),

@@ -1,29 +1,27 @@
 //! `cargo xtask reference`: each provider's `docs` folder, in the layout that the registries publish.
 
-mod homes;
+mod example;
+mod hcl;
+mod layout;
 mod page;
 mod rows;
+mod subject;
+mod upstream;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Result, ensure};
 use serde_json::Value as Json;
 use shape::Table;
-use testbed::{Cli, Provider};
+use testbed::{Cli, Outcome, Provider};
 
-use self::{homes::Homes, page::Subject};
+use self::{example::Examples, layout::Layout, page::Pages, subject::Subject};
 use crate::{binaries, root};
-
-/// Each section of a schema, its folder, and what its entries are called.
-const SECTIONS: [(&str, &str, &str); 3] = [
-    ("resource_schemas", "resources", "Resource"),
-    ("data_source_schemas", "data-sources", "Data Source"),
-    ("ephemeral_resource_schemas", "ephemeral-resources", "Ephemeral Resource"),
-];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,10 +36,10 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     Cli::Terraform.tool().find()?;
     let mut stale = Vec::new();
-    for binary in binaries::all(options.from.as_ref(), &[])? {
+    for binary in options.from.as_deref().map_or_else(binaries::build_all, binaries::find_all)? {
         let provider = Provider::built(binary);
         let folder = root().join("providers").join(provider.name());
-        let pages = pages(provider.name(), &provider.schema(), &folder.join("tables"))?;
+        let pages = pages(&provider, &folder.join("tables"))?;
         let docs = folder.join("docs");
         let paths: BTreeSet<_> =
             files(&docs).into_iter().chain(pages.keys().map(|page| docs.join(page))).collect();
@@ -66,25 +64,33 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// The text of each page, by its path in `docs`.
-fn pages(provider: &str, schema: &Json, tables: &Path) -> Result<BTreeMap<PathBuf, String>> {
-    let (table, types) = tables_of(provider, tables)?;
-    let mut subjects = Vec::new();
-    for (section, folder, sort) in SECTIONS {
-        for (name, ty) in entries(&schema[section]) {
-            let row = &types[folder.replace('-', "_")][name];
-            let path = format!("{folder}/{}.md", name.trim_start_matches(&format!("{provider}_")));
-            subjects.push(Subject { name, sort, path, block: &ty["block"], row });
-        }
-    }
-    let homes = Homes::new(&table, &subjects);
-    let mut pages: BTreeMap<_, _> =
-        subjects.iter().map(|subject| (PathBuf::from(&subject.path), subject.page(&homes))).collect();
+fn pages(provider: &Provider, tables: &Path) -> Result<BTreeMap<PathBuf, String>> {
+    let (schema, (table, types)) = (provider.schema(), tables_of(provider.name(), tables)?);
+    let subjects = Subject::all(&schema, &types);
+    let pages = Pages {
+        provider: provider.name(),
+        layout: Layout::new(&table, &subjects),
+        examples: Examples::read(provider.name())?,
+        notes: &notes(provider)?,
+    };
+    let mut texts: BTreeMap<_, _> =
+        subjects.iter().map(|subject| (PathBuf::from(&subject.page), pages.of(subject))).collect();
     for (name, function) in entries(&schema["functions"]) {
-        pages.insert(format!("functions/{name}.md").into(), page::function(provider, name, function));
+        texts.insert(format!("functions/{name}.md").into(), pages.function(name, function));
     }
-    pages.extend(page::shared_blocks(&homes).map(|text| (homes::SHARED.into(), text)));
-    pages.insert("index.md".into(), page::index(provider, schema, &subjects, &homes));
-    Ok(pages)
+    texts.extend(pages.shared_blocks().map(|text| (layout::SHARED.into(), text)));
+    texts.insert("index.md".into(), pages.index(&schema, &subjects));
+    Ok(texts)
+}
+
+/// What only the provider's code knows, such as which changes replace an object.
+fn notes(provider: &Provider) -> Result<Json> {
+    if provider.name() != "kubernetes" {
+        return Ok(Json::Null);
+    }
+    let outcome = Outcome::of(Command::new(provider.binary()).args(["explain", "--reference-notes"]))?;
+    ensure!(outcome.succeeded(), "{outcome}");
+    Ok(serde_json::from_str(&outcome.stdout)?)
 }
 
 /// A provider's shapes, and its types in the form of the Kubernetes provider's types.json.

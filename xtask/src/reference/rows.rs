@@ -7,29 +7,37 @@ use shape::{Field, Form, Holds, Mode};
 
 use super::entries;
 
-#[derive(PartialEq)]
 pub struct Row {
     pub name: String,
     ty: String,
     mode: Mode,
-    meaning: String,
+    notes: String,
 }
 
 impl Row {
-    /// A generated field. It names the API's field, whose own documents say what it means.
-    pub fn of_field(field: &Field, link: impl Fn(&str) -> String) -> Self {
-        let item = field.shape().map_or_else(|| scalar(&field.holds).to_owned(), link);
-        let ty = match (field.shape().is_some() && !field.attribute, field.form) {
-            (true, Form::List | Form::Set) => format!("{item} blocks"),
-            (true, _) => format!("{item} block"),
-            (false, Form::Set) => format!("set of {item}"),
-            (false, Form::Map) => format!("map of {item}"),
-            (false, Form::List) => format!("list of {item}"),
-            (false, Form::One | Form::First) if field.shape().is_some() => format!("list of one {item}"),
-            (false, _) => item,
+    /// A generated field. `target` is where its shape is written.
+    pub fn of_field(field: &Field, target: Option<String>) -> Self {
+        let is_block = target.is_some() && !field.attribute;
+        let word = if !is_block {
+            "object"
+        } else if field.is_array() {
+            "blocks"
+        } else {
+            "block"
         };
+        let item =
+            target.map_or_else(|| scalar(&field.holds).to_owned(), |target| format!("[{word}]({target})"));
+        let ty = match field.form {
+            _ if is_block => item,
+            Form::Set => format!("set of {item}"),
+            Form::Map => format!("map of {item}"),
+            Form::List => format!("list of {item}"),
+            Form::One | Form::First if field.shape().is_some() => format!("list of one {item}"),
+            _ => item,
+        };
+        let is_renamed = |key: &&String| !key.eq_ignore_ascii_case(&field.name.replace('_', ""));
         let sentences = [
-            field.json.as_ref().map(|key| format!("The API's `{key}`.")),
+            field.json.as_ref().filter(is_renamed).map(|key| format!("Named `{key}` in the API.")),
             (field.json.is_none() && field.shape().is_none()).then(|| "Not sent.".to_owned()),
             default(field),
             field.only_if.as_ref().map(|only| format!("Sent only if `{}` is `{}`.", only.0, only.1)),
@@ -37,20 +45,22 @@ impl Row {
             field.sensitive.then(|| "Sensitive.".to_owned()),
         ];
         let mode = if field.needed { Mode::Required } else { field.mode };
-        Self { name: field.name.clone(), ty, mode, meaning: join(sentences) }
+        Self { name: field.name.clone(), ty, mode, notes: join(sentences) }
     }
 
-    /// An attribute or block type in the CLI's JSON. `link` leads to what is inside it.
-    pub fn of_schema(name: &str, schema: &Json, link: Option<String>) -> Self {
+    /// An attribute or block type in the CLI's JSON. `target` is where its contents are written.
+    pub fn of_schema(name: &str, schema: &Json, target: Option<String>) -> Self {
         let is = |mark: &str| schema[mark] == true || schema["block"][mark] == true;
         let nesting = schema["nesting_mode"].as_str().or(schema["nested_type"]["nesting_mode"].as_str());
-        let ty = match (link, nesting) {
-            (Some(link), Some("single")) if schema["block"].is_null() => link,
-            (Some(link), Some(collection)) if schema["block"].is_null() => format!("{collection} of {link}"),
-            (Some(link), _) if nesting == Some("single") || schema["max_items"] == 1 => {
-                format!("{link} block")
+        let ty = match (target, nesting) {
+            (Some(target), Some("single")) if schema["block"].is_null() => format!("[object]({target})"),
+            (Some(target), Some(collection)) if schema["block"].is_null() => {
+                format!("{collection} of [object]({target})")
             }
-            (Some(link), _) => format!("{link} blocks"),
+            (Some(target), _) if nesting == Some("single") || schema["max_items"] == 1 => {
+                format!("[block]({target})")
+            }
+            (Some(target), _) => format!("[blocks]({target})"),
             (None, _) => type_name(&schema["type"]),
         };
         let mode = match (
@@ -71,13 +81,17 @@ impl Row {
             name: name.to_owned(),
             ty,
             mode,
-            meaning: join([description.map(str::to_owned)].into_iter().chain(marks)),
+            notes: join([description.map(str::to_owned)].into_iter().chain(marks)),
         }
     }
 
     /// Adds the default of an argument that steers the provider.
     pub fn with_default_of(self, field: Option<&Field>) -> Self {
-        Self { meaning: join([Some(self.meaning), field.and_then(default)]), ..self }
+        self.with_note(field.and_then(default))
+    }
+
+    pub fn with_note(self, sentence: Option<String>) -> Self {
+        Self { notes: join([Some(self.notes), sentence]), ..self }
     }
 
     /// Shows it as the schema has it, where a data source has made an output of an argument.
@@ -94,7 +108,7 @@ impl fmt::Display for Row {
             Mode::OptionalComputed => "optional, computed",
             Mode::Computed => "read-only",
         };
-        write!(f, "| `{}` | {} | {mode} | {} |", self.name, self.ty, self.meaning.replace('|', "\\|"))
+        write!(f, "| `{}` | {} | {mode} | {} |", self.name, self.ty, self.notes.replace('|', "\\|"))
     }
 }
 
@@ -103,7 +117,7 @@ pub fn table(rows: &[Row]) -> String {
         return "It has no arguments.\n".to_owned();
     }
     let lines: Vec<_> = rows.iter().map(Row::to_string).collect();
-    format!("| Name | Type | Use | Meaning |\n|---|---|---|---|\n{}\n", lines.join("\n"))
+    format!("| Name | Type | Use | Notes |\n|---|---|---|---|\n{}\n", lines.join("\n"))
 }
 
 pub fn type_name(ty: &Json) -> String {
@@ -119,7 +133,9 @@ pub fn type_name(ty: &Json) -> String {
 }
 
 fn default(field: &Field) -> Option<String> {
-    field.default.as_ref().map(|value| format!("The default is `{value}`."))
+    let is_shown = |value: &&Json| !value.is_object() && **value != "";
+    let sent = field.default.as_ref().filter(is_shown).map(|value| format!("The default is `{value}`."));
+    sent.or_else(|| Some(format!("The server's default is `{}`.", field.assumed.as_ref().filter(is_shown)?)))
 }
 
 fn scalar(holds: &Holds) -> &'static str {
@@ -139,5 +155,5 @@ fn scalar(holds: &Holds) -> &'static str {
 }
 
 fn join(sentences: impl IntoIterator<Item = Option<String>>) -> String {
-    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    sentences.into_iter().flatten().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
 }

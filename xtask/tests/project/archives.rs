@@ -11,12 +11,13 @@ use std::{
 use serde_json::{Value, json};
 use testbed::{Cli, Cluster, Workspace, dead_end, on_both_clis};
 
-use crate::{PROVIDERS, binaries, children, name, succeed, xtask};
+use crate::{PROVIDERS, binaries, children, name, site, static_server::StaticServer, succeed, xtask};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// One test, since packing the providers takes longer than all that is done with them.
 #[test]
-fn the_archives_are_summed_signed_installed_and_applied() {
+fn a_release_is_summed_signed_served_installed_and_applied() {
     let (out, keys) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let with_keys = |program: &str| {
         let mut command = Command::new(program);
@@ -31,7 +32,10 @@ fn the_archives_are_summed_signed_installed_and_applied() {
         "rsa2048",
         "sign",
     ]));
-    let mut dist = xtask(&["dist", "--sign", "releases", "--from"]);
+    pack_stubs_for_another_platform(out.path());
+    let server = StaticServer::start(out.path().join("site"));
+    let mut dist = xtask(&["dist", "--sign", "releases", "--in-place-of", "hashicorp/kubernetes"]);
+    dist.args(["--base-url", &server.url(""), "--from"]);
     let packed =
         testbed::Outcome::of(dist.arg(binaries()).arg("--out").arg(out.path()).env("GNUPGHOME", keys.path()));
     succeed(with_keys("gpgconf").args(["--kill", "gpg-agent"]));
@@ -53,7 +57,22 @@ fn the_archives_are_summed_signed_installed_and_applied() {
             serde_json::from_slice(&fs::read(folder.join(prefix + "manifest.json")).unwrap()).unwrap();
         assert_eq!(manifest["metadata"]["protocol_versions"], json!(["6.0"]));
     }
-    on_both_clis(|cli| install_and_apply(cli, out.path()));
+    on_both_clis(|cli| {
+        install_and_apply(cli, out.path());
+        site::a_team_shares_a_lock_file_from_the_registry(cli, &server);
+        site::the_mirror_stands_in_for_hashicorp(cli, &server);
+    });
+}
+
+/// Locking a platform reads its archive, and never runs it.
+fn pack_stubs_for_another_platform(out: &Path) {
+    let stubs = tempfile::tempdir().unwrap();
+    for provider in PROVIDERS {
+        fs::write(stubs.path().join(format!("terraform-provider-{provider}")), provider).unwrap();
+    }
+    succeed(
+        xtask(&["dist", "--target", site::OTHER_TARGET, "--from"]).arg(stubs.path()).arg("--out").arg(out),
+    );
 }
 
 fn install_and_apply(cli: Cli, release: &Path) {

@@ -20,6 +20,21 @@ fn manual() -> Vec<PathBuf> {
     [vec![root().join("README.md")], markdown_under(&root().join("docs"))].concat()
 }
 
+fn reference() -> Vec<PathBuf> {
+    PROVIDERS
+        .iter()
+        .flat_map(|name| markdown_under(&root().join("providers").join(name).join("docs")))
+        .collect()
+}
+
+fn examples_in(pages: &[PathBuf]) -> Vec<String> {
+    let in_page = |page: &PathBuf| -> Vec<String> {
+        let text = fs::read_to_string(page).unwrap();
+        text.split("```hcl\n").skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()).collect()
+    };
+    pages.iter().flat_map(in_page).collect()
+}
+
 #[track_caller]
 fn assert_valid(cli: Cli, file: &str, text: &str) {
     let mut workspace = Workspace::bare(cli);
@@ -39,12 +54,11 @@ fn every_example_in_the_manual_is_valid() {
     if !testbed::needs_clis(11, 11) {
         return;
     }
-    let pages: Vec<_> = manual().iter().map(|page| fs::read_to_string(page).unwrap()).collect();
-    let examples: Vec<_> = pages.iter().flat_map(|page| page.split("```hcl\n").skip(1)).collect();
+    let examples = examples_in(&manual());
     assert!(examples.len() > 10);
     // The CLIs take turns.
     for (example, cli) in examples.into_iter().zip(Cli::BOTH.into_iter().cycle()) {
-        assert_valid(cli, "main.tf", example.split_once("```").unwrap().0);
+        assert_valid(cli, "main.tf", &example);
     }
 }
 
@@ -68,10 +82,37 @@ fn the_reference_is_fresh() {
 }
 
 #[test]
+fn every_example_in_the_reference_is_valid_and_formatted() {
+    if !testbed::needs_clis(14, 0) {
+        return;
+    }
+    let mut workspace = Workspace::bare(Cli::Terraform);
+    PROVIDERS.iter().for_each(|name| _ = workspace.require(&provider(name)));
+    let (lists, others): (Vec<_>, Vec<_>) =
+        examples_in(&reference()).into_iter().partition(|text| text.starts_with("list "));
+    assert!(others.len() > 150);
+    workspace.write("main.tf", others.join("\n"));
+    workspace.write("main.tfquery.hcl", lists.join("\n"));
+    // The files that examples read.
+    workspace.write("web.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}");
+    workspace.write("request.pem", "-----BEGIN CERTIFICATE REQUEST-----");
+    workspace.write("ca.pem", "-----BEGIN CERTIFICATE-----");
+
+    let report = workspace.run(&["validate", "-query", "-json"]).json();
+    let is_expected = |title: &str| title.contains("Deprecated") || title.contains("development overrides");
+    let mut diagnostics = report["diagnostics"].as_array().unwrap().clone();
+    diagnostics.retain(|each| each["severity"] == "error" || !is_expected(each["summary"].as_str().unwrap()));
+    let faults = diagnostics
+        .iter()
+        .map(|each| format!("{}: {} {}\n", each["snippet"]["context"], each["summary"], each["detail"]));
+    assert!(diagnostics.is_empty(), "{}", faults.collect::<String>());
+    workspace.run(&["fmt", "-check", "-diff"]).assert_success();
+}
+
+#[test]
 fn every_link_leads_somewhere() {
-    let reference = PROVIDERS.map(|name| markdown_under(&root().join("providers").join(name).join("docs")));
     let mut broken = Vec::new();
-    for page in [manual(), reference.concat()].concat() {
+    for page in [manual(), reference()].concat() {
         let text = fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for target in targets.filter(|target| !target.starts_with("https://")) {

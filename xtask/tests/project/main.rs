@@ -5,6 +5,8 @@
 mod archives;
 mod docs;
 mod releases;
+mod site;
+mod static_server;
 
 use std::{
     env::consts::EXE_SUFFIX,

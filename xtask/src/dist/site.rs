@@ -1,0 +1,291 @@
+//! A folder of static files that is both a provider registry and a network mirror.
+//!
+//! Only the discovery file holds the base URL. Every other link is relative, so a site can move.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Context, Result, ensure};
+use http::Uri;
+use serde_json::{Map, Value as Json, json};
+use tfplugin::Replaces;
+
+use super::{
+    checksums,
+    release::{PROTOCOLS, PublicKey, Release},
+};
+
+const NAMESPACE: &str = "windlass";
+/// The host in the address that `install` gives a provider.
+const LOCAL_HOST: &str = "terraform.local";
+
+/// Where a site is served.
+#[derive(Clone, Debug)]
+pub struct BaseUrl {
+    host: String,
+    /// Empty, or with a slash at its start and none at its end.
+    path: String,
+}
+
+impl FromStr for BaseUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url = text.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("https"));
+        let url =
+            url.ok_or("both CLIs install only from an HTTPS URL, such as https://providers.example.com")?;
+        let host = url.authority().map(|host| host.as_str().to_lowercase()).unwrap_or_default();
+        if host.contains('@') || text.contains(['?', '#']) {
+            return Err("a base URL has no user, query or fragment");
+        }
+        Ok(Self { host, path: url.path().trim_end_matches('/').to_owned() })
+    }
+}
+
+impl BaseUrl {
+    fn of(&self, folder: &str) -> String {
+        format!("https://{}{}/{folder}/", self.host, self.path)
+    }
+}
+
+pub struct Site<'a> {
+    pub folder: &'a Path,
+    pub base_url: &'a BaseUrl,
+}
+
+/// A release that is on the site.
+pub struct Published {
+    release: Release,
+    /// The mirror's list of its archives, which is the same under every address.
+    listing: Json,
+}
+
+impl Site<'_> {
+    /// Refuses to change what was published of a version, since lock files hold its checksums.
+    pub fn check_unpublished(&self, release: &Release, is_signed: bool) -> Result<()> {
+        let earlier = self.copy_of(release);
+        for platform in earlier.platforms() {
+            let archive = release.archive(platform);
+            ensure!(
+                archive.exists()
+                    && checksums::of_file(&archive)? == checksums::of_file(&earlier.archive(platform))?,
+                "the site already has {}, and this release has another build or none. Lock files hold its \
+                 checksum, so raise the version, or put that archive in {} and use --sums-only",
+                earlier.archive(platform).display(),
+                release.folder.display()
+            );
+        }
+        ensure!(
+            is_signed || !earlier.signature().exists(),
+            "the site's registry already has version {}, so it needs --sign",
+            release.version
+        );
+        Ok(())
+    }
+
+    /// Adds a release to the mirror and, if it is signed, to the registry. Terraform refuses an unsigned one there.
+    pub fn add(&self, release: &Release, key: Option<&PublicKey>) -> Result<Published> {
+        let copy = self.copy_of(release);
+        fs::create_dir_all(&copy.folder)
+            .with_context(|| format!("cannot create {}", copy.folder.display()))?;
+        for entry in fs::read_dir(&release.folder)? {
+            let name = entry?.file_name();
+            if name.to_string_lossy().starts_with(&release.file_name("")) {
+                fs::copy(release.folder.join(&name), copy.folder.join(name))?;
+            }
+        }
+        // GitHub Pages would otherwise leave out `.well-known`.
+        fs::write(self.folder.join(".nojekyll"), "")?;
+
+        let published = Published { listing: mirror_listing(&copy)?, release: copy };
+        self.add_to_mirror(&format!("{LOCAL_HOST}/{NAMESPACE}"), release.version, &published)?;
+        if let Some(key) = key {
+            self.add_to_registry(&published.release, key)?;
+        }
+        Ok(published)
+    }
+
+    /// Serves a release under the address that it replaces, as `install --in-place-of` does. Gives the versions.
+    pub fn add_in_place_of(
+        &self,
+        published: &Published,
+        replaces: Replaces,
+        chosen: &[String],
+    ) -> Result<Vec<String>> {
+        let namespaces = Replaces::HOSTS.map(|host| format!("{host}/{}", replaces.namespace));
+        let mut versions = chosen.to_vec();
+        if chosen.is_empty() {
+            // The version that all releases have in common stays with the first that was published under it.
+            let common =
+                self.mirror_folder(&namespaces[0], published).join(format!("{}.json", replaces.version));
+            let earlier = read(&common)?;
+            if earlier.is_null() || earlier.to_string().contains(&published.release.file_name("")) {
+                versions.push(replaces.version.to_owned());
+            }
+            versions.extend(replaces.versions_of(published.release.version));
+        }
+        for namespace in &namespaces {
+            versions.iter().try_for_each(|version| self.add_to_mirror(namespace, version, published))?;
+        }
+        Ok(versions)
+    }
+
+    /// What to tell the person who publishes the site.
+    pub fn instructions(&self, has_registry: bool) -> String {
+        let BaseUrl { host, path } = self.base_url;
+        let registry = match (has_registry, path.is_empty()) {
+            (false, _) => "none, since a registry needs --sign".to_owned(),
+            (true, true) => {
+                format!("{}, or source = \"{host}/{NAMESPACE}/kubernetes\"", self.base_url.of("registry"))
+            }
+            (true, false) => self.base_url.of("registry"),
+        };
+        format!(
+            "Serve {} at https://{host}{path}/. docs/installing.md says how to use it.\n  Registry: {registry}\n  Mirror: {}\n",
+            self.folder.display(),
+            self.base_url.of("mirror")
+        )
+    }
+
+    fn copy_of(&self, release: &Release) -> Release {
+        Release { folder: self.folder.join(files_folder(release)), ..*release }
+    }
+
+    fn mirror_folder(&self, namespace: &str, published: &Published) -> PathBuf {
+        self.folder.join("mirror").join(namespace).join(published.release.name)
+    }
+
+    fn add_to_mirror(&self, namespace: &str, version: &str, published: &Published) -> Result<()> {
+        let folder = self.mirror_folder(namespace, published);
+        write(&folder.join(format!("{version}.json")), &published.listing)?;
+        let mut versions =
+            read(&folder.join("index.json"))?["versions"].as_object().cloned().unwrap_or_default();
+        versions.insert(version.to_owned(), json!({}));
+        write(&folder.join("index.json"), &json!({"versions": versions}))
+    }
+
+    fn add_to_registry(&self, release: &Release, key: &PublicKey) -> Result<()> {
+        let folder = self.folder.join("registry").join(NAMESPACE).join(release.name);
+        // From registry/NAMESPACE/NAME/VERSION/download/OS.
+        let link = |file: String| format!("{}{}/{file}", "../".repeat(6), files_folder(release));
+        for platform in release.platforms() {
+            let download = json!({
+                "protocols": PROTOCOLS,
+                "os": platform.os,
+                "arch": platform.architecture,
+                "filename": release.archive_name(platform),
+                "download_url": link(release.archive_name(platform)),
+                "shasum": checksums::of_file(&release.archive(platform))?,
+                "shasums_url": link(release.file_name("SHA256SUMS")),
+                "shasums_signature_url": link(release.file_name("SHA256SUMS.sig")),
+                "signing_keys": {"gpg_public_keys": [key]},
+            });
+            let path = [release.version, "download", platform.os, platform.architecture];
+            write(&folder.join(PathBuf::from_iter(path)), &download)?;
+        }
+        let platforms: Json =
+            release.platforms().map(|each| json!({"os": each.os, "arch": each.architecture})).collect();
+        let mut versions =
+            read(&folder.join("versions"))?["versions"].as_array().cloned().unwrap_or_default();
+        versions.retain(|earlier| earlier["version"] != release.version);
+        versions.push(json!({"version": release.version, "protocols": PROTOCOLS, "platforms": platforms}));
+        write(&folder.join("versions"), &json!({"versions": versions}))?;
+        write(
+            &self.folder.join(".well-known/terraform.json"),
+            &json!({"providers.v1": self.base_url.of("registry")}),
+        )
+    }
+}
+
+/// Where a release's files are, from the top of the site.
+fn files_folder(release: &Release) -> String {
+    format!("releases/{}/{}", release.name, release.version)
+}
+
+fn mirror_listing(release: &Release) -> Result<Json> {
+    let mut archives = Map::new();
+    for platform in release.platforms() {
+        let archive = release.archive(platform);
+        // From mirror/HOST/NAMESPACE/NAME.
+        let url = format!("{}{}/{}", "../".repeat(4), files_folder(release), release.archive_name(platform));
+        let hashes = [checksums::of_contents(&archive)?, format!("zh:{}", checksums::of_file(&archive)?)];
+        archives.insert(platform.to_string(), json!({"url": url, "hashes": hashes}));
+    }
+    Ok(json!({"archives": archives}))
+}
+
+/// A file's JSON, or null if there is no such file.
+fn read(path: &Path) -> Result<Json> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Json::Null),
+        bytes => serde_json::from_slice(&bytes?).with_context(|| format!("{} is damaged", path.display())),
+    }
+}
+
+fn write(path: &Path, content: &Json) -> Result<()> {
+    let written = path
+        .parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, format!("{content:#}\n")));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dist::{HASHICORP, Platform};
+
+    #[test]
+    fn a_base_url_is_https_and_may_have_a_path() {
+        for (text, mirror) in [
+            ("https://Example.com", "https://example.com/mirror/"),
+            ("https://example.com:8443/a/b/", "https://example.com:8443/a/b/mirror/"),
+        ] {
+            assert_eq!(text.parse::<BaseUrl>().unwrap().of("mirror"), mirror);
+        }
+        for text in [
+            "",
+            "example.com",
+            "http://example.com",
+            "https://",
+            "https://a:b@example.com",
+            "https://a.com/?b",
+        ] {
+            assert!(text.parse::<BaseUrl>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_new_release_leaves_the_earlier_ones_as_they_are() {
+        let scratch = tempfile::tempdir().unwrap();
+        let site =
+            Site { folder: &scratch.path().join("site"), base_url: &"https://a.test".parse().unwrap() };
+        let key = PublicKey { key_id: String::new(), ascii_armor: String::new() };
+        let publish = |version, program: &str| {
+            let release = Release { name: "kubernetes", version, folder: scratch.path().join("out") };
+            fs::write(scratch.path().join("program"), program)?;
+            release.pack(&scratch.path().join("program"), Platform::host()?)?;
+            site.check_unpublished(&release, true)?;
+            site.add_in_place_of(&site.add(&release, Some(&key))?, HASHICORP, &[])
+        };
+        assert_eq!(publish("0.2.0", "first").unwrap(), ["3.1.99", "3.1.2000", "3.5.2000"]);
+        assert_eq!(publish("0.3.0", "second").unwrap(), ["3.1.3000", "3.5.3000"]);
+        assert!(publish("0.2.0", "another build").unwrap_err().to_string().contains("raise the version"));
+        publish("0.3.0", "second").unwrap();
+
+        let file = |path: &str| read(&site.folder.join(path)).unwrap();
+        let in_place =
+            |name: &str| file(&format!("mirror/registry.opentofu.org/hashicorp/kubernetes/{name}.json"));
+        assert_eq!(in_place("3.1.99"), in_place("3.5.2000"));
+        assert_ne!(in_place("3.1.99"), in_place("3.5.3000"));
+        assert_eq!(in_place("index")["versions"].as_object().unwrap().len(), 5);
+        let versions = &file("registry/windlass/kubernetes/versions")["versions"];
+        assert_eq!(
+            [&versions[0]["version"], &versions[1]["version"], &versions[2]],
+            [&json!("0.2.0"), &json!("0.3.0"), &Json::Null]
+        );
+    }
+}

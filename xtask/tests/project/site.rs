@@ -1,0 +1,71 @@
+//! A release's site, used as docs/installing.md tells a team to. The test in `archives` publishes it.
+
+use std::env::consts;
+
+use serde_json::json;
+use testbed::{Cli, Workspace, dead_end};
+
+use crate::{provider, static_server::StaticServer, succeed};
+
+/// A platform that the tests do not run on.
+pub const OTHER_TARGET: &str = "aarch64-pc-windows-msvc";
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+pub fn a_team_shares_a_lock_file_from_the_registry(cli: Cli, server: &StaticServer) {
+    let source = format!("{}/windlass/mrs", server.address);
+    let author = person(cli, server, &source, "");
+    author.run(&["init"]).assert_success().assert_says("key ID");
+    lock_two_platforms(&author, &[]);
+    accepts_the_lock_file(&person(cli, server, &source, ""), &author);
+
+    // A `host` block serves the address that `install` uses, and either way gives the same checksum.
+    let source = "terraform.local/windlass/mrs";
+    let host = format!(
+        "host \"terraform.local\" {{\n  services = {{ \"providers.v1\" = \"{}\" }}\n}}\n",
+        server.url("registry/")
+    );
+    let author = person(cli, server, source, &host);
+    author.run(&["init"]).assert_success();
+    let installer = person(cli, server, source, "");
+    succeed(installer.command(provider("mrs").binary()).arg("install"));
+    accepts_the_lock_file(&installer, &author);
+}
+
+pub fn the_mirror_stands_in_for_hashicorp(cli: Cli, server: &StaticServer) {
+    let (source, url) = ("hashicorp/kubernetes", server.url("mirror/"));
+    let mirror = format!("provider_installation {{\n  network_mirror {{\n    url = \"{url}\"\n  }}\n}}\n");
+    let author = person(cli, server, source, &mirror);
+    lock_two_platforms(&author, &[&format!("-net-mirror={url}")]);
+    assert!(author.read(LOCK_FILE).contains("\"3.5."));
+    accepts_the_lock_file(&person(cli, server, source, &mirror), &author);
+
+    let installer = person(cli, server, source, "");
+    succeed(installer.command(provider("kubernetes").binary()).args(["install", "--in-place-of", source]));
+    accepts_the_lock_file(&installer, &author);
+}
+
+/// Someone with a home folder of their own, who can reach the site and nothing else.
+fn person(cli: Cli, server: &StaticServer, source: &str, cli_configuration: &str) -> Workspace {
+    let mut workspace = Workspace::bare(cli);
+    let name = source.rsplit('/').next().unwrap();
+    workspace.write(
+        "main.tf.json",
+        json!({"terraform": {"required_providers": {name: {"source": source}}}}).to_string(),
+    );
+    std::fs::write(workspace.home().join(".terraformrc"), cli_configuration).unwrap();
+    let certificate = workspace.write("site.pem", &server.certificate);
+    workspace.env("SSL_CERT_FILE", certificate).env("HTTPS_PROXY", format!("http://{}", dead_end()));
+    workspace
+}
+
+fn lock_two_platforms(author: &Workspace, flags: &[&str]) {
+    let architecture = if consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
+    let own = format!("-platform={}_{architecture}", consts::OS.replace("macos", "darwin"));
+    author.run(&[&["providers", "lock", &own, "-platform=windows_arm64"], flags].concat()).assert_success();
+    assert_eq!(author.read(LOCK_FILE).matches("\"h1:").count(), 2);
+}
+
+fn accepts_the_lock_file(teammate: &Workspace, author: &Workspace) {
+    teammate.write(LOCK_FILE, author.read(LOCK_FILE));
+    teammate.run(&["init", "-lockfile=readonly"]).assert_success();
+}
