@@ -45,6 +45,9 @@ impl Pages<'_> {
             Sort::Action => {
                 "Run it from an `action_trigger`, or with `terraform apply -invoke`. It needs Terraform 1.14.\n\n"
             }
+            Sort::Resource if subject.row["read_only"] == true => {
+                "It can refresh, move and destroy an object, but not create or update one.\n\n"
+            }
             _ => "",
         };
         text.extend(self.examples.of(subject).map(|example| fenced(&example)));

@@ -36,12 +36,13 @@ impl Row {
             _ => item,
         };
         let is_renamed = |key: &&String| !key.eq_ignore_ascii_case(&field.name.replace('_', ""));
+        let is_optional = matches!(field.mode, Mode::Optional | Mode::OptionalComputed);
         let sentences = [
             field.json.as_ref().filter(is_renamed).map(|key| format!("Named `{key}` in the API.")),
             (field.json.is_none() && field.shape().is_none()).then(|| "Not sent.".to_owned()),
             default(field),
             field.only_if.as_ref().map(|only| format!("Sent only if `{}` is `{}`.", only.0, only.1)),
-            field.sticky.then(|| "Keeps its value when removed.".to_owned()),
+            (field.sticky && is_optional).then(|| "Keeps its value when removed.".to_owned()),
             field.sensitive.then(|| "Sensitive.".to_owned()),
         ];
         let mode = if field.needed { Mode::Required } else { field.mode };
