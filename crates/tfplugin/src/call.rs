@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{Block, Diagnostic, Path, Severity, Step};
+use crate::{Diagnostic, Path, Schema, Severity};
 
 /// One call from the CLI: it tells of Ctrl-C, and collects diagnostics besides the one that ends
 /// the call. Clones share both.
@@ -12,8 +12,8 @@ use crate::{Block, Diagnostic, Path, Severity, Step};
 pub struct Call {
     stop: CancellationToken,
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
-    /// The arguments that may hold a secret.
-    secrets: Arc<OnceLock<Vec<String>>>,
+    /// The schema of the block that the call is about, which says what is secret.
+    schema: Arc<OnceLock<Arc<Schema>>>,
 }
 
 impl Call {
@@ -29,10 +29,7 @@ impl Call {
 
     /// Adds a warning or an error to the reply, unless it is there already.
     pub fn report(&self, mut diagnostic: Diagnostic) {
-        if let (Some(Step::Attribute(name)), Some(secrets)) =
-            (diagnostic.path.steps().first(), self.secrets.get())
-            && secrets.contains(name)
-        {
+        if self.schema.get().is_some_and(|schema| schema.block.is_secret(diagnostic.path.steps())) {
             diagnostic.path = Path::default();
         }
         let mut diagnostics = self.lock();
@@ -42,10 +39,8 @@ impl Call {
     }
 
     /// Keeps diagnostics from pointing at a block's secret arguments, since the CLI would print their source.
-    pub(crate) fn conceal(&self, block: &Block) {
-        let secrets =
-            block.attributes.iter().filter(|(_, attribute)| attribute.sensitive || attribute.write_only);
-        self.secrets.get_or_init(|| secrets.map(|(name, _)| name.clone()).collect());
+    pub(crate) fn conceal(&self, schema: &Arc<Schema>) {
+        self.schema.get_or_init(|| schema.clone());
     }
 
     /// Whether an error has been reported.

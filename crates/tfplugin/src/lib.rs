@@ -3,9 +3,11 @@
 //! Implement [`Provider`], list its types in a [`Catalog`], and hand it to [`main`]. This crate
 //! knows no API, and no protobuf type leaves it.
 
+mod action;
 mod call;
 mod diagnostic;
 mod launch;
+mod list;
 mod number;
 mod path;
 mod provider;
@@ -17,11 +19,13 @@ mod types;
 mod value;
 mod wire;
 
+pub use action::{Action, OnProgress};
 pub use async_trait::async_trait;
 pub use call::Call;
 pub use clap;
 pub use diagnostic::{Diagnostic, Severity};
 pub use launch::{crypto_provider, main};
+pub use list::{ListRequest, ListResource, Listed, Results};
 pub use number::{NotANumber, Number};
 pub use path::{Path, Step};
 pub use provider::{

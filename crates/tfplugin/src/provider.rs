@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
-use crate::{Block, Call, Diagnostic, Resource, Subcommand, Type, Value, subcommand::AnySubcommand};
+use crate::{
+    Action, Block, Call, Diagnostic, ListResource, Resource, Subcommand, Type, Value,
+    subcommand::AnySubcommand,
+};
 
 /// What the command line says of a provider.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +63,10 @@ pub struct Catalog<C> {
     pub data_sources: BTreeMap<String, Box<dyn DataSource<C>>>,
     /// Ephemeral resources.
     pub ephemerals: BTreeMap<String, Box<dyn Ephemeral<C>>>,
+    /// List resources, each named after the managed resource that it lists.
+    pub lists: BTreeMap<String, Box<dyn ListResource<C>>>,
+    /// Actions.
+    pub actions: BTreeMap<String, Box<dyn Action<C>>>,
     /// Functions, whose names have no prefix.
     pub functions: BTreeMap<String, Box<dyn Function>>,
     pub(crate) subcommands: BTreeMap<String, Box<dyn AnySubcommand<C>>>,
@@ -71,6 +78,8 @@ impl<C> Default for Catalog<C> {
             resources: BTreeMap::new(),
             data_sources: BTreeMap::new(),
             ephemerals: BTreeMap::new(),
+            lists: BTreeMap::new(),
+            actions: BTreeMap::new(),
             functions: BTreeMap::new(),
             subcommands: BTreeMap::new(),
         }
@@ -99,6 +108,20 @@ impl<C: Send + Sync> Catalog<C> {
         self
     }
 
+    /// Adds a list resource for the managed resource `name`, which must have an identity.
+    #[must_use]
+    pub fn list(mut self, name: impl Into<String>, list: impl ListResource<C> + 'static) -> Self {
+        self.lists.insert(name.into(), Box::new(list));
+        self
+    }
+
+    /// Adds an action.
+    #[must_use]
+    pub fn action(mut self, name: impl Into<String>, action: impl Action<C> + 'static) -> Self {
+        self.actions.insert(name.into(), Box::new(action));
+        self
+    }
+
     /// Adds a function.
     #[must_use]
     pub fn function(mut self, name: impl Into<String>, function: impl Function + 'static) -> Self {
@@ -119,6 +142,8 @@ impl<C: Send + Sync> Catalog<C> {
         self.resources.extend(other.resources);
         self.data_sources.extend(other.data_sources);
         self.ephemerals.extend(other.ephemerals);
+        self.lists.extend(other.lists);
+        self.actions.extend(other.actions);
         self.functions.extend(other.functions);
         self.subcommands.extend(other.subcommands);
         self

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
-use crate::{Type, Value};
+use crate::{Step, Type, Value};
 
 /// A resource's root block, and the version of its state.
 #[derive(Clone, Debug, Default)]
@@ -236,6 +236,37 @@ impl Block {
                 }
             }
         });
+    }
+
+    /// Leaves of a state what a configuration can hold, as the CLI does for a provider that generates none.
+    pub(crate) fn retain_arguments(&self, state: &mut Value) {
+        if self.attributes.get("id").is_some_and(Attribute::is_computed) {
+            state.set("id", Value::Null);
+        }
+        self.visit(state, &mut |block, entries| {
+            entries.retain(|name, value| {
+                block.attributes.get(name).is_none_or(|attribute| match attribute.mode {
+                    Mode::Required => true,
+                    Mode::Computed => false,
+                    _ => value.as_str() != Some(""),
+                })
+            });
+        });
+    }
+
+    /// Whether a path leads to or into a sensitive or write-only attribute.
+    pub(crate) fn is_secret(&self, path: &[Step]) -> bool {
+        let (name, rest) = match path {
+            [] => return false,
+            [Step::Attribute(name), rest @ ..] => (name, rest),
+            [_, rest @ ..] => return self.is_secret(rest),
+        };
+        let nested = match self.attributes.get(name) {
+            Some(attribute) if attribute.sensitive || attribute.write_only => return true,
+            Some(attribute) => attribute.nested.as_ref(),
+            None => self.blocks.get(name),
+        };
+        nested.is_some_and(|nested| nested.block.is_secret(rest))
     }
 
     fn visit(&self, value: &mut Value, edit: &mut impl FnMut(&Block, &mut BTreeMap<String, Value>)) {

@@ -8,7 +8,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 use crate::{Number, Path, Step, Type};
 
 /// Stands for an unknown in JSON made from a plan. It is not in NFC, so no string of
-/// Terraform's can equal it.
+/// Terraform's can equal it. An API's can, and is text again in any reply that holds no unknowns.
 pub const UNKNOWN: &str = "(known after apply)\u{212b}";
 
 /// Text as Terraform holds it. Compare an API's strings with Terraform's only in this form.
@@ -159,11 +159,15 @@ impl Value {
 
     /// Turns every unknown into null, for state saved after a failure.
     pub fn forget_unknowns(&mut self) {
+        self.replace_unknowns(&Self::Null);
+    }
+
+    pub(crate) fn replace_unknowns(&mut self, replacement: &Self) {
         match self {
-            Self::Unknown => *self = Self::Null,
-            Self::List(items) => items.iter_mut().for_each(Self::forget_unknowns),
-            Self::Object(entries) => entries.values_mut().for_each(Self::forget_unknowns),
-            Self::Dynamic(_, value) => value.forget_unknowns(),
+            Self::Unknown => self.clone_from(replacement),
+            Self::List(items) => items.iter_mut().for_each(|item| item.replace_unknowns(replacement)),
+            Self::Object(entries) => entries.values_mut().for_each(|item| item.replace_unknowns(replacement)),
+            Self::Dynamic(_, value) => value.replace_unknowns(replacement),
             _ => {}
         }
     }

@@ -2,7 +2,7 @@
 
 use super::proto;
 use crate::{
-    DecodeError, Diagnostic, IdentitySchema, Path, Severity, Signature, Step, Type, Value,
+    Call, DecodeError, Diagnostic, IdentitySchema, Path, Severity, Signature, Step, Type, Value,
     wire::{msgpack, stored},
 };
 
@@ -30,7 +30,12 @@ pub fn path(path: &Path) -> proto::Path {
     }
 }
 
-pub fn diagnostic(diagnostic: Diagnostic) -> proto::Diagnostic {
+/// Takes all that the call has reported so far.
+pub fn diagnostics(call: &Call) -> Vec<proto::Diagnostic> {
+    call.take_diagnostics().into_iter().map(diagnostic).collect()
+}
+
+fn diagnostic(diagnostic: Diagnostic) -> proto::Diagnostic {
     let severity = match diagnostic.severity {
         Severity::Error => proto::diagnostic::Severity::Error,
         Severity::Warning => proto::diagnostic::Severity::Warning,

@@ -1,7 +1,9 @@
 //! The gRPC service: each call is decoded, handed to the provider, and answered with whatever
 //! diagnostics it gathered.
 
+mod actions;
 mod convert;
+mod lists;
 mod registry;
 mod resources;
 mod schemas;
@@ -27,14 +29,14 @@ type Reply<T> = Result<T, Diagnostic>;
 /// A provider as the CLI sees it.
 pub struct Server<P: Provider> {
     provider: P,
-    registry: Registry<P::Client>,
+    registry: Arc<Registry<P::Client>>,
     client: RwLock<Option<Arc<P::Client>>>,
     stop: RwLock<CancellationToken>,
 }
 
 impl<P: Provider> Server<P> {
     pub fn new(provider: P) -> Self {
-        let registry = Registry::new(provider.catalog());
+        let registry = Arc::new(Registry::new(provider.catalog()));
         Self { provider, registry, client: RwLock::default(), stop: RwLock::default() }
     }
 
@@ -51,25 +53,29 @@ impl<P: Provider> Server<P> {
 
     fn schemas(&self) -> proto::SchemaReply {
         let mut encoder = schemas::Encoder::default();
+        let actions = self.registry.actions.schemas(&mut encoder).into_iter();
         proto::SchemaReply {
             provider: Some(encoder.schema(&self.provider.schema().into())),
             resources: self.registry.resources.schemas(&mut encoder),
             data_sources: self.registry.data_sources.schemas(&mut encoder),
             ephemerals: self.registry.ephemerals.schemas(&mut encoder),
+            lists: self.registry.lists.schemas(&mut encoder),
+            actions: actions
+                .map(|(name, schema)| (name, proto::ActionSchema { schema: Some(schema) }))
+                .collect(),
             functions: self.registry.signatures(),
             capabilities: Some(proto::ServerCapabilities {
                 plan_destroy: true,
                 schema_call_optional: true,
                 moves: true,
+                generates_config: self.registry.lists.iter().next().is_some(),
             }),
             diagnostics: Vec::new(),
         }
     }
 
     fn provider_block(&self, call: &Call, config: Option<proto::Encoded>) -> Reply<Value> {
-        let layout = Layout::new(self.provider.schema().into());
-        call.conceal(&layout.schema.block);
-        layout.decode(config)
+        Layout::new(self.provider.schema().into()).config(call, config)
     }
 
     /// A debugger may configure one process many times, so this also forgets an earlier Ctrl-C.
@@ -84,26 +90,26 @@ impl<P: Provider> Server<P> {
 
     fn validate_data_source(&self, call: &Call, request: proto::ConfigRequest) -> Reply<proto::Verdict> {
         let (source, layout) = self.registry.data_sources.get(&request.type_name)?;
-        source.validate(call, &layout.decode(request.config)?);
+        source.validate(call, &layout.config(call, request.config)?);
         Ok(proto::Verdict::default())
     }
 
     async fn read_data(&self, call: &Call, request: proto::ConfigRequest) -> Reply<proto::ValueReply> {
         let (source, layout) = self.registry.data_sources.get(&request.type_name)?;
-        let value = source.read(call, &*self.client()?, layout.decode(request.config)?).await?;
-        Ok(proto::ValueReply { value: layout.encode(value)?, diagnostics: Vec::new() })
+        let value = source.read(call, &*self.client()?, layout.config(call, request.config)?).await?;
+        Ok(proto::ValueReply { value: layout.encode_known(value)?, diagnostics: Vec::new() })
     }
 
     fn validate_ephemeral(&self, call: &Call, request: proto::ConfigRequest) -> Reply<proto::Verdict> {
         let (ephemeral, layout) = self.registry.ephemerals.get(&request.type_name)?;
-        ephemeral.validate(call, &layout.decode(request.config)?);
+        ephemeral.validate(call, &layout.config(call, request.config)?);
         Ok(proto::Verdict::default())
     }
 
     async fn open(&self, call: &Call, request: proto::ConfigRequest) -> Reply<proto::OpenReply> {
         let (ephemeral, layout) = self.registry.ephemerals.get(&request.type_name)?;
-        let value = ephemeral.open(call, &*self.client()?, layout.decode(request.config)?).await?;
-        Ok(proto::OpenReply { result: layout.encode(value)?, diagnostics: Vec::new() })
+        let value = ephemeral.open(call, &*self.client()?, layout.config(call, request.config)?).await?;
+        Ok(proto::OpenReply { result: layout.encode_known(value)?, diagnostics: Vec::new() })
     }
 
     fn evaluate(&self, request: proto::CallRequest) -> Result<proto::Encoded, FunctionError> {

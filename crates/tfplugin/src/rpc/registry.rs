@@ -2,25 +2,40 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 use super::{Reply, convert, proto, schemas::Encoder};
-use crate::{Catalog, DataSource, Diagnostic, Ephemeral, Function, Resource, Schema, Type, Value};
+use crate::{
+    Action, Call, Catalog, DataSource, Diagnostic, Ephemeral, Function, ListResource, Resource, Schema, Type,
+    UNKNOWN, Value, nfc,
+};
 
 /// A schema, and the type that its values have on the wire.
 pub struct Layout {
-    pub schema: Schema,
+    pub schema: Arc<Schema>,
     pub ty: Type,
 }
 
 impl Layout {
     pub fn new(schema: Schema) -> Self {
-        Self { ty: schema.block.implied_type(), schema }
+        Self { ty: schema.block.implied_type(), schema: Arc::new(schema) }
     }
 
     pub fn decode(&self, encoded: Option<proto::Encoded>) -> Reply<Value> {
         Ok(convert::decode(&encoded.unwrap_or_default(), &self.ty)?)
+    }
+
+    /// Decodes what the user wrote, and keeps the call's diagnostics from pointing at its secrets.
+    pub fn config(&self, call: &Call, encoded: Option<proto::Encoded>) -> Reply<Value> {
+        call.conceal(&self.schema);
+        self.decode(encoded)
+    }
+
+    /// For a value that was only read, from known inputs. An unknown in it was a string that equals [`UNKNOWN`].
+    pub fn encode_known(&self, mut value: Value) -> Reply<Option<proto::Encoded>> {
+        value.replace_unknowns(&Value::from(&*nfc(UNKNOWN)));
+        self.encode(value)
     }
 
     pub fn encode(&self, mut value: Value) -> Reply<Option<proto::Encoded>> {
@@ -72,6 +87,8 @@ pub struct Registry<C> {
     pub resources: Types<dyn Resource<C>>,
     pub data_sources: Types<dyn DataSource<C>>,
     pub ephemerals: Types<dyn Ephemeral<C>>,
+    pub lists: Types<dyn ListResource<C>>,
+    pub actions: Types<dyn Action<C>>,
     pub functions: BTreeMap<String, Box<dyn Function>>,
 }
 
@@ -81,6 +98,8 @@ impl<C: Send + Sync> Registry<C> {
             resources: Types::new(catalog.resources, |resource| resource.schema()),
             data_sources: Types::new(catalog.data_sources, |source| source.schema().into()),
             ephemerals: Types::new(catalog.ephemerals, |ephemeral| ephemeral.schema().into()),
+            lists: Types::new(catalog.lists, |list| list.schema().into()),
+            actions: Types::new(catalog.actions, |action| action.schema().into()),
             functions: catalog.functions,
         }
     }

@@ -23,8 +23,7 @@ impl<P: Provider> Server<P> {
         request: proto::ConfigRequest,
     ) -> Reply<proto::Verdict> {
         let (resource, layout) = self.registry.resources.get(&request.type_name)?;
-        call.conceal(&layout.schema.block);
-        let config = layout.decode(request.config)?;
+        let config = layout.config(call, request.config)?;
         let capabilities = proto::ClientCapabilities::decode(&request.capabilities[..]).unwrap_or_default();
         for (name, attribute) in &layout.schema.block.attributes {
             if attribute.write_only && !capabilities.write_only_attributes && !config[name.as_str()].is_null()
@@ -72,7 +71,7 @@ impl<P: Provider> Server<P> {
 
     pub(super) async fn plan(&self, call: &Call, request: proto::ChangeRequest) -> Reply<proto::PlanReply> {
         let (resource, layout) = self.registry.resources.get(&request.type_name)?;
-        call.conceal(&layout.schema.block);
+        call.conceal(&layout.schema);
         let (prior, proposed) = (layout.decode(request.prior)?, layout.decode(request.next)?);
         let identity = identity_of(resource, &prior)?;
         // A replacement's second plan is sent the old object's private data, which is not the new one's.
@@ -97,7 +96,7 @@ impl<P: Provider> Server<P> {
 
     pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> Reply<proto::ApplyReply> {
         let (resource, layout) = self.registry.resources.get(&request.type_name)?;
-        call.conceal(&layout.schema.block);
+        call.conceal(&layout.schema);
         let client = self.client()?;
         let before = State { value: layout.decode(request.prior)?, private: Private(request.private) };
         let change = Change {
@@ -170,11 +169,14 @@ struct Saved {
 impl Saved {
     fn new<C: Send + Sync>(resource: &dyn Resource<C>, layout: &Layout, state: State) -> Reply<Self> {
         let identity = identity_of(resource, &state.value)?;
-        Ok(Self { state: layout.encode(state.value)?, private: state.private.0, identity })
+        Ok(Self { state: layout.encode_known(state.value)?, private: state.private.0, identity })
     }
 }
 
-fn identity_of<C: Send + Sync>(resource: &dyn Resource<C>, state: &Value) -> Reply<Option<proto::Identity>> {
+pub(super) fn identity_of<C: Send + Sync>(
+    resource: &dyn Resource<C>,
+    state: &Value,
+) -> Reply<Option<proto::Identity>> {
     let Some(schema) = resource.identity_schema().filter(|_| !state.is_null()) else { return Ok(None) };
     let identity = resource.identity(state);
     let data = convert::encode(&identity, &convert::identity_type(&schema))?;

@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, stream::BoxStream};
 use tonic::{Request, Response, Status};
 
 use super::{Reply, Server, convert, proto};
@@ -15,7 +15,10 @@ use crate::{Call, Diagnostic, FunctionError, Provider};
 // A panic's message may quote a secret, so only the log tells of it, and only its place.
 const PANICKED: &str = "The provider panicked. TF_LOG=ERROR shows where.";
 
-async fn contain<R: Default>(name: &str, call: &Call, work: impl Future<Output = Reply<R>>) -> R {
+/// The reply of a call that streams.
+pub type Events<T> = BoxStream<'static, Result<T, Status>>;
+
+pub async fn contain<R: Default>(name: &str, call: &Call, work: impl Future<Output = Reply<R>>) -> R {
     let started = Instant::now();
     let outcome =
         AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(Diagnostic::bug(PANICKED)));
@@ -35,9 +38,21 @@ macro_rules! service {
                 #[allow(unused_variables)]
                 let ($server, $call, $request) = (self, &self.begin(), request.into_inner());
                 let mut reply: proto::$output = contain(stringify!($name), $call, async { $work }).await;
-                reply.diagnostics = $call.take_diagnostics().into_iter().map(convert::diagnostic).collect();
+                reply.diagnostics = convert::diagnostics($call);
                 Ok(Response::new(reply))
             })*
+
+            type ListResourceStream = Events<proto::ListEvent>;
+
+            async fn list_resource(&self, request: Request<proto::ListRequest>) -> Result<Response<Self::ListResourceStream>, Status> {
+                Ok(Response::new(self.list(request.into_inner())))
+            }
+
+            type InvokeActionStream = Events<proto::ActionEvent>;
+
+            async fn invoke_action(&self, request: Request<proto::ConfigRequest>) -> Result<Response<Self::InvokeActionStream>, Status> {
+                Ok(Response::new(self.invoke(request.into_inner())))
+            }
 
             async fn stop_provider(&self, _: Request<proto::Nothing>) -> Result<Response<proto::Nothing>, Status> {
                 log::info!("interrupted");
@@ -79,6 +94,12 @@ service! { |server, call, request|
     validate_ephemeral_resource_config(ConfigRequest) -> Verdict = server.validate_ephemeral(call, request);
     open_ephemeral_resource(ConfigRequest) -> OpenReply = server.open(call, request).await;
     close_ephemeral_resource(Nothing) -> Verdict = Ok(proto::Verdict::default());
+
+    validate_list_resource_config(ConfigRequest) -> Verdict = server.validate_list(call, request);
+    generate_resource_config(ConfigRequest) -> ValueReply = server.generate_config(call, request).await;
+
+    validate_action_config(ConfigRequest) -> Verdict = server.validate_action(call, request);
+    plan_action(ConfigRequest) -> Verdict = server.check_action(call, request);
 }
 
 /// `outcome` is `None` after a panic.
