@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
 use super::Manager;
+use super::job_result::JobResult;
 use crate::client::{Error, Logs, Selection, WatchAll};
 use crate::core::diagnosis::events;
 use crate::core::diagnosis::evidence::{Evidence, Finding, findings};
@@ -24,6 +25,8 @@ use crate::core::{ApiKind, GroupKind, ObjectRef};
 const QUICK_ROLLOUT: Duration = Duration::from_secs(2);
 /// How long the pods' watch may lag behind their Job's.
 const LAG: Duration = Duration::from_secs(1);
+/// The same where a result depends on it, and a busy cluster must not lose that.
+const REPLAY: Duration = Duration::from_secs(5);
 
 pub(super) struct PodObserver<'a> {
     manager: &'a Manager<'a>,
@@ -34,11 +37,20 @@ pub(super) struct PodObserver<'a> {
     pods: BTreeMap<String, Json>,
     /// Logs that were saved in time, by pod and run.
     logs: HashMap<(String, LogSource), String>,
+    result: JobResult,
 }
 
 impl<'a> PodObserver<'a> {
     pub fn new(manager: &'a Manager<'a>, object: &'a ObjectRef, written: &'a Json) -> Self {
-        Self { manager, object, written, watch: None, pods: BTreeMap::new(), logs: HashMap::new() }
+        Self {
+            manager,
+            object,
+            written,
+            watch: None,
+            pods: BTreeMap::new(),
+            logs: HashMap::new(),
+            result: JobResult::default(),
+        }
     }
 
     /// Follows the pods until the wait is `over`. If one shows that the wait cannot succeed, ends it and says why.
@@ -65,7 +77,9 @@ impl<'a> PodObserver<'a> {
                     issue.description
                 ));
             }
-            let fatal = pods::invalid_image(self.written, &pod).or_else(|| failures.as_mut()?.observe(&pod));
+            let fatal = pods::invalid_image(self.written, &pod).or_else(|| {
+                Some(failures.as_mut()?.observe(&pod)? + ", which is the provider's `max_container_failures`")
+            });
             self.note(pod).await;
             if fatal.is_some() && (goal.ready || self.is_job() || self.is_pod()) {
                 over.cancel();
@@ -76,7 +90,7 @@ impl<'a> PodObserver<'a> {
     }
 
     /// Gathers what explains the state of `last`, besides the `reason` that is already known.
-    pub async fn diagnose(mut self, last: &Json, reason: &str) -> Evidence {
+    pub async fn diagnose(&mut self, last: &Json, reason: &str) -> Evidence {
         let deadline = self.manager.for_diagnosis().deadline;
         let mut evidence = Evidence::default();
         let listed = self.present_pods(last, &deadline).await.unwrap_or_else(|error| {
@@ -104,6 +118,21 @@ impl<'a> PodObserver<'a> {
             Err(error) => evidence.missing("events", &why_unread(&error)),
         }
         evidence
+    }
+
+    /// What the pods of `job`, which has succeeded, wrote. A TTL may have removed them, but the watch still tells.
+    pub async fn termination_message(mut self, job: &Json) -> Option<String> {
+        let deadline = self.manager.for_diagnosis().deadline;
+        if !self.result.is_complete(job) {
+            let listed = self.present_pods(job, &deadline).await.unwrap_or_default();
+            listed.iter().for_each(|pod| self.result.observe(pod));
+        }
+        while !self.result.is_complete(job)
+            && let Some(pod) = self.next_pod(&deadline.capped(REPLAY)).await
+        {
+            self.result.observe(&pod);
+        }
+        self.result.into_message()
     }
 
     fn watch_pods(&self) -> Option<WatchAll<'a>> {
@@ -138,8 +167,11 @@ impl<'a> PodObserver<'a> {
         if !self.is_job() {
             return;
         }
+        self.result.observe(&pod);
         let is_deleted = is_terminating(&pod);
+        // A CronJob's history limit deletes a Job just as a TTL does.
         let may_vanish = self.written["spec"]["ttlSecondsAfterFinished"].is_number()
+            || self.written["metadata"]["ownerReferences"].is_array()
             || pod["spec"]["restartPolicy"] == "OnFailure";
         let issues = pods::issues(&pod, true).into_iter();
         let mut at_risk =

@@ -3,6 +3,8 @@
 //! A watch starts at the resource version that the write returned. It therefore replays everything since the
 //! write, and misses no outcome however quickly the object ends or is deleted.
 
+use std::time::Duration;
+
 use runs::{Report, Stop};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
@@ -13,7 +15,10 @@ use crate::client::{self, Selection};
 use crate::core::diagnosis::evidence::Evidence;
 use crate::core::diagnosis::{pods, sentence};
 use crate::core::readiness::{Goal, Progress, WaitEnd};
-use crate::core::{ApiKind, ObjectRef};
+use crate::core::{ApiKind, ObjectId, ObjectRef};
+
+/// The pause before looking again for an object, or a kind, that something else has yet to make.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 /// A wait that did not reach its goal.
 #[derive(Clone, Debug)]
@@ -36,12 +41,39 @@ impl Manager<'_> {
         goal: &Goal,
         configured: [&Json; 2],
     ) -> Result<Json, Box<WaitFailure>> {
-        let mut progress = Progress::new(goal, written, configured);
+        let progress = Progress::new(goal, written, configured);
+        self.observe(object, written, goal, progress, &mut PodObserver::new(self, object, written)).await
+    }
+
+    /// Waits until the Job that was `written` has succeeded. Gives it, and its termination message if it has one.
+    pub async fn wait_for_job(
+        &self,
+        object: &ObjectRef,
+        written: &Json,
+    ) -> Result<(Json, Option<String>), Box<WaitFailure>> {
+        let (goal, mut observer) = (Goal::ready(), PodObserver::new(self, object, written));
+        let progress = Progress::new(&goal, written, [&Json::Null; 2]);
+        let job = self.observe(object, written, &goal, progress, &mut observer).await?;
+        let message = observer.termination_message(&job).await;
+        Ok((job, message))
+    }
+
+    /// The termination message of a Job that has succeeded, if its pods are still there and can be read.
+    pub async fn termination_message(&self, object: &ObjectRef, job: &Json) -> Option<String> {
+        PodObserver::new(self, object, job).termination_message(job).await
+    }
+
+    async fn observe(
+        &self,
+        object: &ObjectRef,
+        written: &Json,
+        goal: &Goal,
+        mut progress: Progress<'_>,
+        observer: &mut PodObserver<'_>,
+    ) -> Result<Json, Box<WaitFailure>> {
         if goal.is_empty() || progress.pending() == Ok(None) {
             return Ok(progress.into_last());
         }
-        let mut observer = PodObserver::new(self, object, written);
-
         // The observer is told when to stop rather than dropped, so that it finishes saving a log.
         let over = CancellationToken::new();
         let follow = async {
@@ -61,6 +93,36 @@ impl Manager<'_> {
             _ => observer.diagnose(&last, &reason).await,
         };
         Err(Box::new(WaitFailure { last, end, report: report(object, end, &reason, evidence) }))
+    }
+
+    /// Waits until something else has made the object and it meets `goal`. If it is deleted, its successor counts.
+    pub async fn wait_for(&self, object: &ObjectRef, goal: &Goal) -> Result<Json, Box<WaitFailure>> {
+        loop {
+            let live = self.wait_until_present(object).await?;
+            match self.wait(object, &live, goal, [&Json::Null; 2]).await {
+                Err(failure)
+                    if failure.end == WaitEnd::Vanished && self.deadline.sleep(LOOK_AGAIN).await.is_ok() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Where an object will be, once something else has installed its CRD.
+    pub async fn wait_until_served(&self, id: &ObjectId) -> Result<ObjectRef, client::Error> {
+        let mut located = self.locate_for_write(id).await;
+        if located.as_ref().is_err_and(client::Error::is_not_served) {
+            self.report_progress(&format!("{id}: the cluster does not serve its kind yet"));
+        }
+        while located.as_ref().is_err_and(client::Error::is_not_served)
+            && self.deadline.sleep(LOOK_AGAIN).await.is_ok()
+        {
+            match self.locate_for_write(id).await {
+                // That the kind is missing says more than that the time ran out.
+                Err(error) if error.stop().is_some() => break,
+                again => located = again,
+            }
+        }
+        located
     }
 
     /// Waits until something else has made the object, and gives it.

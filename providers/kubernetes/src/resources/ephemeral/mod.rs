@@ -1,6 +1,7 @@
-//! Credentials that the cluster issues for one run, and that reach neither plan nor state.
+//! Credentials and Secrets for one run, which reach neither plan nor state.
 
 mod certificate;
+mod secret;
 mod token;
 
 use tfplugin::{Catalog, Diagnostic, Path, Value};
@@ -10,6 +11,7 @@ use crate::connection::Connection;
 pub(crate) fn catalog() -> Catalog<Connection> {
     Catalog::default()
         .ephemeral("kubernetes_certificate_signing_request_v1", certificate::SigningRequest)
+        .ephemeral("kubernetes_secret_v1", secret::Secret)
         .ephemeral("kubernetes_token_request_v1", token::TokenRequest)
 }
 

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use k8s::client::Selection;
 use k8s::core::body::hide_last_applied_secret;
+use k8s::core::{ApiKind, ObjectId};
 use runs::Deadline;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Nested, Type, Value, async_trait};
 
 use crate::connection::Connection;
-use k8s::client::Selection;
-use k8s::core::ApiKind;
+use crate::resources::shared::{listing, lookup};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -28,8 +29,16 @@ fn namespace_attribute() -> Attribute {
     Attribute::optional(Type::String, "The default is `default`. A cluster-wide kind ignores it.")
 }
 
-fn namespace(holder: &Value) -> &str {
-    holder["namespace"].as_text().unwrap_or("default")
+/// The object that `kubernetes_resource` names.
+fn id(config: &Value) -> ObjectId {
+    let (metadata, text) =
+        (&config["metadata"][0], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    ObjectId {
+        api_version: text(&config["api_version"]),
+        kind: text(&config["kind"]),
+        namespace: metadata["namespace"].as_text().unwrap_or("default").into(),
+        name: text(&metadata["name"]),
+    }
 }
 
 async fn kind(
@@ -49,19 +58,28 @@ impl DataSource<Connection> for One {
         let metadata = Block::new("Which object to read.")
             .attribute("name", Attribute::required(Type::String, "Its name."))
             .attribute("namespace", namespace_attribute());
-        block("Reads one object of any kind.")
+        lookup::with_wait(block("Reads one object of any kind."))
             .attribute("object", Attribute::optional_computed(Type::Dynamic, "The object, with its status."))
             .block("metadata", Nested::at_most_one(metadata).required())
     }
 
+    fn validate(&self, call: &Call, config: &Value) {
+        lookup::validate(call, config, &id(config));
+    }
+
     async fn read(&self, call: &Call, connection: &Connection, config: Value) -> Result<Value, Diagnostic> {
-        let deadline = Deadline::new(call, TIMEOUT);
-        let metadata = &config["metadata"][0];
-        let kind = kind(call, connection, &deadline, &config).await?;
-        let object = kind.object(namespace(metadata), metadata["name"].as_str().unwrap_or_default());
-        let Some(mut live) = connection.cluster()?.get(call, &deadline, &object).await? else {
-            let detail = "Check its name and namespace. To ask whether an object exists, use kubernetes_resources \
-                          with a field_selector such as \"metadata.name=web\".";
+        let (manager, id) = (lookup::manager(call, connection, &config)?, id(&config));
+        let located = match lookup::waits(&config) {
+            true => manager.wait_until_served(&id).await,
+            false => manager.locate_for_write(&id).await,
+        };
+        let object = located.map_err(|error| Diagnostic::from(error).at("kind"))?;
+        let Some(mut live) = lookup::read(&manager, &object, &config).await? else {
+            let detail = format!(
+                "Check its name and namespace. {} To ask whether an object exists, use kubernetes_resources with a \
+                 field_selector such as \"metadata.name=web\".",
+                lookup::ADVICE
+            );
             return Err(Diagnostic::error(format!("{object} was not found"), detail));
         };
         hide_last_applied_secret(&mut live);
@@ -72,21 +90,21 @@ impl DataSource<Connection> for One {
 #[async_trait]
 impl DataSource<Connection> for Many {
     fn schema(&self) -> Block {
-        block("Reads the objects of any kind that match selectors.")
-            .attribute("namespace", namespace_attribute())
-            .attribute("label_selector", Attribute::optional(Type::String, "Such as `app=web,tier!=cache`."))
-            .attribute("field_selector", Attribute::optional(Type::String, "Such as `metadata.name=web`."))
-            .attribute(
-                "limit",
-                Attribute::optional(Type::Number, "The most objects to return. Unset or 0 returns all."),
-            )
-            .attribute(
-                "objects",
-                Attribute::optional_computed(Type::Dynamic, "The objects, each with its status."),
-            )
+        listing::with_selectors(listing::with_namespaces(block(
+            "Reads the objects of any kind that match selectors.",
+        )))
+        .attribute(
+            "limit",
+            Attribute::optional(Type::Number, "The most objects to return. Unset or 0 returns all."),
+        )
+        .attribute(
+            "objects",
+            Attribute::optional_computed(Type::Dynamic, "The objects, each with its status."),
+        )
     }
 
     fn validate(&self, call: &Call, config: &Value) {
+        listing::validate(call, config);
         if config["limit"].as_number().is_some() && config["limit"].as_i64().is_none_or(|limit| limit < 0) {
             call.report(
                 Diagnostic::error("Invalid limit", "It must be a whole number, 0 or more.").at("limit"),
@@ -97,13 +115,11 @@ impl DataSource<Connection> for Many {
     async fn read(&self, call: &Call, connection: &Connection, config: Value) -> Result<Value, Diagnostic> {
         let deadline = Deadline::new(call, TIMEOUT);
         let selection = Selection {
-            namespace: Some(namespace(&config)),
-            labels: config["label_selector"].as_text(),
-            fields: config["field_selector"].as_text(),
             limit: config["limit"]
                 .as_i64()
                 .and_then(|limit| usize::try_from(limit).ok())
                 .filter(|limit| *limit > 0),
+            ..listing::selection(&config)
         };
         let kind = kind(call, connection, &deadline, &config).await?;
         let mut objects = connection.cluster()?.list(call, &deadline, &kind, &selection).await?;

@@ -1,9 +1,11 @@
 //! `kubernetes_patch`: any fields of any object, given as a partial manifest.
 
+use std::time::Duration;
+
 use k8s::core::managers::PATCH as MANAGER;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Manager, OwnedFields, Types};
-use runs::Operation;
+use runs::{Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{
     Attribute, Block, Call, Change, Diagnostic, Failure, Plan, PlanRequest, Private, Resource, Schema, State,
@@ -14,11 +16,17 @@ use super::address::text;
 use super::inherited::{refuse_blank, with_writer_arguments};
 use super::owned;
 use crate::connection::Connection;
+use crate::outcome::{self, PENDING, UNFINISHED};
 use crate::resources::shared::dynamic::typed_like;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem, naming};
+use crate::resources::shared::{lookup, wait};
 
 /// Where private data has the values that the patch has overwritten.
 const DISPLACED: &str = "windlass_displaced";
+
+const LIMIT: Duration = Duration::from_secs(20 * 60);
+const TIMEOUTS: Timeouts<'static> =
+    Timeouts(&[(Operation::Create, LIMIT), (Operation::Update, LIMIT), (Operation::Delete, LIMIT)]);
 
 pub(super) struct Patch;
 
@@ -28,13 +36,18 @@ impl Resource<Connection> for Patch {
         let manifest = "The object's apiVersion, kind, name and namespace, and the fields to own.";
         let block = Block::new("Some fields of an object that something else made.")
             .attribute("manifest", Attribute::required(Type::Dynamic, manifest))
-            .attribute("id", Attribute::computed(Type::String, "The object's name in full."));
+            .attribute("id", Attribute::computed(Type::String, "The object's name in full."))
+            .attribute(UNFINISHED, outcome::unfinished_attribute())
+            .block("wait", wait::block())
+            .block("timeouts", TIMEOUTS.block());
         with_writer_arguments(block, MANAGER).into()
     }
 
     fn validate(&self, call: &Call, config: &Value) {
         refuse_blank(call, config, "field_manager");
         let manifest = &config["manifest"];
+        wait::validate(call, config, &id_of(manifest));
+        TIMEOUTS.validate(call, config);
         let [api_version, kind, name, _] = naming(manifest);
         let is_missing = |part: &Value| part.as_text().is_none() && !part.is_unknown();
         if [api_version, kind, name].into_iter().any(is_missing) {
@@ -80,39 +93,77 @@ impl Resource<Connection> for Patch {
     async fn plan(&self, _: &Call, _: &Connection, request: PlanRequest) -> Result<Plan, Diagnostic> {
         let prior = request.prior.unwrap_or_default().value;
         let is_same_object = naming(&prior["manifest"]) == naming(&request.config["manifest"]);
-        Ok(request.config.with("id", if is_same_object { &prior["id"] } else { &Value::Unknown }).into())
+        let planned = request.config.with("id", if is_same_object { &prior["id"] } else { &Value::Unknown });
+        // A wait that is owed makes the state differ too.
+        let waits = planned != prior && wait::is_asked_for(&planned);
+        Ok(planned.with(UNFINISHED, if waits { Value::Unknown } else { Value::Null }).into())
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        self.update(call, connection, change).await
+        let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Create)?;
+        apply(&manager, Phase::Create, change).await
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        let Change { prior, mut planned, mut private, .. } = change;
-        let manager = owned::manager(call, connection, Operation::Update)?;
-        let found = owned::require(&manager, &object_id(&planned)).await?;
-        planned.set("id", ObjectId::from(&found.0).import_id());
-
-        let (new, problems) = owned_fields(&manager, &found.0, &planned, &Private::default()).await?;
-        if !problems.is_empty() {
-            let error = Diagnostic::error(
-                format!("The manifest does not fit {}", found.0),
-                format!("  {}", problems.join("\n  ")),
-            );
-            return Err(at_manifest(&new.id, error).into());
-        }
-        let old = if prior.is_null() { None } else { stored_fields(&manager, &prior, &private).await? };
-        private.set(DISPLACED, owned::take(&manager, &found, old.as_ref(), &new).await?);
-        Ok(State { value: planned, private })
+        let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Update)?;
+        apply(&manager, Phase::Update, change).await
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
-        let manager = owned::manager(call, connection, Operation::Delete)?;
+        let manager = connection.manager_for(call, TIMEOUTS, &state.value, Operation::Delete)?;
         match stored_fields(&manager, &state.value, &state.private).await? {
             Some(fields) => owned::release(&manager, &fields).await,
             None => Ok(()),
         }
     }
+}
+
+async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<State, Failure> {
+    let Change { prior, mut planned, mut private, .. } = change;
+    let (found, goal) = (target(manager, &planned).await?, wait::goal(&planned)?);
+    let object = &found.0;
+    planned.set("id", ObjectId::from(object).import_id());
+
+    let (new, problems) = owned_fields(manager, object, &planned, &Private::default()).await?;
+    if !problems.is_empty() {
+        let error = Diagnostic::error(
+            format!("The manifest does not fit {object}"),
+            format!("  {}", problems.join("\n  ")),
+        );
+        return Err(at_manifest(&new.id, error).into());
+    }
+    let old = if prior.is_null() { None } else { stored_fields(manager, &prior, &private).await? };
+    match owned::take(manager, &found, old.as_ref(), &new).await {
+        Ok(displaced) => private.set(DISPLACED, displaced),
+        // The write may have arrived, and a refresh that finds it so must not forget the wait.
+        Err(error) if phase == Phase::Update && !goal.is_empty() => {
+            return Err(Failure::keeping(State { value: prior.with(UNFINISHED, PENDING), private }, error));
+        }
+        Err(error) => return Err(error.into()),
+    }
+    let state = State { value: planned.with(UNFINISHED, Value::Null), private };
+    if goal.is_empty() {
+        return Ok(state);
+    }
+    let waited = match manager.wait_until_present(object).await {
+        Ok(written) => manager.wait(object, &written, &goal, [&Json::Null, &new.fields]).await,
+        failure => failure,
+    };
+    match waited {
+        Ok(_) => Ok(state),
+        Err(failure) => outcome::after_wait(manager.call, object, phase, *failure, state),
+    }
+}
+
+/// The object to patch, which is waited for if the resource says so.
+async fn target(manager: &Manager<'_>, planned: &Value) -> Result<(ObjectRef, Json), Diagnostic> {
+    let id = object_id(planned);
+    if !lookup::waits(planned) {
+        return owned::require(manager, &id).await;
+    }
+    let object = manager.wait_until_served(&id).await?;
+    let live = manager.wait_until_present(&object).await.map_err(|failure| failure.report)?;
+    Ok((object, live))
 }
 
 /// What a plan or a state owns, and what of it does not fit the kind.

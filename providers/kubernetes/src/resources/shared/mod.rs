@@ -1,10 +1,13 @@
 //! What several kinds of resource do alike.
 
 pub mod certificate;
-#[allow(dead_code)]
 pub mod cluster_flags;
+pub mod cron_job;
 pub mod default_labels;
 pub mod dynamic;
+pub mod job_outputs;
+pub mod listing;
+pub mod lookup;
 pub mod manifests;
 pub mod unconfirmed;
 pub mod wait;

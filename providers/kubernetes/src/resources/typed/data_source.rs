@@ -1,9 +1,6 @@
 //! The one data source behind every generated kind.
 
-use std::time::Duration;
-
-use k8s::core::body;
-use runs::Deadline;
+use k8s::core::{ObjectId, body};
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Type, Value, async_trait};
 
 use super::{
@@ -13,8 +10,7 @@ use super::{
     tables::{DEPRECATED, Row},
 };
 use crate::connection::Connection;
-
-const TIMEOUT: Duration = Duration::from_secs(60);
+use crate::resources::shared::lookup;
 
 pub(super) struct TypedSource {
     name: &'static str,
@@ -35,10 +31,12 @@ impl DataSource<Connection> for TypedSource {
             deprecated: self.row.successor.is_some(),
             ..KubernetesConventions::of_data_source(self.row).block()
         };
-        block.attribute("id", Attribute::optional_computed(Type::String, "The id that would import it."))
+        lookup::with_wait(block)
+            .attribute("id", Attribute::optional_computed(Type::String, "The id that would import it."))
     }
 
-    fn validate(&self, call: &Call, _config: &Value) {
+    fn validate(&self, call: &Call, config: &Value) {
+        lookup::validate(call, config, &ObjectId::from(&self.row.object(self.row.api_version, config)));
         if let Some(successor) = self.row.successor {
             call.report(Diagnostic::warning(
                 DEPRECATED,
@@ -53,17 +51,17 @@ impl DataSource<Connection> for TypedSource {
             return Err(Diagnostic::error("Missing name", "Set `name` in `metadata`.").at("metadata"));
         }
         let config = config.with("id", identity::id(&object));
-        let Some(mut live) = connection.cluster()?.get(call, &Deadline::new(call, TIMEOUT), &object).await?
+        let Some(mut live) =
+            lookup::read(&lookup::manager(call, connection, &config)?, &object, &config).await?
         else {
             let summary = format!("{object} does not exist");
             if !self.row.inherited {
-                let detail = "Check its name and namespace. If this run creates it, add `depends_on`.";
+                let detail = format!("Check its name and namespace. {}", lookup::ADVICE);
                 return Err(Diagnostic::error(summary, detail).at("metadata"));
             }
             // Configurations written for hashicorp/kubernetes test for an object in this way.
-            call.report(
-                Diagnostic::warning(summary, "The attributes of this data source are null.").at("metadata"),
-            );
+            let detail = format!("The attributes of this data source are null. {}", lookup::ADVICE);
+            call.report(Diagnostic::warning(summary, detail).at("metadata"));
             return Ok(config);
         };
         body::hide_last_applied_secret(&mut live);

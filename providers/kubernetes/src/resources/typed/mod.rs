@@ -11,8 +11,10 @@ mod data_source;
 mod drift_record;
 mod explain;
 mod formats;
+mod generated_config;
 mod hover;
 mod identity;
+mod list;
 mod model;
 mod plan;
 mod refresh;
@@ -26,6 +28,7 @@ mod write;
 
 use tfplugin::Catalog;
 
+pub(crate) use self::list::{importables, namespaced_importables};
 pub(crate) use self::stored::moved_object;
 use self::{data_source::TypedSource, model::Typed, tables::rows};
 use crate::connection::Connection;

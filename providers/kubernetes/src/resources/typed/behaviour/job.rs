@@ -13,9 +13,10 @@ use tfplugin::{
     Attribute, Block, Call, Diagnostic, Failure, Path, Plan, Private, State, Type, Value, async_trait,
 };
 
-use super::{Behaviour, job_outputs as outputs};
+use super::Behaviour;
+use super::job_outputs::{fill_unknowns, forget_generated_selector};
 use crate::outcome::{self, UNFINISHED};
-use crate::resources::shared::warnings;
+use crate::resources::shared::{job_outputs as outputs, warnings};
 use crate::resources::typed::write::Write;
 
 const WAIT: &str = "wait_for_completion";
@@ -60,6 +61,13 @@ impl Behaviour for Job {
         }
     }
 
+    fn tidy(&self, guide: &Value, value: &mut Value) {
+        let is_import = guide["metadata"].items().is_empty();
+        if is_import {
+            forget_generated_selector(value);
+        }
+    }
+
     async fn refreshed(
         &self,
         manager: &Manager<'_>,
@@ -73,6 +81,7 @@ impl Behaviour for Job {
             let has_succeeded = Goal::ready().is_met(live);
             if has_succeeded {
                 Outcome::Succeeded.record(&mut state.private);
+                outputs::refresh_message(manager, live, &mut state).await;
                 // A tainted Job needs the mark of an unconfirmed create until its replacement has spared it.
                 if outcome::unconfirmed(&state.value).is_none() {
                     state.value.set(UNFINISHED, Value::Null);
@@ -142,13 +151,12 @@ impl Behaviour for Job {
             return Ok(state(&written));
         }
         let object = write.object.named_as(&written);
-        match write
-            .manager
-            .until(deadline(write))
-            .wait(&object, &written, &Goal::ready(), [&Json::Null; 2])
-            .await
-        {
-            Ok(live) => runs::conclude(call, &object.to_string(), phase, Ending::Succeeded, state(&live)),
+        match write.manager.until(deadline(write)).wait_for_job(&object, &written).await {
+            Ok((live, message)) => {
+                let mut state = state(&live);
+                outputs::set_message(message, &mut state);
+                runs::conclude(call, &object.to_string(), phase, Ending::Succeeded, state)
+            }
             Err(failure) => {
                 let state = state(&failure.last);
                 outcome::after_wait(call, &object, phase, *failure, state)
@@ -237,20 +245,6 @@ async fn still_exists(write: &Write<'_>) -> Result<bool, Diagnostic> {
         Ok(_) => Ok(true),
         Err(Error::Gone(_)) => Ok(false),
         Err(error) => Err(write.refusals().of_write(&error).await),
-    }
-}
-
-/// With no Job left to read, what the plan left open stays as it was.
-fn fill_unknowns(planned: &mut Value, prior: &Value) {
-    match planned {
-        Value::Unknown => *planned = prior.clone(),
-        Value::List(items) => {
-            items.iter_mut().enumerate().for_each(|(index, item)| fill_unknowns(item, &prior[index]))
-        }
-        Value::Object(entries) => {
-            entries.iter_mut().for_each(|(key, item)| fill_unknowns(item, &prior[key.as_str()]))
-        }
-        _ => {}
     }
 }
 

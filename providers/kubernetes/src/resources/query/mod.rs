@@ -1,0 +1,21 @@
+//! Bulk import: a list resource for each type, and the `query` subcommand that does the same without Terraform.
+
+mod command;
+mod hcl;
+mod list;
+mod manifest;
+mod search;
+
+use tfplugin::Catalog;
+
+use self::list::List;
+use super::shared::listing::Importable;
+use super::typed;
+use crate::connection::Connection;
+
+pub fn catalog() -> Catalog<Connection> {
+    let all = typed::importables().chain([Box::new(manifest::Manifest) as Box<dyn Importable>]);
+    all.fold(Catalog::default().subcommand("query", command::Query), |catalog, importable| {
+        catalog.list(importable.type_name(), List(importable))
+    })
+}

@@ -1,0 +1,87 @@
+//! Finding objects a page at a time, and writing the configuration of one.
+
+use std::time::Duration;
+
+use k8s::client::{Error, Pages};
+use k8s::core::json::{name, text};
+use k8s::core::schema::KindSchema;
+use k8s::core::{ApiKind, GroupKind, ObjectRef};
+use k8s::manager::{Manager, export};
+use runs::Deadline;
+use serde_json::Value as Json;
+use tfplugin::{Call, Diagnostic, Value};
+
+use crate::connection::Connection;
+use crate::resources::shared::listing::{self, Importable};
+
+pub(super) const INCLUDE_GENERATED: &str = "include_generated";
+
+/// For each request, since a list takes as long as its reader does.
+const TIMEOUT: Duration = Duration::from_secs(600);
+
+pub(super) fn manager<'a>(call: &'a Call, connection: &'a Connection) -> Result<Manager<'a>, Diagnostic> {
+    connection.manager(call, Deadline::new(call, TIMEOUT))
+}
+
+/// The objects that a list's configuration asks for. It holds one page.
+pub(super) struct Search<'a> {
+    call: &'a Call,
+    importable: &'a dyn Importable,
+    kind: &'a ApiKind,
+    includes_generated: bool,
+    pages: Pages<'a>,
+    page: std::vec::IntoIter<Json>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        manager: &Manager<'a>,
+        importable: &'a dyn Importable,
+        kind: &'a ApiKind,
+        config: &'a Value,
+    ) -> Self {
+        Self {
+            call: manager.call,
+            importable,
+            kind,
+            includes_generated: config[INCLUDE_GENERATED].as_bool() == Some(true),
+            pages: manager.cluster.list_pages(kind, &listing::selection(config)),
+            page: Default::default(),
+        }
+    }
+
+    pub async fn next(&mut self) -> Result<Option<(ObjectRef, Json)>, Error> {
+        loop {
+            if let Some(live) = self.page.find(|live| self.importable.includes(live, self.includes_generated))
+            {
+                return Ok(Some((self.kind.object(text(&live["metadata"]["namespace"]), name(&live)), live)));
+            }
+            let Some(page) = self.pages.next(self.call, &Deadline::new(self.call, TIMEOUT)).await? else {
+                return Ok(None);
+            };
+            self.page = page.into_iter();
+        }
+    }
+}
+
+/// The configuration to generate for an object.
+pub(super) async fn config(
+    call: &Call,
+    connection: &Connection,
+    importable: &dyn Importable,
+    (object, live): &(ObjectRef, Json),
+) -> Result<Value, Diagnostic> {
+    let kind = object.kind.group_kind();
+    // Only a CRD's schema has defaults that the quirks lack. Without it they stay in, which is harmless.
+    let published =
+        if kind.is_built_in() { None } else { manager(call, connection)?.schema(&object.kind).await.ok() };
+    let schema = published.unwrap_or_else(|| KindSchema::unpublished(kind));
+    if kind == GroupKind::SECRET {
+        call.report(Diagnostic::warning(
+            "A Secret's data is left out of its configuration",
+            "An import and later updates leave the data as it is, but a replacement would make the Secret without it. \
+             Add the data to the configuration before then.",
+        ));
+    }
+    Ok(importable.config(connection, object, live, export(live, &schema, connection.drift_policy())))
+}

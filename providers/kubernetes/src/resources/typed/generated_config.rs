@@ -1,0 +1,89 @@
+//! The configuration for an imported object: its state, less all that a plan would leave alone anyway and that
+//! nobody wrote.
+
+use shape::{Author, Conventions, Field, Form, Mode, Shape, Table};
+use tfplugin::Value;
+
+pub(super) struct Generator<'a> {
+    pub table: &'a Table,
+    pub conventions: &'a dyn Conventions,
+}
+
+impl Generator<'_> {
+    /// One block. `imported` is read from the whole object, and `written` from the fields that people wrote.
+    pub fn block(&self, shape: &Shape, imported: &Value, written: &Value) -> Value {
+        let arguments = shape.fields.iter().filter(|field| field.mode != Mode::Computed && !field.sensitive);
+        let values = arguments.map(|field| {
+            let (imported, written) = (&imported[field.name.as_str()], &written[field.name.as_str()]);
+            let value = match field.shape() {
+                Some(name) => self.blocks(field, self.table.shape(name), imported, written),
+                None => self.attribute(field, imported, written),
+            };
+            (&field.name, value)
+        });
+        Value::object(values.filter(|(_, value)| !value.is_null()))
+    }
+
+    fn attribute(&self, field: &Field, imported: &Value, written: &Value) -> Value {
+        let is = |value: &serde_json::Value| Value::from_json(value) == *imported;
+        // A default of ours is sent for a replacement, whatever the server would have chosen.
+        let is_implied = match &field.default {
+            _ if field.mode == Mode::Required || field.needed => false,
+            Some(default) => is(default) && field.name != "namespace",
+            None if field.is_computed() || field.sticky => is_blank(written),
+            None if field.inherited && is_blank(imported) && written.is_null() => true,
+            None => field.assumed.as_ref().is_some_and(is),
+        };
+        if is_implied {
+            return Value::Null;
+        }
+        if field.form != Form::Map || field.mode == Mode::Required {
+            return imported.clone();
+        }
+        let stays =
+            |key: &str| !written[key].is_null() || self.conventions.author(field, key) == Author::User;
+        let entries = Value::object(imported.entries().iter().filter(|(key, _)| stays(key)));
+        if is_blank(&entries) { Value::Null } else { entries }
+    }
+
+    fn blocks(&self, field: &Field, shape: &Shape, imported: &Value, written: &Value) -> Value {
+        let (all, by_people) = (items(imported), items(written));
+        let is_optional = field.mode != Mode::Required && !field.needed;
+        if all.is_empty() || (is_optional && (field.is_computed() || field.sticky) && by_people.is_empty()) {
+            return Value::Null;
+        }
+        // Where admission added an item, positions no longer tell which is which, so everything stays.
+        let is_aligned = all.len() == by_people.len() || !field.is_array();
+        let block = |(index, item): (usize, &Value)| {
+            self.block(
+                shape,
+                item,
+                if is_aligned { by_people.get(index).unwrap_or(&Value::Null) } else { item },
+            )
+        };
+        let mut blocks: Vec<_> = all.iter().enumerate().map(block).collect();
+        let is_made_unasked = field.is_computed() || field.assumed.is_some();
+        match field.form {
+            _ if is_optional && is_made_unasked && !field.is_array() && blocks.iter().all(is_blank) => {
+                Value::Null
+            }
+            Form::Object => blocks.pop().unwrap_or_default(),
+            _ => Value::List(blocks),
+        }
+    }
+}
+
+fn items(value: &Value) -> &[Value] {
+    if matches!(value, Value::Object(_)) { std::slice::from_ref(value) } else { value.items() }
+}
+
+/// What an inherited attribute reads as when the object lacks the field.
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(_) => value.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        _ => value.items().is_empty() && value.entries().is_empty(),
+    }
+}

@@ -1,0 +1,91 @@
+//! Bulk import for every generated type.
+
+use std::collections::HashSet;
+
+use k8s::core::json::name;
+use k8s::core::{ApiKind, ObjectId, ObjectRef};
+use k8s::manager::{Manager, is_generated};
+use serde_json::Value as Json;
+use tfplugin::{Block, Call, Diagnostic, Value, async_trait};
+
+use super::conventions::KubernetesConventions;
+use super::generated_config::Generator;
+use super::identity;
+use super::model::Typed;
+use super::tables::{rows, shapes};
+use crate::connection::Connection;
+use crate::resources::shared::listing::{self, Importable};
+
+/// Every type that can be imported.
+pub(crate) fn importables() -> impl Iterator<Item = Box<dyn Importable>> {
+    stored_types().map(|typed| Box::new(typed) as _)
+}
+
+/// For each namespaced kind, the type of its newest version.
+pub(crate) fn namespaced_importables() -> Vec<Box<dyn Importable>> {
+    let mut kinds = HashSet::new();
+    let current = stored_types().filter(|typed| {
+        typed.row.namespaced && typed.row.successor.is_none() && !typed.behaviour.has_default_name()
+    });
+    // Names sort by version.
+    let newest = current.rev().filter(|typed| kinds.insert(typed.row.group_kind()));
+    let mut newest: Vec<_> = newest.map(|typed| Box::new(typed) as _).collect();
+    newest.reverse();
+    newest
+}
+
+fn stored_types() -> impl DoubleEndedIterator<Item = Typed> {
+    let all = rows().resources.iter().map(|(name, row)| Typed::new(name, row));
+    all.filter(|typed| typed.behaviour.is_stored() && !typed.row.read_only)
+}
+
+#[async_trait]
+impl Importable for Typed {
+    fn type_name(&self) -> &'static str {
+        self.name
+    }
+
+    fn resource_block(&self) -> Block {
+        self.block()
+    }
+
+    fn list_block(&self) -> Block {
+        let block = Block::new(format!("Finds each {} to import.", self.row.kind));
+        if self.row.namespaced { listing::with_namespaces(block) } else { block }
+    }
+
+    async fn kind(&self, _: &Manager<'_>, _: &Value) -> Result<ApiKind, Diagnostic> {
+        Ok(self.row.api_kind(self.row.api_version))
+    }
+
+    fn includes(&self, live: &Json, includes_generated: bool) -> bool {
+        match self.behaviour.has_default_name() {
+            true => name(live) == "default",
+            false => includes_generated || !is_generated(live),
+        }
+    }
+
+    fn object_id(&self, state: &Value) -> ObjectId {
+        ObjectId::from(&self.row.object(self.row.api_version, state))
+    }
+
+    fn import_id(&self, object: &ObjectRef) -> String {
+        identity::id(object)
+    }
+
+    fn stub(&self, object: &ObjectRef) -> Value {
+        self.skeleton(object).value
+    }
+
+    fn state(&self, connection: &Connection, object: &ObjectRef, live: &Json) -> Value {
+        // Any warning comes again when the object is imported.
+        self.refresh(&Call::default(), connection, object, self.skeleton(object), live).value
+    }
+
+    fn config(&self, connection: &Connection, object: &ObjectRef, live: &Json, exported: Json) -> Value {
+        let conventions = KubernetesConventions::new(self.row, Some(connection));
+        let [imported, written] = [live, &exported].map(|fields| self.state(connection, object, fields));
+        let generator = Generator { table: shapes(), conventions: &conventions };
+        generator.block(conventions.mapping().root(), &imported, &written)
+    }
+}

@@ -1,0 +1,83 @@
+//! `kubernetes_restart` and `kubernetes_run_cron_job`.
+
+use serde_json::json;
+use testbed::{Cli, Cluster};
+
+use super::{cron_job, deployment, has_terraform};
+use crate::support::scenario;
+
+const RESTART: &str = r#"
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name      = "settings"
+    namespace = var.namespace
+  }
+  data = { colour = "teal" }
+
+  lifecycle {
+    action_trigger {
+      events  = [after_update]
+      actions = [action.kubernetes_restart.web]
+    }
+  }
+}
+
+action "kubernetes_restart" "web" {
+  config {
+    kind      = "Deployment"
+    name      = "web"
+    namespace = var.namespace
+  }
+}
+"#;
+
+#[test]
+fn a_changed_config_map_restarts_a_deployment_and_leaves_no_drift() {
+    let (Some(_), true) = (Cluster::with_pods(), has_terraform(14)) else { return };
+    let (workspace, namespace) = scenario(Cli::Terraform, &(deployment("web", "sleep 3600") + RESTART));
+    workspace.apply();
+    workspace.edit("main.tf", "teal", "plum");
+    workspace.apply().assert_says("/web\": restarting").assert_says("/web\": rolled out");
+    let web = namespace.get("deployment/web");
+    assert_eq!(web["metadata"]["annotations"]["deployment.kubernetes.io/revision"], "2");
+    assert_eq!([&web["status"]["updatedReplicas"], &web["status"]["availableReplicas"]], [1, 1]);
+    workspace.assert_empty_plan();
+
+    namespace.patch("deployment/web", &json!({"spec": {"paused": true}}));
+    let invoke = ["apply", "-auto-approve", "-invoke=action.kubernetes_restart.web"];
+    workspace.run(&invoke).assert_failure().assert_says("Its rollouts are paused");
+    workspace.edit("main.tf", "\"Deployment\"", "\"Job\"");
+    workspace.plan_fails().assert_says("Invalid kind");
+}
+
+const RUN: &str = r#"
+action "kubernetes_run_cron_job" "report" {
+  config {
+    cron_job  = "report"
+    namespace = var.namespace
+  }
+}
+"#;
+
+#[test]
+fn running_a_cron_job_tells_its_progress_and_explains_a_failure() {
+    let (Some(_), true) = (Cluster::with_pods(), has_terraform(14)) else { return };
+    let (workspace, namespace) = scenario(Cli::Terraform, RUN);
+    let invoke = ["apply", "-auto-approve", "-invoke=action.kubernetes_run_cron_job.report"];
+    namespace.apply(cron_job(&workspace, "report", "true"));
+    workspace
+        .run(&invoke)
+        .assert_success()
+        .assert_says("0 of 1 pods have succeeded")
+        .assert_says("\": succeeded");
+    let jobs = namespace.get("jobs")["items"].take();
+    assert_eq!(
+        (jobs.as_array().unwrap().len(), &jobs[0]["metadata"]["ownerReferences"][0]["name"]),
+        (1, &json!("report"))
+    );
+
+    let mut failing = cron_job(&workspace, "report", "echo table is locked; exit 7");
+    failing["spec"]["failedJobsHistoryLimit"] = 0.into();
+    namespace.apply(failing);
+    workspace.run(&invoke).assert_failure().assert_says("exited with code 7").assert_says("table is locked");
+}
