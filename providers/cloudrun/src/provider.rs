@@ -4,7 +4,7 @@ use google_auth::{Environment, Service, Settings, Tokens};
 use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
 
 use crate::client::{Client, RecoveredRuns};
-use crate::execution::ExecutionResource;
+use crate::execution::{ExecutionResource, RunJob};
 use crate::google::{Endpoints, Google, Quota, parse_endpoint};
 use crate::job::{JobDataSource, JobResource, validate_default_labels};
 use crate::name::Part;
@@ -112,6 +112,7 @@ impl Provider for CloudRun {
             .resource("cloudrun_job", JobResource)
             .resource("cloudrun_job_execution", ExecutionResource)
             .data_source("cloudrun_job", JobDataSource)
+            .action("cloudrun_run_job", RunJob)
     }
 }
 

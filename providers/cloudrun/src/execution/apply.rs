@@ -14,7 +14,7 @@ use crate::name::{JobName, parse_reference, short};
 use crate::overrides;
 use crate::run::{End, RunId, Runner, Start, Status, with_link};
 
-const HOUR: Duration = Duration::from_secs(3600);
+pub const HOUR: Duration = Duration::from_secs(3600);
 pub const TIMEOUTS: Timeouts = Timeouts(&[
     (Operation::Create, HOUR),
     (Operation::Update, HOUR),
@@ -24,11 +24,7 @@ pub const TIMEOUTS: Timeouts = Timeouts(&[
 pub async fn create(call: &Call, client: &Client, planned: Value) -> Result<State, Failure> {
     let (job, deadline) = (job_of(&planned)?, TIMEOUTS.deadline(call, &planned, Operation::Create));
     let runner = Runner::new(call, client, &deadline, &job)?;
-    if let Some(in_id) = parse_reference(planned["job"].as_str().unwrap_or_default())?["project"].as_str()
-        && !client.is_project_of(call, &job, &in_id.into()).await?
-    {
-        return Err(state::conflict("project", in_id, &job.project).into());
-    }
+    check_project(call, client, &job, &planned).await?;
     let (run_id, start) = match client.recovered_runs.take(&recovery_key(&job, &planned)) {
         Some(execution) => (RunId::of(&execution), Start::Started(execution)),
         None => {
@@ -48,6 +44,21 @@ pub async fn create(call: &Call, client: &Client, planned: Value) -> Result<Stat
         return Ok(state);
     }
     wait(&runner, Phase::Create, state).await
+}
+
+/// Refuses a `job` whose id is in another project than `project` names.
+pub async fn check_project(
+    call: &Call,
+    client: &Client,
+    job: &JobName,
+    config: &Value,
+) -> Result<(), Diagnostic> {
+    match parse_reference(config["job"].as_str().unwrap_or_default())?["project"].as_str() {
+        Some(in_id) if !client.is_project_of(call, job, &in_id.into()).await? => {
+            Err(state::conflict("project", in_id, &job.project))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// An update starts nothing. It resumes the wait if the plan left `status` unknown.

@@ -1,5 +1,6 @@
 //! `cloudrun_job_execution`: one run of a job.
 
+mod action;
 mod apply;
 mod state;
 
@@ -9,6 +10,7 @@ use tfplugin::{
     Value, async_trait,
 };
 
+pub use self::action::RunJob;
 use self::apply::TIMEOUTS;
 use self::state::{job_of, title, written_job};
 use crate::client::Client;

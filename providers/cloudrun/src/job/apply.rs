@@ -145,21 +145,26 @@ fn interrupted(call: &Call, name: &JobName, state: State) -> State {
     state
 }
 
-/// The schedule's grants go with the job, whose policy holds them.
-pub async fn delete(call: &Call, client: &Client, mut job: Value) -> Result<(), Diagnostic> {
-    let name = JobName::of(&job)?;
+/// Refuses to delete a job that is protected.
+pub fn check_deletion(job: &Value) -> Result<(), Diagnostic> {
     let guard = match job["deletion_policy"].as_str() {
-        Some("ABANDON") => return Ok(()),
+        Some("ABANDON") => None,
         Some("PREVENT") => Some(("deletion_policy", "\"DELETE\"")),
         _ => (job["deletion_protection"].as_bool() == Some(true)).then_some(("deletion_protection", "false")),
     };
-    if let Some((argument, value)) = guard.filter(|_| outputs::exists(&job)) {
-        let detail =
-            format!("To destroy or replace it, first set `{argument} = {value}` and apply that alone.");
-        return Err(
-            Diagnostic::error(format!("Job {} is protected from deletion", name.job), detail).at(argument)
-        );
+    let Some((argument, value)) = guard.filter(|_| outputs::exists(job)) else { return Ok(()) };
+    let detail = format!("To destroy or replace it, first set `{argument} = {value}` and apply that alone.");
+    Err(Diagnostic::error(format!("Job {} is protected from deletion", JobName::of(job)?.job), detail)
+        .at(argument))
+}
+
+/// The schedule's grants go with the job, whose policy holds them.
+pub async fn delete(call: &Call, client: &Client, mut job: Value) -> Result<(), Diagnostic> {
+    let name = JobName::of(&job)?;
+    if job["deletion_policy"].as_str() == Some("ABANDON") {
+        return Ok(());
     }
+    check_deletion(&job)?;
     let deadline = TIMEOUTS.deadline(call, &job, Operation::Delete);
     let runner = Runner::new(call, client, &deadline, &name)?;
     if job["in_doubt"].as_bool() == Some(true) {

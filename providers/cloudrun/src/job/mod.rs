@@ -102,6 +102,12 @@ impl Resource<Client> for JobResource {
         apply::update(call, client, change).await
     }
 
+    fn plan_destroy(&self, call: &Call, state: &Value) {
+        if let Err(refusal) = apply::check_deletion(state) {
+            call.report(refusal);
+        }
+    }
+
     async fn delete(&self, call: &Call, client: &Client, state: State) -> Result<(), Diagnostic> {
         apply::delete(call, client, state.value).await
     }

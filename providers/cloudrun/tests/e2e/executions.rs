@@ -1,6 +1,7 @@
 //! `cloudrun_job_execution`.
 
 use serde_json::json;
+use testbed::Cli;
 
 use crate::cloud::{Scene, anywhere, execution, job, on_stand_in};
 use crate::stand_in::{Fault, World};
@@ -201,5 +202,35 @@ fn a_wait_logs_each_change_and_an_outage_during_it_repeats_nothing() {
         scene.change("sleep 900", "echo");
         scene.run(&["apply", "-auto-approve", &format!("-replace={RUN}")]).assert_success();
         assert_eq!(runs(scene), 2);
+    });
+}
+
+#[test]
+fn anywhere_the_action_runs_a_job_and_tells_how_it_goes() {
+    anywhere(|scene| {
+        if scene.cli() != Cli::Terraform || !Cli::Terraform.is_at_least(14) {
+            return;
+        }
+        let action = r#"
+            action "cloudrun_run_job" "migrate" {
+              config {
+                job = cloudrun_job.migrate.name
+                overrides {
+                  container_overrides { args = ["exit 0"] }
+                }
+              }
+            }"#;
+        let trigger = "lifecycle {\naction_trigger {\nevents = [after_create]\nactions = [action.cloudrun_run_job.migrate]\n}\n}";
+        let app = format!(
+            "resource \"terraform_data\" \"app\" {{\ninput = cloudrun_job.migrate.id\n{trigger}\n}}\n"
+        );
+        scene.configure(&[&job("migrate", "exit 1", ""), &app, action].concat());
+        scene.apply().assert_says(": started").assert_says("1 invoked");
+        scene.assert_empty_plan();
+
+        scene.change("exit 0", "echo table is locked; exit 42");
+        let invoke = ["apply", "-auto-approve", "-invoke=action.cloudrun_run_job.migrate"];
+        scene.run(&invoke).assert_failure().assert_says("exit code 42").assert_says("table is locked");
+        assert_eq!(scene.job("migrate")["executionCount"], 2);
     });
 }

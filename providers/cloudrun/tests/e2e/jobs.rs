@@ -82,7 +82,7 @@ fn anywhere_only_real_change_is_planned() {
         assert_eq!(updated["labels"], json!({"team": "data", "goog-terraform-provisioned": "true"}));
         assert_eq!(updated["annotations"]["other.example/tool"], "kept");
 
-        scene.run(&["destroy", "-auto-approve"]).assert_failure().assert_says("deletion_protection = false");
+        scene.run(&["plan", "-destroy"]).assert_failure().assert_says("deletion_protection = false");
         scene.change("launch_stage", "deletion_protection = false\nlaunch_stage");
         scene.apply();
         assert_eq!(scene.job("report")["generation"], updated["generation"]);
