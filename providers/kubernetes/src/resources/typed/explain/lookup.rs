@@ -7,7 +7,7 @@ use crate::connection::{Connection, block};
 use crate::resources::typed::tables::{Row, rows};
 
 /// What a configuration writes before a type that is not a managed resource.
-const KEYWORDS: [&str; 2] = ["data", "ephemeral"];
+const KEYWORDS: [&str; 4] = ["data", "ephemeral", "list", "action"];
 const PROVIDER: &str = "provider";
 const PREFIX: &str = "kubernetes_";
 
@@ -26,6 +26,8 @@ pub fn addresses(catalog: &Catalog<Connection>) -> Vec<String> {
     (catalog.resources.keys().cloned())
         .chain(catalog.data_sources.keys().map(|name| format!("data.{name}")))
         .chain(catalog.ephemerals.keys().map(|name| format!("ephemeral.{name}")))
+        .chain(catalog.lists.keys().map(|name| format!("list.{name}")))
+        .chain(catalog.actions.keys().map(|name| format!("action.{name}")))
         .chain([PROVIDER.to_owned()])
         .collect()
 }
@@ -34,6 +36,8 @@ fn schema(catalog: &Catalog<Connection>, address: &str) -> Option<(Block, Option
     Some(match address.split_once('.') {
         Some(("data", name)) => (catalog.data_sources.get(name)?.schema(), rows().data_sources.get(name)),
         Some(("ephemeral", name)) => (catalog.ephemerals.get(name)?.schema(), None),
+        Some(("list", name)) => (catalog.lists.get(name)?.schema(), None),
+        Some(("action", name)) => (catalog.actions.get(name)?.schema(), None),
         _ if address == PROVIDER => (block::schema(), None),
         _ => (catalog.resources.get(address)?.schema().block, rows().resources.get(address)),
     })

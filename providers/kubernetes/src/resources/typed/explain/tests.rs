@@ -27,6 +27,8 @@ fn a_path_gives_what_is_known_of_it() {
         ("data.kubernetes_service_v1.spec.port.port", "Use: read-only"),
         ("data.nodes.nodes.metadata", "labels (map of string, read-only)"),
         ("ephemeral.token_request_v1", "token (string"),
+        ("list.kubernetes_deployment_v1", "label_selector (string"),
+        ("action.restart.kind", "Use: required"),
         ("provider.exec", "command (string"),
     ] {
         assert!(explain(path).contains(expected), "{}", explain(path));
