@@ -7,17 +7,23 @@ use super::wait;
 use crate::api::{self, Api, Error, Meaning};
 use crate::wait_log::WaitLog;
 
+/// Why a cluster with this status may not be deleted, if it may not.
+pub fn refusal(state: &Value, status: &str, is_prepaid: bool) -> Option<Diagnostic> {
+    let reason = match status {
+        // A cluster that failed to start holds no data, and a terminating one is past protecting.
+        "failed" | "terminating" => return None,
+        _ if state["deletion_protection"].as_bool() == Some(true) => PROTECTED,
+        _ if is_prepaid => PREPAID,
+        _ => return None,
+    };
+    Some(Diagnostic::error(format!("Cannot delete {}", title(state)), reason))
+}
+
 pub async fn delete(call: &Call, api: &Api<'_>, state: &Value) -> Result<(), Diagnostic> {
-    let summary = format!("Cannot delete {}", title(state));
-    let failed = |error: Error| Diagnostic::from(error.report(&summary));
+    let failed = |error: Error| Diagnostic::from(error.report(format!("Cannot delete {}", title(state))));
     let Some(cluster) = api.cluster(id(state)).await.map_err(failed)? else { return Ok(()) };
-    // A cluster that failed to start holds no data, and a terminating one is past protecting.
-    if !matches!(cluster.state().as_str(), "failed" | "terminating") {
-        if state["deletion_protection"].as_bool() == Some(true) {
-            return Err(Diagnostic::error(summary, PROTECTED));
-        } else if cluster.is_prepaid() {
-            return Err(Diagnostic::error(summary, PREPAID));
-        }
+    if let Some(refusal) = refusal(state, &cluster.state(), cluster.is_prepaid()) {
+        return Err(refusal);
     }
     terminate(call, api, id(state)).await.map_err(failed)
 }

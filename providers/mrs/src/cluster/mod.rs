@@ -100,6 +100,16 @@ impl Resource<Connection> for ClusterResource {
         Ok(state)
     }
 
+    /// By the time of the delete, the cluster's jobs would be gone already.
+    fn plan_destroy(&self, call: &Call, state: &Value) {
+        let is_prepaid = state["charging_mode"].as_str() == Some("prePaid");
+        if let Some(refusal) =
+            state["status"].as_str().and_then(|status| delete::refusal(state, status, is_prepaid))
+        {
+            call.report(refusal);
+        }
+    }
+
     async fn delete(&self, call: &Call, connection: &Connection, mut state: State) -> Result<(), Diagnostic> {
         let api = api(call, connection, &state.value, Operation::Delete)?.retrying_until_deadline();
         if create::resolve_saved(&api, &mut state).await? {

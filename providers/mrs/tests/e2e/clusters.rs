@@ -119,10 +119,14 @@ fn a_protected_or_prepaid_cluster_is_neither_replaced_nor_deleted() {
         outcome.assert_says("This needs a new cluster: version Everything on its disks");
 
         workspace.edit("mrs_cluster.tf.json", "LTS.2", "LTS.1");
-        let outcome = workspace.run(&["destroy", "-auto-approve"]).assert_failure();
-        outcome.assert_says("Cannot delete MRS cluster protected It has `deletion_protection = true`");
-        outcome.assert_says("Cannot delete MRS cluster prepaid It is prepaid");
-        assert_eq!(cloud.world().count("DELETE"), 1);
+        let outcome = workspace.run(&["plan", "-destroy"]).assert_failure();
+        outcome
+            .assert_says("Cannot delete MRS cluster protected")
+            .assert_says("`deletion_protection = true`");
+        outcome.assert_says("Cannot delete MRS cluster prepaid").assert_says("It is prepaid");
+        let replace = ["apply", "-auto-approve", "-replace=mrs_cluster.prepaid"];
+        workspace.run(&replace).assert_failure().assert_says("Cannot delete MRS cluster prepaid");
+        assert_eq!(cloud.world().count("DELETE"), 0);
 
         let grown = custom_cluster("prepaid", &[custom_nodes("hot", 4)]);
         declare(&workspace, "mrs_cluster", &[cluster("protected"), grown]);
