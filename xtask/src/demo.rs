@@ -1,9 +1,10 @@
 //! `cargo xtask demo`
 
-use std::fs;
+use std::{fs, path::Path};
 
 use anyhow::{Result, ensure};
-use testbed::{Cli, Workspace};
+use serde_json::json;
+use testbed::{Cli, Cluster, Workspace};
 
 use crate::{binaries, cluster, root};
 
@@ -33,7 +34,7 @@ pub fn run() -> Result<()> {
     };
 
     show(&format!("{PROVIDER} install"));
-    crate::run("installing the provider", workspace.command(provider).arg("install"))?;
+    crate::run("installing the provider", workspace.command(&provider).arg("install"))?;
     tofu(&["init"])?;
     tofu(&["apply", "-auto-approve"])?;
     kubectl(&["get", "jobs,deployments,pods"]);
@@ -52,7 +53,42 @@ pub fn run() -> Result<()> {
     let destroyed = workspace.run(&["destroy", "-auto-approve"]);
     ensure!(destroyed.succeeded(), "{destroyed}");
     println!("{}", destroyed.stdout.trim_end().lines().last().unwrap_or_default());
-    println!("\nThat was examples/migration. The cluster is being removed, and yours was never touched.");
+    show_bundle(&cluster, &provider)?;
+    println!(
+        "\nThose were examples/migration and examples/bundle. The cluster is being removed, and yours was never touched."
+    );
+    Ok(())
+}
+
+fn show_bundle(cluster: &Cluster, provider: &Path) -> Result<()> {
+    let mut workspace = Workspace::bare(Cli::OpenTofu);
+    workspace.env("KUBE_CONFIG_PATH", cluster.kubeconfig());
+    for file in ["main.tf", "install.yaml"] {
+        workspace.write(file, fs::read(root().join("examples/bundle").join(file))?);
+    }
+    let installed = workspace.command(provider).arg("install").output()?;
+    ensure!(installed.status.success(), "cannot install the provider");
+    for arguments in [&["init"][..], &["apply", "-auto-approve"]] {
+        let outcome = workspace.run(arguments);
+        ensure!(outcome.succeeded(), "{outcome}");
+    }
+    println!(
+        "\nNow a bundle: a vendor's install.yaml, with a CRD and an object of its kind, as one resource."
+    );
+    show("kubectl get crds,lamps,configmaps,secrets --selector windlass/bundle");
+    let listing = ["get", "crds,lamps,configmaps,secrets", "--selector", "windlass/bundle"];
+    print!("{}", cluster.kubectl().within("lighting").try_run(&listing).stdout);
+
+    println!(
+        "\nIts next release changes a field and a password, and someone has edited a ConfigMap by hand."
+    );
+    workspace.edit("install.yaml", "watts: 40", "watts: 60");
+    workspace.edit("install.yaml", "first-password", "second-password");
+    cluster.kubectl().within("lighting").patch("configmap/schedule", &json!({"data": {"dusk": "15:00"}}));
+    show("tofu apply -auto-approve");
+    let upgraded = workspace.run(&["apply", "-auto-approve"]);
+    ensure!(upgraded.succeeded(), "{upgraded}");
+    print!("{}", upgraded.stdout);
     Ok(())
 }
 

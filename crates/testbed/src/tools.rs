@@ -100,6 +100,8 @@ pub enum Peer {
     KubernetesTwo,
     /// hashicorp/google 7.33.0
     Google,
+    /// alekc/kubectl 2.1.3, which conda-forge installs under HashiCorp's name
+    Kubectl,
 }
 
 impl Peer {
@@ -108,6 +110,7 @@ impl Peer {
         match self {
             Self::Kubernetes | Self::KubernetesTwo => "registry.terraform.io/hashicorp/kubernetes",
             Self::Google => "registry.terraform.io/hashicorp/google",
+            Self::Kubectl => "registry.terraform.io/hashicorp/kubectl",
         }
     }
 
@@ -117,6 +120,7 @@ impl Peer {
             Self::Kubernetes => Package::new("terraform-provider-kubernetes", "3.1.0"),
             Self::KubernetesTwo => Package::new("terraform-provider-kubernetes", "2.38.0"),
             Self::Google => Package::new("terraform-provider-google", "7.33.0"),
+            Self::Kubectl => Package::new("terraform-provider-kubectl", "2.1.3"),
         };
         let only_entry = |folder: &Path| Some(folder.read_dir().ok()?.next()?.ok()?.path());
         package.locate(|environment| {

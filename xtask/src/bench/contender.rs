@@ -23,7 +23,7 @@ const LAUNCHER: &str = "#!/bin/sh\nexec \"$METER\" meter \"$PROVIDER_LOG\" \"${0
 
 pub struct Contender {
     pub name: &'static str,
-    workspace: Workspace,
+    pub workspace: Workspace,
 }
 
 impl Contender {
@@ -70,7 +70,7 @@ impl Contender {
         Ok(Round { samples: [apply, plan, destroy], state_bytes })
     }
 
-    fn measure(&self, cluster: &Cluster, arguments: &[&str]) -> Result<Sample> {
+    pub fn measure(&self, cluster: &Cluster, arguments: &[&str]) -> Result<Sample> {
         let audit = cluster.dir().join("audit.log");
         let audited = fs::metadata(&audit).map_or(0, |file| file.len());
         let mut command = self.workspace.command(env::current_exe()?);
@@ -83,7 +83,8 @@ impl Contender {
 
         let (all, provider) = (meter::take(&self.log("cli"))?, meter::take(&self.log("provider"))?);
         let cli_cpu_seconds = all.cpu_seconds - provider.cpu_seconds;
-        Ok(Sample { wall_seconds, cli_cpu_seconds, provider, requests: requests_since(&audit, audited)? })
+        let (requests, lines) = (requests_since(&audit, audited)?, outcome.stdout.lines().count());
+        Ok(Sample { wall_seconds, cli_cpu_seconds, provider, requests, lines })
     }
 
     fn log(&self, whose: &str) -> PathBuf {

@@ -1,9 +1,11 @@
-//! `cargo xtask bench`: our release build beside hashicorp/kubernetes. docs/performance.md has the method.
+//! `cargo xtask bench`: our release build beside hashicorp/kubernetes and kubectl. docs/performance.md has the method.
 
+mod bundle;
 mod contender;
 pub mod meter;
 mod relay;
 mod report;
+mod vendor;
 mod workload;
 
 use std::{fs, path::PathBuf, time::Duration};
@@ -27,6 +29,9 @@ pub struct Options {
     /// Adds this many milliseconds to each round trip to the API server
     #[arg(long, value_name = "MS", default_value_t = 0)]
     rtt: u16,
+    /// Gives the bundle workload this file or folder in place of generated YAML
+    #[arg(long, value_name = "PATH")]
+    yaml: Option<PathBuf>,
     /// Leave hashicorp/kubernetes out
     #[arg(long)]
     alone: bool,
@@ -49,7 +54,17 @@ pub fn run(options: &Options) -> Result<()> {
     for workload in workloads {
         let count = workload.objects() * options.scale;
         let configuration = workload.configuration(options.scale);
-        let mut contenders = vec![Contender::new("Windlass", cli, Some(&ours), &configuration)?];
+        let mut windlass = Contender::new("Windlass", cli, Some(&ours), &configuration)?;
+        if matches!(workload, Workload::Bundle) {
+            let (yaml, title) = match &options.yaml {
+                Some(path) => (path.canonicalize()?, path.display().to_string()),
+                None => (vendor::write(cluster.dir(), options.scale)?, workload.title(count)),
+            };
+            let table = bundle::compare(&mut windlass, &cluster, &kubeconfig, &yaml, options.rounds)?;
+            println!("\n### {title}{distance}\n\n{table}");
+            continue;
+        }
+        let mut contenders = vec![windlass];
         if !options.alone {
             contenders.push(Contender::new("hashicorp", cli, Some(&peer), &configuration)?);
         }

@@ -10,6 +10,8 @@ pub struct Sample {
     pub cli_cpu_seconds: f64,
     pub provider: Usage,
     pub requests: usize,
+    /// How many lines it printed.
+    pub lines: usize,
 }
 
 /// A sample for each of [`COMMANDS`], and the state's size after the first.
@@ -62,7 +64,7 @@ pub fn table(columns: &[Column]) -> String {
     text
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     let middle = |index: usize| values.get(index).copied().unwrap_or(f64::NAN);

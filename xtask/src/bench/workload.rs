@@ -8,10 +8,12 @@ pub enum Workload {
     Typed,
     /// One ConfigMap
     One,
+    /// 10 big CRDs and 100 other objects as one bundle, beside kubectl
+    Bundle,
 }
 
 impl Workload {
-    pub const ALL: [Self; 3] = [Self::Manifests, Self::Typed, Self::One];
+    pub const ALL: [Self; 4] = [Self::Manifests, Self::Typed, Self::One, Self::Bundle];
 
     /// How many objects it has before scaling.
     pub fn objects(self) -> u32 {
@@ -19,6 +21,7 @@ impl Workload {
             Self::Manifests => 100,
             Self::Typed => 200,
             Self::One => 1,
+            Self::Bundle => 110,
         }
     }
 
@@ -27,6 +30,7 @@ impl Workload {
             Self::Manifests => format!("{count} Deployments as manifests"),
             Self::Typed => format!("{count} typed objects"),
             Self::One => format!("{count} ConfigMap"),
+            Self::Bundle => format!("A bundle of {count} objects"),
         }
     }
 
@@ -35,6 +39,7 @@ impl Workload {
             Self::Manifests => include_str!("manifests.tf"),
             Self::Typed => include_str!("typed.tf"),
             Self::One => include_str!("one.tf"),
+            Self::Bundle => include_str!("bundle.tf"),
         };
         format!("variable \"namespace\" {{}}\nlocals {{ scale = {scale} }}\n{resources}")
     }

@@ -12,6 +12,7 @@ mod id;
 pub mod immutable;
 pub mod json;
 pub mod managers;
+pub mod ordering;
 pub mod pairing;
 pub mod quirks;
 pub mod readiness;

@@ -20,7 +20,7 @@ struct DecodeMulti;
 struct Encode;
 
 #[derive(Debug, thiserror::Error)]
-enum Error {
+pub(super) enum Error {
     #[error("invalid YAML: {0}")]
     Yaml(#[from] kubeyaml::Error),
     #[error("{0} is not a Kubernetes manifest: it is not a map")]
@@ -71,7 +71,7 @@ impl Function for DecodeMulti {
     fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError> {
         let mut objects = Vec::new();
         for (place, document) in documents(arguments)? {
-            flatten(&place, document, &mut objects)?;
+            flatten(&place, document, &mut |_, object| objects.push(Value::from_json(&object)))?;
         }
         Ok(Value::List(objects))
     }
@@ -131,9 +131,10 @@ fn checked<'a>(place: &str, object: &'a Json) -> Result<&'a Json, Error> {
     }
 }
 
-fn flatten(place: &str, mut object: Json, into: &mut Vec<Value>) -> Result<(), Error> {
+/// Gives `take` the object, or each item if it is a list, and what to call it in an error.
+pub(super) fn flatten(place: &str, mut object: Json, take: &mut impl FnMut(&str, Json)) -> Result<(), Error> {
     let Some(kind) = item_kind(checked(place, &object)?).map(str::to_owned) else {
-        into.push(Value::from_json(&object));
+        take(place, object);
         return Ok(());
     };
     let Json::Array(items) = object["items"].take() else { return Ok(()) };
@@ -143,7 +144,7 @@ fn flatten(place: &str, mut object: Json, into: &mut Vec<Value>) -> Result<(), E
             fields.entry("apiVersion").or_insert_with(|| object["apiVersion"].clone());
             fields.entry("kind").or_insert_with(|| kind.as_str().into());
         }
-        flatten(&format!("{place}, items[{index}]"), item, into)?;
+        flatten(&format!("{place}, items[{index}]"), item, take)?;
     }
     Ok(())
 }

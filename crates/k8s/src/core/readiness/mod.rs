@@ -1,5 +1,6 @@
 //! Whether an object has become what an apply waits for. Nothing here does I/O.
 
+mod custom;
 mod field;
 mod job;
 mod progress;
@@ -11,6 +12,7 @@ mod tests;
 
 use serde_json::Value as Json;
 
+pub use custom::ExpectedStatus;
 pub use field::{Field, FieldError};
 pub use job::failure as job_failure;
 pub use progress::{Progress, WaitEnd};
@@ -36,6 +38,8 @@ use Readiness::{Failed, Ready, Waiting};
 pub struct Goal {
     /// The rule for the object's kind: a Job is complete, a Deployment rolled out, a claim bound.
     pub ready: bool,
+    /// For a kind with no such rule: the conditions that most controllers share, as far as the object has them.
+    pub standard_conditions: bool,
     /// Entries of `status.conditions`.
     pub conditions: Vec<Condition>,
     /// Fields that match a pattern.
@@ -66,6 +70,7 @@ impl Goal {
     /// Whether there is nothing to wait for.
     pub fn is_empty(&self) -> bool {
         !self.ready
+            && !self.standard_conditions
             && !self.pods_exist
             && self.conditions.is_empty()
             && self.fields.is_empty()
@@ -86,9 +91,10 @@ impl Goal {
             }
             Some(readiness) => readiness,
             None if self.ready => Failed(format!("only these kinds have a rollout: {KINDS_WITH_RULES}")),
+            None if self.standard_conditions => custom::standard_conditions(object),
             None => Ready,
         };
-        if self.ready && by_kind != Ready {
+        if (self.ready || self.standard_conditions) && by_kind != Ready {
             return by_kind;
         }
         let phase = (!self.phases.is_empty()).then(|| workloads::pod_phase(object, &self.phases));

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Moved, State, Type, Value};
 
 use super::{conventions::KubernetesConventions, model::Typed, tables::rows};
-use k8s::core::{GroupKind, ObjectRef};
+use k8s::core::{ApiKind, GroupKind, ObjectRef};
 use shape::Record;
 
 /// Version 0 of the workloads had a container's limits and requests as blocks, not maps.
@@ -28,8 +28,24 @@ pub(super) fn upgrade_from_version_0(stored: &mut Json) {
     }
 }
 
-/// The object that a typed resource on the `from` side of a `moved` block stands for.
+/// The object of a `kubectl_manifest`, which gavinbunney's and alekc's providers store alike.
+///
+/// Only its id has the namespace if the YAML names none. The plural in that id is a guess, so it is not kept.
+fn kubectl_object(Moved { type_name, stored, .. }: &Moved) -> Option<ObjectRef> {
+    let text = |name: &str| stored[name].as_str().filter(|_| type_name == "kubectl_manifest");
+    let namespace = match text("id")?.rsplit('/').collect::<Vec<_>>()[..] {
+        [_, _, namespace, "namespaces", ..] => Some(namespace),
+        _ => None,
+    };
+    let kind = ApiKind::new(text("api_version")?, text("kind")?, "", namespace.is_some());
+    Some(kind.object(namespace.unwrap_or_default(), text("name")?))
+}
+
+/// The object that a typed resource or a `kubectl_manifest` on the `from` side of a `moved` block stands for.
 pub(crate) fn moved_object(source: &Moved) -> Option<ObjectRef> {
+    if let Some(object) = kubectl_object(source) {
+        return Some(object);
+    }
     let (name, row) = rows().resources.get_key_value(source.type_name.as_str())?;
     let typed = Typed::new(name, row);
     typed.behaviour.is_stored().then(|| typed.object(&Value::from_json(&source.stored)))
@@ -40,6 +56,13 @@ impl Typed {
     pub fn take_over(&self, source: Moved) -> Result<State, Diagnostic> {
         if source.type_name == "kubernetes_manifest" {
             return self.take_over_manifest(&source);
+        }
+        if let Some(object) = kubectl_object(&source) {
+            let is_same_kind =
+                self.behaviour.is_stored() && object.kind.group_kind() == self.row.group_kind();
+            let named = json!({"metadata": {"name": object.name, "namespace": object.namespace}});
+            let state = is_same_kind.then(|| self.skeleton(&self.object(&Value::from_json(&named))));
+            return state.ok_or_else(|| source.refusal());
         }
         let row = rows().resources.get(source.type_name.as_str());
         let Some(row) = row.filter(|row| row.group_kind() == self.row.group_kind()) else {

@@ -1,0 +1,133 @@
+//! What a plan says about a changed bundle, besides its diff. Nothing here decides a planned value.
+
+use k8s::core::GroupKind;
+use k8s::core::drift::differences;
+use k8s::core::schema::KindSchema;
+use k8s::manager::{Create, Finding, Refusal, Types};
+use serde_json::Value as Json;
+use tfplugin::{Diagnostic, Severity};
+
+use super::desired::{Object, kind_of};
+use super::inventory::Inventory;
+use super::load::Loaded;
+use super::lookup::Found;
+use super::owner::MANAGER;
+use super::parallel::{self, REQUESTS};
+use super::release::{self, Release};
+use super::remove::{self, Reason};
+use super::step::{Action, Step};
+use super::write;
+use crate::resources::shared::warnings::{self, lines};
+
+/// A dry run of a larger CRD costs the server as much as writing it. Such CRDs are generated, and are written before
+/// anything else, so a mistake in one still stops the apply early.
+const LARGEST_CHECKED_CRD: usize = 32 << 10;
+
+/// Reports mistakes, refusals, and whatever will be recreated, adopted or left behind.
+pub(super) async fn check(
+    release: Release<'_>,
+    loaded: &Loaded,
+    inventory: &Inventory,
+) -> Result<(), Diagnostic> {
+    let call = release.manager.call;
+    let mut found = release.look_up(inventory).await?;
+    let foreign = release.foreign(&found, inventory);
+    // Another resource may delete them or give them up in the same run.
+    for refusal in release::refusals(&foreign) {
+        let detail = format!("{} As things stand, the apply will fail and write nothing.", refusal.detail);
+        call.report(Diagnostic { severity: Severity::Warning, detail, ..refusal });
+    }
+    found.retain(|key, _| foreign.iter().all(|(refused, _)| refused != key));
+    let steps = release.steps(inventory, &found).await?;
+    let (hook, none) = (Step::from(Action::Create), Step::default());
+    let has_event = inventory.event(&loaded.fingerprint).is_some();
+    let step_of = |object: &Object| steps.get(&object.key).unwrap_or(if has_event { &hook } else { &none });
+    let changes: Vec<_> = release.objects.values().map(|object| (object, step_of(object))).collect();
+
+    for (object, step) in &changes {
+        if object.key.group_kind() == GroupKind::CRD && step.action != Action::Record {
+            release.manager.changed_crds.note(&object.body());
+        }
+        announce_recreation(release, object, step);
+    }
+    announce_takeovers(release, &changes, &found);
+    remove::announce(call, release.options, remove::dropped(inventory, release.objects), Reason::Prune);
+    let is_new_kind = |object: &Object| {
+        let kind = kind_of(object.key.group_kind());
+        loaded.defined.contains(&kind)
+            && inventory.records.keys().all(|key| kind_of(key.group_kind()) != kind)
+    };
+    let checked =
+        changes.into_iter().filter(|(object, step)| step.action != Action::Record && !is_new_kind(object));
+    parallel::each(REQUESTS, checked.collect(), |(object, step)| dry_run(release, object, step)).await;
+    Ok(())
+}
+
+fn announce_recreation(release: Release<'_>, object: &Object, step: &Step) {
+    let (Action::Recreate(causes), key) = (&step.action, &object.key) else { return };
+    let warning =
+        || match lines(causes.iter().map(|cause| format!("{} {}", cause.path, cause.reason))).trim_end() {
+            "" => Diagnostic::warning(format!("{key} will run again"), "Its last run failed."),
+            causes => Diagnostic::warning(
+                format!("{key} will be recreated"),
+                format!(
+                    "It is deleted and made again, because:\n\n{causes}{}",
+                    warnings::data_loss(key.group_kind())
+                ),
+            ),
+        };
+    release.manager.call.report(release.refusal(key, step).unwrap_or_else(warning));
+}
+
+/// The plan has no earlier view of these objects, so its diff shows them as wholly new.
+fn announce_takeovers(release: Release<'_>, changes: &[(&Object, &Step)], found: &Found) {
+    let describe = |(object, step): &(&Object, &Step)| {
+        let Action::Update { before, .. } = &step.action else { return None };
+        found.get(&object.key)?;
+        let (after, schema) = (object.body(), KindSchema::unpublished(object.key.group_kind()));
+        let labels = [vec!["metadata".to_owned(), "labels".to_owned()]];
+        let compare = |one: &Json, other: &Json| differences(one, other, schema.root(), &labels);
+        let changed = compare(&after, before).into_iter().chain(compare(before, &after)).next()?;
+        Some(format!("{}, first at {}", object.key, changed.path))
+    };
+    let differing = lines(changes.iter().filter_map(describe));
+    if !differing.is_empty() {
+        let detail = format!("These differ from the YAML in more than labels:\n\n{}", differing.trim_end());
+        release
+            .manager
+            .call
+            .report(Diagnostic::warning("Objects that exist already will be changed", detail));
+    }
+}
+
+async fn dry_run(release: Release<'_>, object: &Object, step: &Step) {
+    let (manager, id) = (release.manager, &object.id);
+    if id.group_kind() == GroupKind::CRD && object.size() > LARGEST_CHECKED_CRD {
+        return;
+    }
+    let place = match manager.locate_for_dry_run(id).await {
+        Ok(Some(place)) => place,
+        Ok(None) if id.group_kind().is_built_in() => {
+            let summary = format!("The cluster does not serve {} in {}", id.kind, id.api_version);
+            let warning =
+                Diagnostic::warning(summary, "Check the spelling and the version, or the apply will fail.");
+            return manager.call.report(release.about(object, warning));
+        }
+        _ => return,
+    };
+    let body = object.body();
+    let create = Create { object: &place, body: &body, types: Types::Exact, manager: MANAGER };
+    let refusal = match &step.action {
+        Action::Create => manager.dry_run_create(create, false).await,
+        Action::Recreate(_) => manager.dry_run_create(create, true).await,
+        Action::Update { before, predecessors } => {
+            let predecessors: Vec<_> = predecessors.iter().map(String::as_str).collect();
+            manager.dry_run_update(write::update(&place, step, [before, &body], &predecessors)).await
+        }
+        Action::Record | Action::Await | Action::Vanished => None,
+    };
+    if let Some(refusal @ Refusal { finding: Finding::Refused(error), .. }) = &refusal {
+        let error = error.diagnostic(format!("Invalid manifest for {id}"));
+        manager.call.report(release.about(object, warnings::of_dry_run(refusal, id, error)));
+    }
+}

@@ -1,0 +1,39 @@
+//! Telling the plan that the CLI makes during an apply from the one that the user saw.
+//!
+//! Nothing in the request says which it is. But a plan refreshes and an apply does not, so a refresh marks the state,
+//! and a marked state in a process that has refreshed nothing is an apply's.
+
+use tfplugin::{Call, Diagnostic, Private, State, Value};
+
+use super::source::files_digest;
+use crate::connection::Connection;
+
+/// Holds the digest of the bundle's files at the time, or nothing.
+const REFRESHED: &str = "windlass_refreshed";
+
+/// The private data of a refreshed state.
+pub(super) fn mark_refreshed(connection: &Connection, state: &Value, salt: &str) -> Private {
+    connection.run.note_refresh();
+    let mut private = Private::default();
+    private
+        .set(REFRESHED, state["path"].as_str().and_then(|path| files_digest(path, salt)).unwrap_or_default());
+    private
+}
+
+/// So it also seems with `-refresh=false` after an apply that only refreshed, so this may not decide a value.
+pub(super) fn is_likely(connection: &Connection, prior: &State) -> bool {
+    !connection.run.has_refreshed() && prior.private.get::<String>(REFRESHED).is_some()
+}
+
+/// The CLI refuses a second plan that differs from the first, and blames the provider. This gives the real cause.
+pub(super) fn explain_changed_files(call: &Call, prior: &State, config: &Value, salt: &str) {
+    let then = prior.private.get::<String>(REFRESHED).filter(|digest| !digest.is_empty());
+    let path = config["path"].as_str().filter(|_| config["path"] == prior.value["path"]);
+    if then.zip(path.and_then(|path| files_digest(path, salt))).is_some_and(|(then, now)| then != now) {
+        let detail = "If a plan was made before that, applying it fails with \"inconsistent final plan\", and writes \
+                      nothing. Plan again.";
+        call.report(
+            Diagnostic::warning("The bundle's files have changed since the last refresh", detail).at("path"),
+        );
+    }
+}

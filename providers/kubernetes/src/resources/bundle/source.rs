@@ -1,0 +1,182 @@
+//! Getting a bundle's text: from its `yaml`, from files, or from kustomize.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use kubeyaml::MAX_BYTES;
+use runs::Deadline;
+use tfplugin::{Call, Diagnostic, Value};
+use tokio::process::Command;
+
+use super::digest::digest;
+
+const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// Each builds the folder that follows. Both leave plugins off.
+const BUILDERS: [(&str, &str); 2] = [("kustomize", "build"), ("kubectl", "kustomize")];
+/// A kustomization may clone its bases.
+const BUILD_LIMIT: Duration = Duration::from_secs(300);
+
+/// Some YAML, and what to call it in an error.
+pub(super) struct Text {
+    pub origin: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("Cannot read {0}: {1}.{advice}", advice = match .1.kind() {
+        ErrorKind::NotFound => " It has to exist when the plan is made. Pass YAML that the same run makes in `yaml`.",
+        _ => "",
+    })]
+    Unreadable(PathBuf, io::Error),
+    #[error("{0} is neither a file nor a folder.")]
+    Special(PathBuf),
+    #[error("The YAML is larger than the limit of 64 MiB. Split it into several bundles.")]
+    TooLarge,
+    #[error(
+        "{0} is a kustomization, and neither `kustomize` nor `kubectl` is on the PATH to build it. Install one."
+    )]
+    NoBuilder(PathBuf),
+    #[error("`{0}` could not build {1}: {2}")]
+    Build(&'static str, PathBuf, String),
+}
+
+/// The texts that a configuration names, in order.
+pub(super) async fn read(call: &Call, config: &Value) -> Result<Vec<Text>, Diagnostic> {
+    let (argument, texts) = match config["path"].as_str().map(Path::new) {
+        Some(path) => match kustomization(path) {
+            Some(folder) => ("path", build(call, folder).await.map(|text| vec![text])),
+            None => ("path", read_files(path)),
+        },
+        None => ("yaml", Ok(inline(&config["yaml"]))),
+    };
+    let is_within_limit =
+        |texts: &[Text]| texts.iter().map(|text| text.bytes.len()).sum::<usize>() <= MAX_BYTES;
+    texts
+        .and_then(|texts| if is_within_limit(&texts) { Ok(texts) } else { Err(Error::TooLarge) })
+        .map_err(|error| Diagnostic::error("Cannot read the bundle's YAML", error.to_string()).at(argument))
+}
+
+/// Stands for the bytes of the files at `path`. There is none for a kustomization, which is slow to build.
+pub(super) fn files_digest(path: &str, salt: &str) -> Option<String> {
+    let path = Some(Path::new(path)).filter(|path| kustomization(path).is_none())?;
+    let texts = read_files(path).ok()?;
+    let digests: String =
+        texts.iter().map(|text| digest(&[salt, &String::from_utf8_lossy(&text.bytes)])).collect();
+    Some(digest(&[&digests]))
+}
+
+fn inline(yaml: &Value) -> Vec<Text> {
+    let text = |(index, item): (usize, &Value)| {
+        Some(Text { origin: format!("yaml[{index}]"), bytes: item.as_str()?.into() })
+    };
+    yaml.items().iter().enumerate().filter_map(text).collect()
+}
+
+/// The folder to build, if `path` is a kustomization's folder or its file.
+fn kustomization(path: &Path) -> Option<&Path> {
+    if path.is_file() && KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)) {
+        return path.parent();
+    }
+    KUSTOMIZATIONS.iter().any(|name| path.join(name).is_file()).then_some(path)
+}
+
+fn read_files(path: &Path) -> Result<Vec<Text>, Error> {
+    let (mut files, mut room) = (Vec::new(), MAX_BYTES as u64);
+    find_files(path, &mut files, &mut room)?;
+    let read = |file: PathBuf| match std::fs::read(&file) {
+        Ok(bytes) => Ok(Text { origin: file.display().to_string(), bytes }),
+        Err(error) => Err(Error::Unreadable(file, error)),
+    };
+    files.into_iter().map(read).collect()
+}
+
+/// Like `kubectl apply --recursive`, it follows no link to a folder. It also skips hidden names, such as `.terraform`.
+fn find_files(path: &Path, files: &mut Vec<PathBuf>, room: &mut u64) -> Result<(), Error> {
+    let unreadable = |error| Error::Unreadable(path.into(), error);
+    let metadata = path.metadata().map_err(unreadable)?;
+    if metadata.is_file() {
+        *room = room.checked_sub(metadata.len()).ok_or(Error::TooLarge)?;
+        files.push(path.into());
+        return Ok(());
+    }
+    if !metadata.is_dir() {
+        return Err(Error::Special(path.into()));
+    }
+    let mut entries: Vec<_> = path.read_dir().and_then(Iterator::collect).map_err(unreadable)?;
+    entries.sort_by_key(std::fs::DirEntry::file_name);
+    for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        let path = entry.path();
+        let is_yaml = path.extension().is_some_and(|found| EXTENSIONS.iter().any(|each| found == *each));
+        if entry.file_type().map_err(unreadable)?.is_dir() || (is_yaml && !path.is_dir()) {
+            find_files(&path, files, room)?;
+        }
+    }
+    Ok(())
+}
+
+async fn build(call: &Call, folder: &Path) -> Result<Text, Error> {
+    // With `./` in front, no name can pass for an option or a URL.
+    let argument = Path::new(".").join(folder);
+    for (program, verb) in BUILDERS {
+        let failed = |cause: String| Error::Build(program, folder.into(), cause);
+        let mut command = Command::new(program);
+        command.arg(verb).arg(&argument).stdin(Stdio::null()).kill_on_drop(true);
+        let output = match Deadline::new(call, BUILD_LIMIT).bound(command.output()).await {
+            Ok(Ok(output)) => output,
+            Ok(Err(error)) if error.kind() == ErrorKind::NotFound => continue,
+            Ok(Err(error)) => return Err(failed(error.to_string())),
+            Err(stop) => return Err(failed(stop.to_string())),
+        };
+        if !output.status.success() {
+            return Err(failed(without_content(&String::from_utf8_lossy(&output.stderr))));
+        }
+        return Ok(Text { origin: format!("the build of {}", folder.display()), bytes: output.stdout });
+    }
+    Err(Error::NoBuilder(folder.into()))
+}
+
+/// Kustomize's error, up to where it starts to quote an object, a patch or a literal, which may be secret.
+fn without_content(stderr: &str) -> String {
+    let line = stderr.lines().find(|line| !line.starts_with('#') && !line.is_empty()).unwrap_or_default();
+    let end = ["{", "[", "`", "\\n"].iter().filter_map(|start| line.find(start)).min();
+    match end {
+        Some(end) => {
+            format!("{}... Run it yourself to see the rest, which may quote a secret.", &line[..end])
+        }
+        None => line.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tree_gives_its_yaml_and_json_in_order_and_nothing_hidden() {
+        let root = tempfile::tempdir().unwrap();
+        for file in ["b.yml", "a/z.json", "README.md", ".git/x.yaml", "._b.yml", "c.yaml/d.yaml"] {
+            let path = root.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, file).unwrap();
+        }
+        let read =
+            |path: &Path| read_files(path).unwrap().into_iter().map(|text| text.bytes).collect::<Vec<_>>();
+        assert_eq!(read(root.path()), ["a/z.json", "b.yml", "c.yaml/d.yaml"].map(str::as_bytes));
+        assert_eq!(read(&root.path().join("README.md")), [b"README.md"]);
+
+        std::fs::File::create(root.path().join("huge.yaml")).unwrap().set_len(MAX_BYTES as u64).unwrap();
+        assert!(matches!(read_files(root.path()), Err(Error::TooLarge)));
+    }
+
+    #[test]
+    fn a_build_error_quotes_no_content() {
+        let shown =
+            without_content("# Warning: old\nError: loading KV pairs: literal sources [hunter2]: invalid\n");
+        assert!(shown.starts_with("Error: loading KV pairs") && !shown.contains("hunter2"), "{shown}");
+    }
+}
