@@ -36,6 +36,11 @@ impl Number {
         &self.0
     }
 
+    /// The shortest decimal that reads back as this float. That is how the CLI compares a float and saves it in state.
+    pub(crate) fn from_float(float: f64) -> Result<Self, NotANumber> {
+        float.to_string().parse()
+    }
+
     /// The exact value of a float, to its last binary digit.
     pub(crate) fn from_exact_float(float: f64) -> Result<Self, NotANumber> {
         format!("{float:.1074}").parse()

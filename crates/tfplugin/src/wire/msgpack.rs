@@ -86,10 +86,8 @@ impl<'a> Reader<'a> {
             Marker::Null => rmp::decode::read_nil(rest).map(|()| Token::Nil).ok()?,
             Marker::True | Marker::False => Token::Bool(rmp::decode::read_bool(rest).ok()?),
             Marker::U64 => Token::Number(rmp::decode::read_u64(rest).ok()?.into()),
-            Marker::F32 => {
-                Token::Number(Number::from_exact_float(rmp::decode::read_f32(rest).ok()?.into()).ok()?)
-            }
-            Marker::F64 => Token::Number(Number::from_exact_float(rmp::decode::read_f64(rest).ok()?).ok()?),
+            Marker::F32 => Token::Number(Number::from_float(rmp::decode::read_f32(rest).ok()?.into()).ok()?),
+            Marker::F64 => Token::Number(Number::from_float(rmp::decode::read_f64(rest).ok()?).ok()?),
             Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
                 let length = rmp::decode::read_str_len(rest).ok()?;
                 Token::Text(rest.split_off(..length as usize)?)
@@ -171,10 +169,17 @@ fn write(out: &mut ByteBuf, value: &Value, ty: &Type) -> Result<(), DecodeError>
     Ok(())
 }
 
+/// Whether a float has this very value, and reads back as it.
+fn is_float(number: &Number) -> bool {
+    [Number::from_exact_float, Number::from_float]
+        .iter()
+        .all(|read| read(number.to_f64()).as_ref() == Ok(number))
+}
+
 fn write_number(out: &mut ByteBuf, number: &Number) {
     if let Some(integer) = number.as_i64() {
         _ = encode::write_sint(out, integer);
-    } else if !number.is_integer() && Number::from_exact_float(number.to_f64()).as_ref() == Ok(number) {
+    } else if !number.is_integer() && is_float(number) {
         _ = encode::write_f64(out, number.to_f64());
     } else {
         _ = encode::write_str(out, number.as_str());

@@ -99,6 +99,15 @@ fn decimals_that_no_float_holds_travel_as_text() {
 }
 
 #[test]
+fn a_computed_float_equals_the_text_that_state_has_for_it() {
+    let wire = [&[0xcb][..], &2f64.sqrt().to_be_bytes()].concat();
+    assert_eq!(
+        msgpack::decode(&wire, &Type::Number),
+        Ok(Value::Number("1.4142135623730951".parse().unwrap()))
+    );
+}
+
+#[test]
 fn a_plain_value_in_a_dynamic_attribute_is_typed_as_a_literal() {
     let value = Value::from_json(&json!({"ports": [80, "web"], "unset": null}));
     let decoded = msgpack::decode(&msgpack::encode(&value, &Type::Dynamic).unwrap(), &Type::Dynamic).unwrap();
