@@ -20,8 +20,8 @@ use crate::{Call, Diagnostic, FunctionError, Provider, Value};
 
 #[allow(missing_docs, clippy::all, clippy::unwrap_used)]
 pub mod proto {
-    tonic::include_proto!("tfplugin6");
-    tonic::include_proto!("plugin");
+    include!(concat!(env!("OUT_DIR"), "/protocol.rs"));
+    protocol!();
 }
 
 type Reply<T> = Result<T, Diagnostic>;
