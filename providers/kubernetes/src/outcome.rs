@@ -110,7 +110,7 @@ pub fn vanished(object: &ObjectRef) -> Diagnostic {
 /// Adds to the error about an object that exists how to import it.
 pub fn with_import_block(mut diagnostic: Diagnostic, type_name: &str, id: &str) -> Diagnostic {
     diagnostic.detail += &format!(
-        "\n\nTo import it, add this, with the address of this resource:\n\n  import {{\n    to = {type_name}.NAME\n    \
+        "\n\nIts import id is {id:?}. To import it, add this, with the address of this resource:\n\n  import {{\n    to = {type_name}.NAME\n    \
          id = {id:?}\n  }}"
     );
     diagnostic

@@ -91,13 +91,18 @@ impl Cluster {
         let action = || format!("find the kind {kind}");
         let (began, mut backoff) = (Instant::now(), quick_backoff());
         loop {
-            if let Some(found) = self.resolve(call, deadline, api_version, kind).await? {
-                return Ok(found);
-            }
-            if began.elapsed() > CRD_SERVED_WITHIN.min(deadline.remaining()) {
-                let other =
-                    self.resolve_any_version(call, deadline, split_api_version(api_version).0, kind).await?;
-                return Err(Error::new(action(), not_served(api_version, kind, other)));
+            let outcome = self.resolve(call, deadline, api_version, kind).await;
+            let is_late = began.elapsed() > CRD_SERVED_WITHIN.min(deadline.remaining());
+            match outcome {
+                Ok(Some(found)) => return Ok(found),
+                Ok(None) if is_late => {
+                    let group = split_api_version(api_version).0;
+                    let other = self.resolve_any_version(call, deadline, group, kind).await?;
+                    return Err(Error::new(action(), not_served(api_version, kind, other)));
+                }
+                // A busy server lists a new group well before it serves the group's own list.
+                Err(error) if is_late || error.failure.code() != Some(404) => return Err(error),
+                _ => {}
             }
             deadline.sleep(backoff.pause()).await.map_err(|stop| Error::new(action(), stop))?;
         }

@@ -3,12 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::{Create, Types};
+use crate::core::export::INSTANTIATE;
 use crate::core::json::{name, put, text, uid};
 use crate::core::managers::TYPED;
 use crate::core::{ApiKind, ObjectRef};
-
-/// The annotation that tells a manual run from a scheduled one.
-pub(super) const INSTANTIATE: &str = "cronjob.kubernetes.io/instantiate";
 
 /// A Job that is yet to be made, under a generated name.
 pub struct ManualJob {

@@ -11,12 +11,12 @@ use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
 use super::Manager;
-use super::job_result::JobResult;
 use crate::client::{Error, Logs, Selection, WatchAll};
 use crate::core::diagnosis::events;
 use crate::core::diagnosis::evidence::{Evidence, Finding, findings};
 use crate::core::diagnosis::failures::FailureCount;
 use crate::core::diagnosis::pods::{self, LogSource, Severity};
+use crate::core::job_result::JobResult;
 use crate::core::json::{is_terminating, name, text};
 use crate::core::readiness::Goal;
 use crate::core::{ApiKind, GroupKind, ObjectRef};

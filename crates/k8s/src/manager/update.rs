@@ -13,7 +13,7 @@ use crate::core::diagnosis::deletion::describe_termination;
 use crate::core::field_set::at_steps;
 use crate::core::json::{text, uid};
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
-use crate::core::{ObjectRef, managers};
+use crate::core::{GroupKind, ObjectRef, managers};
 
 /// How often to start again because someone else wrote the object between our read and our write.
 const ATTEMPTS: usize = 40;
@@ -53,7 +53,11 @@ impl Manager<'_> {
 
     /// Says so if the object is being deleted, however well it matches its configuration.
     pub fn warn_if_terminating(&self, object: &ObjectRef, live: &Json) {
-        if let Some(detail) = describe_termination(live) {
+        // A Job's own TTL is no news.
+        let has_expired = object.kind.group_kind() == GroupKind::JOB
+            && live["spec"]["ttlSecondsAfterFinished"].is_number()
+            && live["status"]["completionTime"].is_string();
+        if let Some(detail) = describe_termination(live).filter(|_| !has_expired) {
             let detail = format!("{detail} Once it is gone, an apply makes it again.");
             self.call.report(Diagnostic::warning(format!("{object} is being deleted"), detail));
         }

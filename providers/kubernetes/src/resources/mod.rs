@@ -29,4 +29,5 @@ pub(crate) fn catalog() -> Catalog<Connection> {
         .and(partial::catalog())
         .and(query::catalog())
         .and(typed::catalog())
+        .subcommand("explain", typed::Explain { catalog })
 }

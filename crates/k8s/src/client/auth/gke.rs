@@ -86,7 +86,7 @@ impl Gke {
         let token = self.token(after_refusal).await?;
         let url = self.description_url.as_deref().unwrap_or_default();
         let mut request = web::client(url, None)?.get(url).bearer_auth(token.secret());
-        if let Some(project) = &self.billing_project {
+        if let Some(project) = self.billing_project.as_deref().or(token.quota_project()) {
             request = request.header("x-goog-user-project", project);
         }
         web::send(request, &[token.secret()]).await

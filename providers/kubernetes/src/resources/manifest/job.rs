@@ -6,9 +6,10 @@ use k8s::manager::Manager;
 use serde_json::{Value as Json, json};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
-use super::{record, rerun};
+use super::record;
 use crate::outcome::{FAILED, UNFINISHED};
 use crate::resources::shared::manifests::id_of;
+use crate::resources::shared::rerun;
 
 /// What the last refresh found to be gone: `job` or `pods`. Only the plan sees `rerun`, so only it can tell what
 /// that means.

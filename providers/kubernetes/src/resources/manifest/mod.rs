@@ -15,7 +15,6 @@ mod object;
 mod plan;
 mod record;
 mod refresh;
-mod rerun;
 
 use runs::Operation;
 use tfplugin::{

@@ -2,6 +2,7 @@
 
 use k8s::core::body::visible;
 use k8s::core::drift::{Observed, Subject};
+use k8s::core::field_path::{parse_path, pointer};
 use k8s::core::json::uid;
 use k8s::core::readiness::{Goal, job_failure};
 use k8s::core::schema::KindSchema;
@@ -64,6 +65,11 @@ async fn take_drift(
     let labels = state[default_labels::ATTRIBUTE].entries().keys();
     let mut computed = arguments::computed_fields(state);
     computed.extend(labels.map(|key| vec!["metadata".into(), "labels".into(), key.clone()]));
+    // A field that the resource waits for is meant to be added by someone else.
+    let awaited =
+        [&state["wait"][0]["fields"], &state["wait_for"]["fields"]].map(|fields| fields.entries().keys());
+    let awaited = awaited.into_iter().flatten().filter_map(|path| parse_path(path));
+    computed.extend(awaited.filter(|steps| manifest.pointer(&pointer(steps)).is_none()));
     let diff = Diff {
         kind: &object.kind,
         manifest,

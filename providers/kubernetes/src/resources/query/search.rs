@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use k8s::client::{Error, Pages};
+use k8s::core::export::export;
 use k8s::core::json::{name, text};
 use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, GroupKind, ObjectRef};
-use k8s::manager::{Manager, export};
+use k8s::manager::Manager;
 use runs::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Value};

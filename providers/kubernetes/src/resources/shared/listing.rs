@@ -1,8 +1,9 @@
 //! The arguments that select objects, and what bulk import needs to know of a resource type.
 
 use k8s::client::Selection;
+use k8s::core::export::is_generated;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
-use k8s::manager::{Manager, is_generated};
+use k8s::manager::Manager;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value, async_trait};
 

@@ -9,6 +9,7 @@ pub mod job_outputs;
 pub mod listing;
 pub mod lookup;
 pub mod manifests;
+pub mod rerun;
 pub mod unconfirmed;
 pub mod wait;
 pub mod warnings;

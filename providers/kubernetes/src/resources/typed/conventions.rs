@@ -73,7 +73,7 @@ impl Conventions for KubernetesConventions<'_> {
         };
         if quirks::is_system_key(key) {
             Author::Server
-        } else if is_ignored || (is_a_tools_key(key) && !self.user_keys.contains(key)) {
+        } else if is_ignored || is_helms_key(key) || (is_reserved_key(key) && !self.user_keys.contains(key)) {
             Author::Tool
         } else {
             Author::User
@@ -98,10 +98,12 @@ impl Conventions for KubernetesConventions<'_> {
     }
 }
 
-/// Helm's marks, and the keys under kubernetes.io that hashicorp/kubernetes also takes as not the user's.
-fn is_a_tools_key(key: &str) -> bool {
+fn is_helms_key(key: &str) -> bool {
+    key.starts_with("meta.helm.sh/") || key == "app.kubernetes.io/managed-by"
+}
+
+/// The keys under kubernetes.io that hashicorp/kubernetes also takes as not the user's.
+fn is_reserved_key(key: &str) -> bool {
     let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-    let is_reserved = domain.ends_with("kubernetes.io")
-        && !matches!(domain, "app.kubernetes.io" | "service.beta.kubernetes.io");
-    is_reserved || domain == "meta.helm.sh" || key == "app.kubernetes.io/managed-by"
+    domain.ends_with("kubernetes.io") && !matches!(domain, "app.kubernetes.io" | "service.beta.kubernetes.io")
 }

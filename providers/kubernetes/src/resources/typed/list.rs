@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use k8s::core::export::is_generated;
 use k8s::core::json::name;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
-use k8s::manager::{Manager, is_generated};
+use k8s::manager::Manager;
 use serde_json::Value as Json;
 use tfplugin::{Block, Call, Diagnostic, Value, async_trait};
 

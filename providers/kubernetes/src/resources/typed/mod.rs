@@ -28,6 +28,7 @@ mod write;
 
 use tfplugin::Catalog;
 
+pub(crate) use self::explain::Explain;
 pub(crate) use self::list::{importables, namespaced_importables};
 pub(crate) use self::stored::moved_object;
 use self::{data_source::TypedSource, model::Typed, tables::rows};
@@ -39,7 +40,7 @@ pub(crate) fn catalog() -> Catalog<Connection> {
     let resources = rows
         .resources
         .iter()
-        .fold(explain::catalog(), |all, (name, row)| all.resource(*name, Typed::new(name, row)));
+        .fold(Catalog::default(), |all, (name, row)| all.resource(*name, Typed::new(name, row)));
     rows.data_sources
         .iter()
         .fold(resources, |all, (name, row)| all.data_source(*name, TypedSource::new(name, row)))

@@ -16,11 +16,10 @@ use tfplugin::{
 use super::Behaviour;
 use super::job_outputs::{fill_unknowns, forget_generated_selector};
 use crate::outcome::{self, UNFINISHED};
-use crate::resources::shared::{job_outputs as outputs, warnings};
+use crate::resources::shared::{job_outputs as outputs, rerun, warnings};
 use crate::resources::typed::write::Write;
 
 const WAIT: &str = "wait_for_completion";
-const RERUN: [&str; 3] = ["when_deleted", "never", "when_pods_deleted"];
 /// A refresh goes on without knowing about the pods, if finding out takes longer.
 const POD_SEARCH: Duration = Duration::from_secs(20);
 
@@ -46,19 +45,13 @@ impl Gone {
 impl Behaviour for Job {
     fn extend(&self, block: Block) -> Block {
         let triggers = "Any change to these runs the Job again.";
-        let rerun =
-            "When a finished Job runs again: `when_deleted` (the default), `never` or `when_pods_deleted`.";
         outputs::declare(block)
             .attribute("triggers", Attribute::optional(Type::map(Type::String), triggers))
-            .attribute("rerun", Attribute::optional(Type::String, rerun))
+            .attribute("rerun", rerun::attribute())
     }
 
     fn validate(&self, call: &Call, config: &Value) {
-        if let Some(rerun) = config["rerun"].as_str().filter(|rerun| !RERUN.contains(rerun)) {
-            let detail =
-                format!(r#"It must be "when_deleted", "never" or "when_pods_deleted", not {rerun:?}."#);
-            call.report(Diagnostic::error("Invalid rerun", detail).at("rerun"));
-        }
+        rerun::validate(call, config);
     }
 
     fn tidy(&self, guide: &Value, value: &mut Value) {
@@ -92,7 +85,7 @@ impl Behaviour for Job {
                 gone = match if had_pods { manager.capped(POD_SEARCH).has_pods(live).await } else { Ok(true) }
                 {
                     Ok(has_pods) => (!has_pods).then_some(Gone::Pods),
-                    Err(error) if state.value["rerun"].as_str() == Some("when_pods_deleted") => {
+                    Err(error) if state.value["rerun"].as_str() == Some(rerun::WHEN_PODS_DELETED) => {
                         return Err(error.into());
                     }
                     Err(_) => None,
@@ -181,8 +174,8 @@ fn next(prior: &State, planned: &Value) -> Next {
     let waits = is_awaited(planned);
     let runs_again = match Gone::recorded(&prior.private) {
         _ if outcome == Some(Outcome::Pending) && waits => false,
-        Some(Gone::Job) => rerun != Some("never") || outputs::shows_failure(&prior.value),
-        Some(Gone::Pods) => rerun == Some("when_pods_deleted") || planned["rerun"].is_unknown(),
+        Some(Gone::Job) => rerun != Some(rerun::NEVER) || outputs::shows_failure(&prior.value),
+        Some(Gone::Pods) => rerun == Some(rerun::WHEN_PODS_DELETED) || planned["rerun"].is_unknown(),
         None => false,
     };
     // Such as a Job that was made suspended and unawaited, and is now let go.
@@ -210,10 +203,7 @@ fn warn_of_absence(call: &Call, prior: &State, planned: &Value, next: Next) {
     let has_ttl = ttl.as_text().is_some() || ttl.as_number().is_some();
     let has_failed = outcome == Some(Outcome::Failed) || outputs::shows_failure(&prior.value);
     if next == Next::RunAgain && planned["rerun"].is_null() && has_ttl && !has_failed {
-        let detail = "It is gone, most likely because of `ttl_seconds_after_finished`, and by default a Job that is \
-            gone runs again. To run it only once, set `rerun = \"never\"`. To go on like this without the warning, \
-            set `rerun = \"when_deleted\"`.";
-        call.report(Diagnostic::warning(format!("{job} will run again"), detail));
+        call.report(rerun::expired(job, "ttl_seconds_after_finished"));
     } else if next == Next::Nothing && outcome.is_none() && is_awaited(planned) {
         let detail = "It was not seen to succeed, but `rerun` says not to run it again. To do so all the same, \
             apply with `-replace=` and the address of this resource.";

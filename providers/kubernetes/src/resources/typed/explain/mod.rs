@@ -20,16 +20,13 @@ use tfplugin::{Call, Catalog, Configure, Diagnostic, Subcommand, async_trait, cl
 use super::tables::{rows, shapes};
 use crate::connection::Connection;
 
-pub fn catalog() -> Catalog<Connection> {
-    Catalog::default().subcommand("explain", Explain { catalog: crate::resources::catalog })
-}
-
-struct Explain {
-    catalog: fn() -> Catalog<Connection>,
+/// The command, for the types that `catalog` gives.
+pub(crate) struct Explain {
+    pub catalog: fn() -> Catalog<Connection>,
 }
 
 #[derive(clap::Args)]
-struct Arguments {
+pub(crate) struct Arguments {
     /// Such as kubernetes_job_v1.spec.backoff_limit, data.kubernetes_nodes or provider.exec. Omit it to list the types
     path: Option<String>,
     /// Print, as JSON, what the reference needs and a schema cannot say

@@ -1,4 +1,4 @@
-//! What a Job's successful pods wrote to their termination logs. Nothing here does I/O.
+//! What a Job's successful pods wrote to their termination logs.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use crate::core::json::{count, items, name, text};
 
 /// The successful pods of one Job, as far as they have been seen.
 #[derive(Default)]
-pub(super) struct JobResult {
+pub(crate) struct JobResult {
     pods: HashSet<String>,
     /// When the message was written, by which pod, and its text. RFC 3339 in UTC sorts as text.
     latest: Option<[String; 3]>,

@@ -11,12 +11,15 @@ use crate::core::json::{entries, is_terminating, items, name, text};
 use crate::core::schema::{FieldSchema, KindSchema};
 use crate::core::{GroupKind, managers, quirks};
 
+/// The annotation that tells a manual run from a scheduled one.
+pub(crate) const INSTANTIATE: &str = "cronjob.kubernetes.io/instantiate";
+
 /// Labels and annotations of objects that a bootstrapper, a provisioner or a CronJob's template made.
 const MARKS_OF_GENERATED: [(&str, &str); 4] = [
     ("labels", "addonmanager.kubernetes.io/mode"),
     ("labels", "kubernetes.io/bootstrapping"),
     ("annotations", "pv.kubernetes.io/provisioned-by"),
-    ("annotations", super::cron_job::INSTANTIATE),
+    ("annotations", INSTANTIATE),
 ];
 
 /// Blocks that Go's types store as `{}` when nobody wrote them.
