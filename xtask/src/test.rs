@@ -31,13 +31,17 @@ pub fn run(options: &Options) -> Result<()> {
     for cli in Cli::BOTH {
         cli.tool().find()?;
     }
-    for peer in [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Google] {
+    for peer in [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Kubectl, Peer::Google] {
         peer.find()?;
     }
     crate::run("building the tests", cargo().args(["test", "--workspace", "--no-run"]))?;
 
     let mut tests = cargo();
     tests.args(["test", "--workspace", "--no-fail-fast"]).args(&options.arguments);
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        // End-to-end tests spend much of their time waiting for pods and timeouts.
+        tests.env("RUST_TEST_THREADS", (2 * std::thread::available_parallelism()?.get()).to_string());
+    }
     if std::env::var_os("WINDLASS_CLUSTER").is_some() {
         return crate::run("testing", &mut tests);
     }

@@ -31,6 +31,7 @@ mod promises;
 mod python;
 mod release;
 mod tools;
+mod warnings;
 mod workspace;
 
 use std::fmt::Display;
@@ -46,6 +47,7 @@ pub use promises::Promises;
 pub use python::Python;
 pub use release::release_folder;
 pub use tools::{Cli, Peer, Tool};
+pub use warnings::Warnings;
 pub use workspace::{Plan, Provider, Running, Workspace};
 
 /// Runs a scenario with Terraform, then with OpenTofu.

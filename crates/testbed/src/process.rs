@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::OrFail;
+use crate::{OrFail, Warnings};
 
 /// How a program ended and what it printed. A failed assertion shows all of it.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct Outcome {
     pub stdout: String,
     /// Standard error, where a CLI prints errors.
     pub stderr: String,
+    /// Those of its workspace. Words that a test asserts make the warnings that have them expected.
+    pub warnings: Warnings,
 }
 
 impl Outcome {
@@ -31,6 +33,7 @@ impl Outcome {
             code: output.status.code(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            warnings: Warnings::default(),
         })
     }
 
@@ -73,6 +76,7 @@ impl Outcome {
     #[track_caller]
     pub fn assert_says(&self, words: &str) -> &Self {
         assert!(self.says(words), "expected {words:?}, but {self}");
+        self.warnings.expect(words);
         self
     }
 
@@ -128,6 +132,6 @@ pub(crate) fn describe(command: &Command) -> String {
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }
 
-fn unwrap_lines(text: &str) -> String {
+pub(crate) fn unwrap_lines(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

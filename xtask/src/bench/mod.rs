@@ -44,7 +44,7 @@ pub fn run(options: &Options) -> Result<()> {
     let cli = if options.tofu { Cli::OpenTofu } else { Cli::Terraform };
     cli.tool().find()?;
     Peer::Kubernetes.find()?;
-    let ours = Provider::built(binaries::build_one("kubernetes", &["--release"])?);
+    let ours = Provider::built(binaries::build_one("kubernetes", &[binaries::ARCHIVE_PROFILE])?);
     let peer = Provider::peer(Peer::Kubernetes);
     let cluster = cluster::start()?;
     let kubeconfig = kubeconfig(&cluster, options.rtt)?;

@@ -18,7 +18,7 @@ pub use plan::Plan;
 pub use provider::Provider;
 pub use running::Running;
 
-use crate::{Cli, OrFail, Outcome, dead_end};
+use crate::{Cli, OrFail, Outcome, Warnings, dead_end};
 
 /// A root module with its own home folder and environment. Every method fails the test if its step fails.
 ///
@@ -32,6 +32,8 @@ pub struct Workspace {
     environment: BTreeMap<OsString, OsString>,
     /// Every provider that the CLI can load. Of two with one name, the later is the required one.
     providers: Vec<Provider>,
+    warnings: Warnings,
+    denies_warnings: bool,
 }
 
 impl Workspace {
@@ -51,8 +53,15 @@ impl Workspace {
     pub fn bare(cli: Cli) -> Self {
         let scratch = TempDir::with_prefix("windlass-").or_fail();
         let program = cli.tool().path();
-        let mut workspace =
-            Self { cli, program, scratch, environment: BTreeMap::new(), providers: Vec::new() };
+        let mut workspace = Self {
+            cli,
+            program,
+            scratch,
+            environment: BTreeMap::new(),
+            providers: Vec::new(),
+            warnings: Warnings::default(),
+            denies_warnings: false,
+        };
         let home = workspace.home();
         fs::create_dir(&home).and_then(|()| fs::create_dir(workspace.dir())).or_fail();
 
@@ -91,6 +100,18 @@ impl Workspace {
         let from = current.context("no provider of that name is required").or_fail().source().to_owned();
         self.require(provider);
         self.run(&["state", "replace-provider", "-auto-approve", &from, provider.source()]).assert_success();
+        self
+    }
+
+    /// Makes the test fail, at its end, if the CLI has printed a warning that the test did not expect.
+    pub fn deny_warnings(&mut self) -> &mut Self {
+        self.denies_warnings = true;
+        self
+    }
+
+    /// Allows the warnings that have these words. [`Outcome::assert_says`] does so too.
+    pub fn expect_warning(&self, words: &str) -> &Self {
+        self.warnings.expect(words);
         self
     }
 
@@ -171,13 +192,13 @@ impl Workspace {
     /// Runs the CLI without colour, whatever comes of it.
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Outcome {
-        provider::without_override_warning(Outcome::of(&mut self.cli_command(arguments)).or_fail())
+        provider::with_warnings(Outcome::of(&mut self.cli_command(arguments)).or_fail(), &self.warnings)
     }
 
     /// Starts the CLI in the background, to be interrupted or awaited.
     #[track_caller]
     pub fn spawn(&self, arguments: &[&str]) -> Running {
-        Running::start(self.cli_command(arguments)).or_fail()
+        Running::start(self.cli_command(arguments), self.warnings.clone()).or_fail()
     }
 
     /// Applies, which must succeed.
@@ -274,6 +295,18 @@ impl Workspace {
         let mut command = self.command(&self.program);
         command.args(arguments).env("TF_CLI_ARGS", "-no-color");
         command
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let unexpected = self.warnings.unexpected();
+        let fails = self.denies_warnings && !unexpected.is_empty() && !std::thread::panicking();
+        assert!(
+            !fails,
+            "{} printed warnings that no `assert_says` or `expect_warning` has words of: {unexpected:#?}",
+            self.cli
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{Cli, OrFail, Outcome, Peer, Workspace};
+use crate::{Cli, OrFail, Outcome, Peer, Warnings, Workspace};
 
 /// A provider's source address and binary.
 #[derive(Clone, Debug)]
@@ -74,6 +74,13 @@ pub(super) fn configure(providers: &[Provider], scratch: &Path) -> Result<PathBu
     let path = scratch.join("cli.tfrc");
     fs::write(&path, format!("provider_installation {{\n  dev_overrides {{\n{overrides}  }}\n}}\n"))?;
     Ok(path)
+}
+
+/// The outcome of a CLI that has ended, with its warnings noted.
+pub(super) fn with_warnings(outcome: Outcome, warnings: &Warnings) -> Outcome {
+    let outcome = Outcome { warnings: warnings.clone(), ..without_override_warning(outcome) };
+    warnings.record(&outcome.stdout);
+    outcome
 }
 
 /// Drops the CLI's notice about `dev_overrides`, so that any warning left is the provider's.

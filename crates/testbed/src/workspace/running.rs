@@ -6,8 +6,8 @@ use std::process::{Child, Command, Stdio};
 use anyhow::Result;
 use tempfile::NamedTempFile;
 
-use super::provider::without_override_warning;
-use crate::{OrFail, Outcome, eventually, process};
+use super::provider::{with_warnings, without_override_warning};
+use crate::{OrFail, Outcome, Warnings, eventually, process};
 
 /// A CLI that is still at work. Dropping it kills the CLI and its providers.
 #[derive(Debug)]
@@ -16,14 +16,15 @@ pub struct Running {
     child: Child,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    warnings: Warnings,
 }
 
 impl Running {
-    pub(super) fn start(mut command: Command) -> Result<Self> {
+    pub(super) fn start(mut command: Command, warnings: Warnings) -> Result<Self> {
         let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
         command.stdin(Stdio::null()).stdout(stdout.reopen()?).stderr(stderr.reopen()?);
         let child = process::in_own_group(&mut command).spawn()?;
-        Ok(Self { command: process::describe(&command), child, stdout, stderr })
+        Ok(Self { command: process::describe(&command), child, stdout, stderr, warnings })
     }
 
     /// What it has printed until now.
@@ -32,7 +33,13 @@ impl Running {
         let code = self.child.try_wait().or_fail().and_then(|status| status.code());
         let read = |file: &NamedTempFile| String::from_utf8_lossy(&fs::read(file).or_fail()).into_owned();
         let (stdout, stderr) = (read(&self.stdout), read(&self.stderr));
-        without_override_warning(Outcome { command: self.command.clone(), code, stdout, stderr })
+        without_override_warning(Outcome {
+            command: self.command.clone(),
+            code,
+            stdout,
+            stderr,
+            warnings: Warnings::default(),
+        })
     }
 
     /// Waits until `holds` is true, and fails if the CLI ends first.
@@ -54,14 +61,22 @@ impl Running {
         self.finish()
     }
 
+    /// Sends SIGTERM to them all, as when a CI job is cancelled, and waits for the end. The CLI may have ended already.
+    #[track_caller]
+    pub fn terminate(self) -> Outcome {
+        self.signal("TERM").or_fail();
+        self.finish()
+    }
+
     /// Waits for the end.
     #[track_caller]
     pub fn finish(mut self) -> Outcome {
         eventually("the CLI ends", || self.has_ended());
-        self.so_far()
+        with_warnings(self.so_far(), &self.warnings)
     }
 
-    fn has_ended(&mut self) -> bool {
+    /// Whether the CLI has exited.
+    pub fn has_ended(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
     }
 

@@ -12,6 +12,7 @@ mod generated;
 mod install;
 mod lifecycle;
 mod manifest;
+mod pairs;
 mod partial;
 mod plans;
 mod support;

@@ -14,7 +14,7 @@ pub fn peer() -> Provider {
 
 /// A workspace with `configuration` as its main.tf, signed in to the cluster, and a new namespace.
 ///
-/// The configuration may use `var.namespace`, and `var.image` for an image that pods can run.
+/// A warning that the test does not expect fails it. The configuration may use `var.namespace`, and `var.image` for an image that pods can run.
 pub fn scenario(cli: Cli, configuration: &str) -> (Workspace, Namespace) {
     scenario_with(cli, &provider(), configuration)
 }
@@ -25,6 +25,7 @@ pub fn scenario_with(cli: Cli, provider: &Provider, configuration: &str) -> (Wor
     let namespace = cluster.namespace();
     let mut workspace = Workspace::new(cli, provider);
     workspace
+        .deny_warnings()
         .env("KUBE_CONFIG_PATH", cluster.kubeconfig())
         .var("namespace", namespace.name())
         .var("image", IMAGE);

@@ -31,7 +31,7 @@ resource:
     metadata: {name: v1beta1.metrics.k8s.io}
     spec: {group: metrics.k8s.io, version: v1beta1, group_priority_minimum: 100, version_priority: 100, service: {name: metrics-server, namespace: kube-system}}
   kubernetes_backend_config_v1: {spec: {timeout_sec: 60, health_check: {type: HTTP, request_path: /healthz}}}
-  kubernetes_bundle: {<<: *web, yaml: ['${file("web.yaml")}']}
+  kubernetes_bundle: {<<: *web, path: install.yaml}
   kubernetes_certificate_signing_request_v1: {spec: *signing_request}
   kubernetes_cluster_role_binding_v1: {role_ref: {api_group: rbac.authorization.k8s.io, kind: ClusterRole, name: view}, subject: *account}
   kubernetes_cluster_role_v1: {rule: *read_pods}

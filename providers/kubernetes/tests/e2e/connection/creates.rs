@@ -87,6 +87,19 @@ async fn the_right_to_patch_is_not_needed() {
 }
 
 #[tokio::test]
+async fn the_right_to_read_is_not_needed_either() {
+    let namespace = Cluster::shared().namespace();
+    let account = format!("--serviceaccount={}:tenant", namespace.name());
+    namespace.run(&["create", "serviceaccount", "tenant"]);
+    namespace.run(&["create", "role", "tenant", "--verb=create", "--resource=configmaps"]);
+    namespace.run(&["create", "rolebinding", "tenant", "--role=tenant", &account]);
+    let client = Client::with(json!({"token": namespace.run(&["create", "token", "tenant"])}));
+    let body = config_map(namespace.name(), "unread", "ours");
+    assert_eq!(client.create(&config_maps(), &body).await.unwrap()["data"], body["data"]);
+    assert!(matches!(client.create(&config_maps(), &body).await, Err(Error::AlreadyExists { .. })));
+}
+
+#[tokio::test]
 async fn ctrl_c_during_a_create_still_gives_the_object() {
     let namespace = Cluster::shared().namespace();
     let gateway = Gateway::start(|_| Fault::None);

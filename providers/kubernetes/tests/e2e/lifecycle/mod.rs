@@ -1,1 +1,7 @@
 //! Nothing is lost and nothing runs twice, for typed resources and manifests alike.
+
+mod chaos;
+mod definitions;
+mod doubt;
+mod others;
+mod upgrade;

@@ -32,9 +32,11 @@ fn no_value_shows_from_create_to_destroy() {
         workspace.env("TF_LOG_PROVIDER", "trace").var("password", "swordfish1");
         assert_discreet(&workspace.apply());
 
+        let theirs = r#"{"stringData": {"theirs": "swordfish-too"}}"#;
+        namespace.run(&["patch", "secret/login", "--field-manager=operator", "--patch", theirs]);
         namespace.patch(
             "secret/login",
-            &json!({"stringData": {"plain": "swordfish-by-hand", "theirs": "swordfish-too"}}),
+            &json!({"stringData": {"plain": "swordfish-by-hand", "added": "swordfish-3"}}),
         );
         assert_discreet(workspace.apply().assert_says("1 changed"));
         assert_eq!(namespace.get("secret/login")["data"]["plain"], "c3dvcmRmaXNoMQ==");

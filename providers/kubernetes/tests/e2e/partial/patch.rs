@@ -63,9 +63,9 @@ fn holds_its_fields_and_gives_them_up() {
         assert!(pod()["hostname"].is_null());
         assert_eq!(namespace.get("secret/app")["data"]["ours"], "c2Vjb25k");
 
-        // A container cannot be without an image, so that alone stays.
-        workspace.destroy().assert_says("Some fields keep their values");
-        expected[2]["spec"]["template"]["spec"]["containers"][1]["image"] = json!("patched:1");
+        // The patch overwrote the image that someone had set by hand, so that one comes back.
+        workspace.destroy();
+        expected[2]["spec"]["template"]["spec"]["containers"][1]["image"] = json!("drifted:1");
         expected[2]["spec"]["template"]["spec"]["nodeSelector"] = json!({"theirs": "1"});
         let left = objects(&namespace);
         assert!(!left[2]["managers"].to_string().contains("windlass"), "{}", left[2]["managers"]);

@@ -269,7 +269,13 @@ fn a_secrets_first_key_spares_those_of_others_and_may_be_unknown_or_null() {
         }"#;
     let (workspace, namespace) = scenario(Cli::OpenTofu, configuration);
     workspace.apply();
-    namespace.patch("secret/shared", &json!({"stringData": {"theirs": "1"}}));
+    namespace.run(&[
+        "patch",
+        "secret/shared",
+        "--field-manager=operator",
+        "--patch",
+        r#"{"stringData": {"theirs": "1"}}"#,
+    ]);
     workspace.edit(
         "main.tf",
         "# data",

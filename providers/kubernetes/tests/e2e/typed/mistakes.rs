@@ -26,12 +26,16 @@ fn names_quantities_ports_and_required_fields_are_checked_without_a_cluster() {
 fn a_refusal_is_shown_at_its_attribute_and_changes_nothing() {
     let (workspace, _namespace) = scenario(Cli::Terraform, WEB);
     workspace.apply();
-    workspace.edit("main.tf", r#""Never""#, r#""Sometimes""#);
+    workspace.write(
+        "main.tf",
+        WEB.replace("# first container", "host_aliases {\nip = \"nowhere\"\nhostnames = [\"a\"]\n}"),
+    );
     workspace
         .apply_fails()
-        .assert_says("spec[0].template[0].spec[0].container[0].image_pull_policy: Unsupported value")
-        .assert_says(r#"image_pull_policy = "Sometimes""#);
-    workspace.edit("main.tf", r#""Sometimes""#, r#""Never""#);
+        .assert_says("as things stand")
+        .assert_says("spec[0].template[0].spec[0].host_aliases[0].ip: Invalid value")
+        .assert_says(r#"ip = "nowhere""#);
+    workspace.write("main.tf", WEB);
     workspace.assert_empty_plan();
 }
 
