@@ -15,22 +15,40 @@ impl Mapping<'_> {
     /// Sets take their order from `live` (null for a new object) where it has the same items,
     /// since reordering a list in a pod template would restart its pods.
     pub fn encode(&self, value: &Value, record: &Record, live: &Json) -> Json {
-        Encoder { mapping: *self, live, fills_in: false }.object(self.root, value, &record.marks).into()
+        Encoder { mapping: *self, live, defaults: Defaults::Ours }
+            .object(self.root, value, &record.marks)
+            .into()
     }
 
     /// Like [`Mapping::encode`], with the server's known defaults filled in. Two of these differ
     /// only where the object would.
     pub fn encode_with_defaults(&self, value: &Value, record: &Record) -> Json {
-        Encoder { mapping: *self, live: &Json::Null, fills_in: true }
+        Encoder { mapping: *self, live: &Json::Null, defaults: Defaults::All }
+            .object(self.root, value, &record.marks)
+            .into()
+    }
+
+    /// Like [`Mapping::encode`], without the defaults that we give to attributes.
+    pub fn encode_written(&self, value: &Value, record: &Record) -> Json {
+        Encoder { mapping: *self, live: &Json::Null, defaults: Defaults::None }
             .object(self.root, value, &record.marks)
             .into()
     }
 }
 
+/// Whose defaults stand in for unset attributes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Defaults {
+    None,
+    Ours,
+    /// The server's too.
+    All,
+}
+
 struct Encoder<'a> {
     mapping: Mapping<'a>,
     live: &'a Json,
-    fills_in: bool,
+    defaults: Defaults,
 }
 
 impl Encoder<'_> {
@@ -41,6 +59,7 @@ impl Encoder<'_> {
             let inner = self.mapping.shape_of(field);
             let is_ours = match marks.origin(&field.name, Stage::Written) {
                 Origin::Absent => false,
+                Origin::Kept if self.defaults == Defaults::None => false,
                 Origin::Kept => inner.is_none() && (!field.is_computed() || field.default.is_some()),
                 Origin::Written | Origin::Unsure => true,
             };
@@ -48,7 +67,7 @@ impl Encoder<'_> {
             let json = match inner {
                 _ if value.is_unknown() => Some(UNKNOWN.into()),
                 Some(inner) => self.blocks(field, inner, value, marks),
-                None if self.fills_in && field.is_unset(value) => {
+                None if self.defaults == Defaults::All && field.is_unset(value) => {
                     self.attribute(field, &field.assumed_value(), marks)
                 }
                 None => self.attribute(field, value, marks),
@@ -77,7 +96,8 @@ impl Encoder<'_> {
             let items: Vec<_> = items.collect();
             (!items.is_empty()).then(|| self.array(field, items))
         } else {
-            let is_assumed = field.default.is_some() || self.fills_in && field.assumed.is_some();
+            let is_assumed =
+                field.default.is_some() || self.defaults == Defaults::All && field.assumed.is_some();
             items
                 .next()
                 .or_else(|| is_assumed.then(|| self.object(shape, &Value::Null, &Marks::default()).into()))

@@ -22,7 +22,9 @@ pub fn is_zero(value: &Value) -> bool {
 impl Field {
     /// Whether the value is as good as unset, and so is not sent.
     pub(crate) fn is_unset(&self, value: &Value) -> bool {
-        value.is_null() || is_zero(value) && (self.omit_zero || self.form != Form::One)
+        // The server fills in its default for an empty string too.
+        let is_filled = || value.as_str().is_some() && self.assumed.is_some() && self.default.is_none();
+        value.is_null() || is_zero(value) && (self.omit_zero || self.form != Form::One || is_filled())
     }
 
     /// Whether the object may lack a field that was sent with this value.

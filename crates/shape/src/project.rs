@@ -334,7 +334,10 @@ impl<'a> Reader<'a> {
         for (index, item) in live_items(field, shape, live).iter().enumerate() {
             self.added = list.item(field, index);
             if !self.added.is_empty() {
-                let guide = (!self.added.is_whole()).then_some((&Value::Null, &NO_MARKS));
+                // A field that depends on a sibling counts only together with it.
+                let is_whole =
+                    self.added.is_whole() || shape.fields.iter().any(|field| field.only_if.is_some());
+                let guide = (!is_whole).then_some((&Value::Null, &NO_MARKS));
                 items.push(self.object(shape, guide, item));
             }
         }

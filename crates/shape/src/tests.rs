@@ -82,6 +82,14 @@ impl Life {
         self
     }
 
+    /// Refreshed, where someone has added the field at `path`.
+    fn taking(mut self, live: Json, path: &str) -> Self {
+        let mut added = crate::Added::default();
+        added.insert(&parse_json_path(path));
+        (self.state, self.record) = self.mapping().refresh_taking(&self.state, &self.record, &live, &added);
+        self
+    }
+
     fn plan(&self, config: Json) -> Planned {
         self.mapping()
             .plan(&self.value(&config), (!self.state.is_null()).then_some((&self.state, &self.record)))
@@ -237,4 +245,32 @@ fn a_bad_value_is_reported_at_its_attribute() {
     let paths: Vec<_> =
         life.mapping().validate(&life.state).iter().map(|error| error.path.to_string()).collect();
     assert_eq!(paths, ["replicas", "container[0].cpu"]);
+}
+
+#[test]
+fn a_default_of_ours_is_not_written_and_is_restored_when_someone_changes_it() {
+    let life = Life::created(json!({"root": true}), json!({"root": true, "links": true}));
+    assert_eq!(life.mapping().encode_written(&life.state, &life.record), json!({"root": true}));
+
+    let life = life.taking(json!({"root": true, "links": false}), "links");
+    assert_eq!(life.sends(json!({"root": true})), json!({"root": true, "links": true}));
+}
+
+#[test]
+fn an_added_field_that_depends_on_a_sibling_is_taken_with_it() {
+    let mut life = Life::created(json!({}), json!({"links": true}));
+    let rule = &mut life.table.0.get_mut("Rule").unwrap().fields;
+    let limit = json!({"name": "limit", "json": "limit", "holds": "int32", "only_if": ["verb", "get"]});
+    rule.push(serde_json::from_value(limit).unwrap());
+
+    let live = json!({"links": true, "options": {"verb": "get", "limit": 2}});
+    let life = life.taking(live.clone(), "options.limit");
+    assert_eq!(life.mapping().encode(&life.state, &life.record, &Json::Null), live);
+}
+
+#[test]
+fn an_empty_string_leaves_a_field_to_the_servers_default() {
+    let config = json!({"rule": [{"verb": ""}]});
+    let live = json!({"links": true, "rules": [{"verb": "get"}]});
+    assert!(!Life::created(config.clone(), live.clone()).refreshed(live).changes(config));
 }

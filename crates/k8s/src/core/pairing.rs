@@ -87,7 +87,8 @@ pub(crate) fn key_of(item: &Json, keys: &BTreeSet<String>) -> Vec<Option<String>
         return vec![Some(item.to_string())];
     }
     let part = |key: &String| match &item[key] {
-        Json::Null => (key == "protocol").then(|| "TCP".into()),
+        // The server leaves out an empty string.
+        value if value.is_null() || value == "" => (key == "protocol").then(|| "TCP".into()),
         value => Some(to_text(value)),
     };
     keys.iter().map(part).collect()

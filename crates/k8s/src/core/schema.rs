@@ -72,6 +72,7 @@ impl KindSchema {
             definition: "",
             name: "",
             parent: "",
+            is_within_atomic: false,
         }
     }
 }
@@ -87,6 +88,7 @@ pub struct FieldSchema<'a> {
     name: &'a str,
     /// The same for the field around it.
     parent: &'a str,
+    is_within_atomic: bool,
 }
 
 impl<'a> FieldSchema<'a> {
@@ -101,12 +103,19 @@ impl<'a> FieldSchema<'a> {
     /// The schema of a field, or of a map's entry.
     pub fn field(self, name: &'a str) -> Self {
         let node = self.node["properties"].get(name).unwrap_or(&self.node["additionalProperties"]);
-        Self { name, parent: self.name, ..self.at(node) }
+        let is_within_atomic = self.is_within_atomic || self.node["x-kubernetes-map-type"] == "atomic";
+        Self { name, parent: self.name, is_within_atomic, ..self.at(node) }
     }
 
     /// The schema of a list's items.
     pub fn item(self) -> Self {
-        self.at(&self.node["items"])
+        let is_within_atomic = self.is_within_atomic || self.list_keys().is_none();
+        Self { is_within_atomic, ..self.at(&self.node["items"]) }
+    }
+
+    /// Whether it is inside a list or map that has one owner.
+    pub(crate) fn is_within_atomic(self) -> bool {
+        self.is_within_atomic
     }
 
     pub(crate) fn name(self) -> &'a str {
@@ -173,7 +182,7 @@ impl<'a> FieldSchema<'a> {
 
     /// Whether the server stores this block even when it is empty.
     pub(crate) fn is_kept_when_empty(self) -> bool {
-        !self.is_built_in() || quirks::is_kept_when_empty(self.parent, self.name)
+        !self.is_built_in() || quirks::is_kept_when_empty(&self.schema.kind, self.parent, self.name)
     }
 
     /// Whether the server takes this value of the field as unset.

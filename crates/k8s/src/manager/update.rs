@@ -10,7 +10,6 @@ use tfplugin::Diagnostic;
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, Status};
 use crate::core::diagnosis::deletion::describe_termination;
-use crate::core::field_set::at_steps;
 use crate::core::json::{text, uid};
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
 use crate::core::{GroupKind, ObjectRef, managers};
@@ -138,8 +137,8 @@ impl Write<'_> {
             let patched = self.manager.set_managed_fields(object, live, entries, edit.writer.manager).await?;
             body["metadata"]["resourceVersion"] = patched["metadata"]["resourceVersion"].clone();
         }
-        let mut merged = match self.apply(&body, self.dry_run || !patch.whole_lists.is_empty()).await {
-            Ok(written) if patch.whole_lists.is_empty() => return Ok(written),
+        let mut merged = match self.apply(&body, self.dry_run || !patch.whole_values.is_empty()).await {
+            Ok(written) if patch.whole_values.is_empty() => return Ok(written),
             Ok(merged) => merged,
             Err(error) => match error.status().filter(|status| status.has_duplicate_keys()) {
                 Some(status) => {
@@ -148,9 +147,7 @@ impl Write<'_> {
                 None => return Err(error),
             },
         };
-        for (steps, list) in &patch.whole_lists {
-            at_steps(&mut merged, steps).into_iter().for_each(|place| *place = list.clone());
-        }
+        patch.write_whole_values(&mut merged);
         let Manager { cluster, call, deadline, .. } = self.manager;
         if self.dry_run {
             return Ok(merged);

@@ -58,7 +58,8 @@ pub fn additions(
     schema: FieldSchema<'_>,
     (policy, computed): (&Policy, &[Vec<String>]),
 ) -> Additions {
-    let mut search = Search { policy, computed, steps: Vec::new(), additions: Additions::default() };
+    let owned = FieldSet::of_all(live);
+    let mut search = Search { policy, computed, owned, steps: Vec::new(), additions: Additions::default() };
     let root = Place { path: Path::default(), live_path: Path::default(), schema, is_within_atomic: false };
     search.visit(configured, live, fields, &root);
     if GroupKind::of(live) == GroupKind::SECRET {
@@ -72,6 +73,8 @@ pub fn additions(
 struct Search<'a> {
     policy: &'a Policy,
     computed: &'a [Vec<String>],
+    /// The fields that have any owner.
+    owned: FieldSet,
     /// The steps to the current field, or to the atomic one that it is within.
     steps: Vec<String>,
     additions: Additions,
@@ -104,10 +107,39 @@ impl Search<'_> {
         }
         match live {
             Json::Object(map) if map.is_empty() && !place.schema.is_kept_when_empty() => {}
+            Json::Object(_) if configured.is_null() && self.is_added_block(fields, place) => {
+                self.visit_added_block(live, fields, place);
+            }
             Json::Object(map) if !map.is_empty() => self.visit_fields(configured, live, fields, place),
             Json::Array(live) => self.visit_items(items(configured), live, fields, place),
             _ if configured.is_null() && !live.is_null() => self.add(live, fields, place),
             _ => {}
+        }
+    }
+
+    /// Whether `fields` has an unconfigured block itself, and all in it that has an owner.
+    fn is_added_block(&self, fields: &FieldSet, place: &Place<'_>) -> bool {
+        let is_within_block = |computed: &Vec<String>| {
+            computed
+                .get(..place.path.steps().len())
+                .is_some_and(|start| is_within(&place.path, &[start.to_vec()]))
+        };
+        fields.is_member
+            && place.schema.is_kept_when_empty()
+            // Some of their keys are never drift.
+            && !matches!(place.schema.name(), "" | "annotations" | "labels" | "metadata")
+            && (place.is_within_atomic || self.owned.at(&self.steps).difference(fields).is_empty())
+            && !self.computed.iter().any(is_within_block)
+    }
+
+    /// The block goes with its fields. Left empty, it would be given defaults, or select everything.
+    fn visit_added_block(&mut self, live: &Json, fields: &FieldSet, place: &Place<'_>) {
+        let known = self.additions.found.len();
+        self.visit_fields(&Json::Null, live, fields, place);
+        if self.additions.found.len() > known {
+            self.additions.fields.insert_all(&self.steps, fields);
+        } else {
+            self.add(live, fields, place);
         }
     }
 
@@ -129,7 +161,8 @@ impl Search<'_> {
         let parent = place.schema.name();
         match parent {
             "labels" | "annotations" | "matchLabels" => {
-                quirks::is_system_key(name) || self.policy.ignores_key(parent, name)
+                (quirks::is_system_key(name) && !quirks::holds_fields_of_another_version(name))
+                    || self.policy.ignores_key(parent, name)
             }
             "metadata" => !matches!(name, "labels" | "annotations"),
             // Removing it would scale the workload to 1, whatever an autoscaler wants.

@@ -113,7 +113,8 @@ impl Search<'_> {
 pub(super) fn pairs(wanted: &[Json], live: &[Json], schema: FieldSchema<'_>) -> Option<Vec<Option<usize>>> {
     let are_named = || !wanted.is_empty() && wanted.iter().all(|item| item["name"].is_string());
     let guess = || (!schema.is_published() && are_named()).then(|| BTreeSet::from(["name".to_owned()]));
-    if let Some(keys) = schema.list_keys().or_else(guess) {
+    // Within an atomic value nobody owns a single item, so an extra one is a change.
+    if let Some(keys) = schema.list_keys().filter(|_| !schema.is_within_atomic()).or_else(guess) {
         return Some(pair_with_altered_keys(wanted, live, &keys));
     }
     let mut places = (0..live.len()).filter(|index| !live[*index].is_null());
@@ -130,6 +131,11 @@ fn is_left_to_the_server(name: &str, wanted: &Json, live: &Json, parent: FieldSc
         (value, _) if !quirks::is_zero(value) => false,
         // A controller's own update drops a custom resource's empty strings too.
         (value, Json::Null) => (is_go_type || value.is_string()) && quirks::is_dropped(name, value),
-        _ => is_go_type && quirks::is_filled_when_zero(name, live),
+        (value, found) => {
+            let is_filled = quirks::is_filled_when_zero(name, live);
+            // Unlike 0 and false, an empty string asks for the default wherever there is one.
+            let is_default = |default: Json| default == *found && (is_filled || value == "");
+            is_go_type && parent.default_of(name, live).map_or(is_filled, is_default)
+        }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use crate::core::field_set::{FieldSet, field_step};
 use crate::core::json::text;
 use crate::core::ssa::Writer;
-use crate::core::{GroupKind, managers};
+use crate::core::{GroupKind, managers, quirks};
 
 /// Lists and selectors whose emptiness has a meaning, such as "allow nothing". Whoever adds to one changes it.
 const MEANINGFUL_WHEN_EMPTY: &[(GroupKind<'_>, &[&str])] = &[
@@ -66,12 +66,14 @@ impl Policy {
                 || managers::is_system(name)
                 || managers::is_of_subresource(entry)
                 || self.ignore_managers.iter().any(|ignored| ignored == name);
+            let converted = quirks::converted_fields(live, &fields);
             match self.mode {
-                _ if is_exempt => exempt.extend(&fields),
-                Mode::All => counted.extend(&fields),
+                _ if is_exempt => [&fields, &converted].into_iter().for_each(|set| exempt.extend(set)),
+                Mode::All => [&fields, &converted].into_iter().for_each(|set| counted.extend(set)),
                 Mode::Manual if managers::is_manual(name) => {
                     fields.remove(&[field_step("metadata")]);
                     counted.extend(&fields);
+                    counted.extend(&converted);
                 }
                 _ => {
                     for path in meaningful_when_empty(configured, live) {

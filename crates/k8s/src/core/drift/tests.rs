@@ -21,6 +21,7 @@ fn drift(group: &str, manifest: Json, live: Json) -> String {
         "labels": {"type": "object", "additionalProperties": {"type": "string"}},
         "ports": keyed,
         "replicas": {"type": "integer"},
+        "rules": {"type": "array", "items": {"properties": {"verbs": {"x-kubernetes-list-type": "set"}}}},
     });
     let thing = json!({"x-kubernetes-group-version-kind": [{"group": group, "kind": "Thing"}], "properties": properties});
     let schema = KindSchema::find(Arc::new(json!({"thing": thing, quantity: {}})), GroupKind(group, "Thing"));
@@ -193,4 +194,55 @@ fn what_admission_stored_is_not_drift_and_other_drift_never_runs_a_job_again() {
             exemptions(&job("10m", 1), &mut drifted, &KindSchema::unpublished(GroupKind::JOB), &adjustments);
         assert_eq!((drifted, found.withheld.len()), (job("10m", 9), withheld));
     }
+}
+
+#[test]
+fn a_zero_asks_for_the_default_and_for_no_other_value() {
+    let interface = |name| json!({"iscsi": {"iscsiInterface": name}});
+    assert_eq!(drift(BUILT_IN, interface(""), interface("default")), "");
+    let path = |path| json!({"httpGet": {"path": path}, "service": {"path": path}});
+    assert_eq!(drift(BUILT_IN, path(""), path("/")), "service.path");
+    assert_eq!(drift(BUILT_IN, path(""), path("/a")), "httpGet.path service.path");
+}
+
+#[test]
+fn an_extra_item_of_a_set_within_an_atomic_list_is_a_change() {
+    let rules = |verbs: Json| json!({"rules": [{"verbs": verbs}]});
+    assert_eq!(drift(BUILT_IN, rules(json!(["get"])), rules(json!(["get", "list"]))), "rules[0].verbs");
+}
+
+/// What a person added to an object whose `spec` was configured empty.
+fn added_by_hand(api_version: &str, kind: &str, mut live: Json, owners: &[(&str, Json)]) -> Additions {
+    let entry =
+        |(manager, fields): &(&str, Json)| json!({"manager": manager, "fieldsV1": {"f:spec": fields}});
+    (live["apiVersion"], live["kind"]) = (api_version.into(), kind.into());
+    live["metadata"]["managedFields"] = owners.iter().map(entry).collect();
+    review(Some(&Observed::default()), &(json!({"spec": {}}), live), &Policy::default()).additions
+}
+
+#[test]
+fn an_added_block_goes_with_its_fields_unless_another_manager_has_some() {
+    let live = json!({"spec": {"dnsConfig": {"searches": ["a"], "options": [{}]}}});
+    let by_hand = ("kubectl", json!({"f:dnsConfig": {".": {}, "f:searches": {}}}));
+    let goes = |owners: &[_]| {
+        added_by_hand("v1", "Pod", live.clone(), owners).fields.at(&["f:spec", "f:dnsConfig"]).is_member
+    };
+    assert!(goes(std::slice::from_ref(&by_hand)));
+    assert!(!goes(&[by_hand, ("operator", json!({"f:dnsConfig": {"f:options": {}}}))]));
+}
+
+#[test]
+fn an_added_empty_block_is_drift_unless_the_server_always_has_it() {
+    let live = json!({"spec": {"selector": {}, "securityContext": {}}});
+    let owners = [("kubectl", json!({"f:selector": {}, "f:securityContext": {}}))];
+    let found = added_by_hand("batch/v1", "Job", live, &owners).found;
+    assert_eq!(found.iter().map(|each| each.path.to_string()).collect::<Vec<_>>(), ["spec.selector"]);
+}
+
+#[test]
+fn what_was_added_to_an_autoscaler_in_version_2_is_drift_in_version_1() {
+    let live =
+        json!({"metadata": {"annotations": {"autoscaling.alpha.kubernetes.io/behavior": "{}"}}, "spec": {}});
+    let owners = [("kubectl", json!({"f:behavior": {}}))];
+    assert_eq!(added_by_hand("autoscaling/v1", "HorizontalPodAutoscaler", live, &owners).found.len(), 1);
 }

@@ -88,13 +88,14 @@ fn rebased(before: &Json, after: &Json, live: &Json) -> Json {
             let fields = field_names(before, after).into_iter().filter_map(field);
             fields.filter(|(_, value)| !value.is_null()).collect()
         }
-        (_, Json::Array(_), Json::Array(_)) if contains(live, after) => after.clone(),
         (Json::Array(before), Json::Array(after), Json::Array(live)) if before.len() == after.len() => {
             let item = |(index, (old, new)): (usize, (&Json, &Json))| {
                 rebased(old, new, counterpart(live, old, index).map_or(&Json::Null, |found| &live[found]))
             };
             before.iter().zip(after).enumerate().map(item).collect()
         }
+        // Only for a list that is new or has another length. In any other, an item may have lost a field.
+        (_, Json::Array(_), Json::Array(_)) if contains(live, after) => after.clone(),
         (_, Json::Null | Json::Object(_), _) | (_, _, Json::Null) | (Json::Array(_), ..) => before.clone(),
         _ => live.clone(),
     }

@@ -211,9 +211,11 @@ fn stays_load_balancer(before: &Json, after: &Json) -> bool {
 }
 
 fn is_not_elastic(_: &Json, after: &Json) -> bool {
-    after["spec"]["completionMode"] != "Indexed"
-        || after["spec"]["completions"] != after["spec"]["parallelism"]
-        || after["spec"]["completions"] == UNKNOWN
+    let spec = &after["spec"];
+    let parallelism = spec.get("parallelism").cloned().unwrap_or(1.into());
+    spec["completionMode"] != "Indexed"
+        || spec["completions"] != parallelism
+        || spec["completions"] == UNKNOWN
 }
 
 /// Group, kind and what a replacement costs.

@@ -179,3 +179,27 @@ fn the_saved_rules_of_a_crd_know_its_defaults_and_its_keyed_lists() {
         "disks[1].zone storage"
     );
 }
+
+#[test]
+fn a_field_that_leaves_a_list_item_is_a_change_though_the_object_has_all_the_rest() {
+    let job = |container: Json| json!({"spec": {"template": {"spec": {"containers": [container]}}}});
+    let (before, after) = (job(json!({"name": "a", "args": ["x"]})), job(json!({"name": "a"})));
+    let schema = KindSchema::unpublished(GroupKind::JOB);
+    let existing = Existing { schema: &schema, live: &before, least_storage: &Json::Null };
+    assert_eq!(paths_in(existing, before.clone(), after), "spec.template");
+}
+
+#[test]
+fn an_indexed_job_is_resized_in_place_to_its_default_parallelism() {
+    let job = |completions| json!({"completionMode": "Indexed", "completions": completions});
+    assert_eq!(spec_paths("batch", "Job", job(2), job(1)), "");
+    assert_eq!(spec_paths("batch", "Job", job(1), job(2)), "spec.completions");
+}
+
+#[test]
+fn an_empty_block_is_a_change_unless_the_server_always_has_it() {
+    let claim = |spec| spec_paths("", "PersistentVolumeClaim", json!({}), spec);
+    assert_eq!(claim(json!({"selector": {}})), "spec.selector");
+    let pod = |container| json!({"containers": [container]});
+    assert_eq!(spec_paths("", "Pod", pod(json!({})), pod(json!({"resources": {"limits": {}}}))), "");
+}

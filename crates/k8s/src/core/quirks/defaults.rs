@@ -102,6 +102,7 @@ const CONSTANT: &[Row] = &[
     (ANY, &["webhooks"], "reinvocationPolicy", r#""Never""#),
     (ANY, &["webhooks"], "timeoutSeconds", "10"),
     (ANY, &["excludeResourceRules", "resourceRules", "rules"], "scope", r#""*""#),
+    (&["ResourceClaim", "ResourceClaimTemplate"], &["tolerations"], "operator", r#""Equal""#),
     (ANY, &["exactly", "firstAvailable"], "allocationMode", r#""ExactCount""#),
 ];
 

@@ -28,8 +28,3 @@ const KEYS: [&str; 6] = [
 pub fn is_system_key(key: &str) -> bool {
     KEYS.contains(&key) || PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
-
-/// Whether the annotation is where autoscaling/v1 keeps what only autoscaling/v2 can express.
-pub(crate) fn holds_fields_of_another_version(key: &str) -> bool {
-    matches!(key.strip_prefix("autoscaling.alpha.kubernetes.io/"), Some("behavior" | "metrics"))
-}

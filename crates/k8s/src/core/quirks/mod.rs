@@ -5,6 +5,7 @@
 mod defaults;
 mod keys;
 mod stale;
+mod versions;
 mod zeros;
 
 use std::collections::BTreeSet;
@@ -13,9 +14,11 @@ use serde_json::Value as Json;
 
 pub use self::defaults::pull_policy;
 pub(crate) use self::defaults::{default_of, is_assigned};
-pub(crate) use self::keys::holds_fields_of_another_version;
 pub use self::keys::{LAST_APPLIED, is_system_key};
 pub(crate) use self::stale::{is_forbidden, is_stale};
+pub(crate) use self::versions::{
+    convert, converted_fields, holds_fields_of_another_version, versioned_fields,
+};
 pub(crate) use self::zeros::{is_dropped, is_filled_when_zero, is_kept_when_empty, is_zero};
 use super::GroupKind;
 use super::json::text;

@@ -2,10 +2,13 @@
 
 use serde_json::Value as Json;
 
+use super::{QUANTITY_MAPS, is_user_map};
+
 /// Fields that are left out when false or 0. Elsewhere, false and unset are different things.
 const OMITTED_WHEN_ZERO: &[&str] = &[
     "chapAuthDiscovery",
     "chapAuthSession",
+    "clusterScope",
     "deprecated",
     "exclusiveMaximum",
     "exclusiveMinimum",
@@ -20,6 +23,7 @@ const OMITTED_WHEN_ZERO: &[&str] = &[
     "minReadySeconds",
     "nodePort",
     "nullable",
+    "number",
     "partition",
     "paused",
     "preserveUnknownFields",
@@ -36,63 +40,69 @@ const OMITTED_WHEN_ZERO: &[&str] = &[
     "x-kubernetes-int-or-string",
 ];
 
-/// Fields in which an empty or zero value asks the cluster to choose.
+/// Fields in which an empty or zero value asks the cluster to choose. A string with a known default needs no row.
 const FILLED_WHEN_ZERO: &[&str] = &[
     "apiGroup",
     "apiVersion",
     "caBundle",
     "clusterIP",
     "clusterIPs",
-    "concurrencyPolicy",
+    "count",
     "divisor",
-    "dnsPolicy",
-    "externalTrafficPolicy",
     "failureThreshold",
+    "handSize",
     "healthCheckNodePort",
     "hostPort",
-    "imagePullPolicy",
     "ipFamilies",
     "listKind",
+    "matchingPrecedence",
     "metrics",
     "nodeName",
     "nodePort",
-    "path",
     "periodSeconds",
-    "persistentVolumeReclaimPolicy",
-    "podManagementPolicy",
     "policyTypes",
-    "protocol",
-    "restartPolicy",
-    "schedulerName",
-    "scheme",
+    "queueLengthLimit",
+    "queues",
     "serviceAccount",
     "serviceAccountName",
-    "sessionAffinity",
     "singular",
     "successThreshold",
     "targetPort",
-    "terminationMessagePath",
-    "terminationMessagePolicy",
     "timeoutSeconds",
-    "type",
     "volumeName",
 ];
 
-/// Blocks that the server stores even when they are empty.
-const KEPT_WHEN_EMPTY: &[&str] = &[
-    "affinity",
-    "capabilities",
-    "dnsConfig",
-    "downwardAPI",
-    "emptyDir",
-    "labelSelector",
-    "lifecycle",
-    "namespaceSelector",
-    "nodeAffinity",
-    "podAffinity",
-    "podAntiAffinity",
-    "projected",
+/// Blocks that the server has whether or not they are written, and the fields around them. Every other block is a
+/// pointer in Go, so that an empty one differs from none: an empty selector selects everything.
+const ALWAYS_PRESENT: &[(&str, &[&str])] = &[
+    ("clientIP", ANYWHERE),
+    ("conditions", &["endpoints"]),
+    ("conversion", ANYWHERE),
+    ("devices", ANYWHERE),
+    ("exempt", ANYWHERE),
+    ("jobTemplate", ANYWHERE),
+    ("metadata", ANYWHERE),
+    ("namespaceSelector", &["matchConstraints", "matchResources", "webhooks"]),
+    ("objectSelector", ANYWHERE),
+    ("persistentVolumeClaimRetentionPolicy", ANYWHERE),
+    ("podSelector", &["spec"]),
+    ("port", &["service"]),
+    ("preference", ANYWHERE),
+    ("queuing", ANYWHERE),
+    ("resources", &["containers", "ephemeralContainers", "initContainers"]),
+    ("rollingUpdate", ANYWHERE),
+    ("scaleDown", ANYWHERE),
+    ("scaleUp", ANYWHERE),
+    ("securityContext", &["spec"]),
+    ("sessionAffinityConfig", ANYWHERE),
+    ("spec", ANYWHERE),
+    ("status", &["", "volumeClaimTemplates"]),
+    ("strategy", ANYWHERE),
+    ("template", ANYWHERE),
+    ("updateStrategy", ANYWHERE),
 ];
+
+const ANYWHERE: &[&str] = &[];
 
 pub(crate) fn is_zero(value: &Json) -> bool {
     *value == "" || *value == false || *value == 0 || value.as_array().is_some_and(Vec::is_empty)
@@ -114,7 +124,12 @@ pub(crate) fn is_filled_when_zero(name: &str, parent: &Json) -> bool {
     FILLED_WHEN_ZERO.contains(&name) || (name == "rules" && parent["aggregationRule"].is_object())
 }
 
-/// A pod always gets a security context, and a container does not.
-pub(crate) fn is_kept_when_empty(parent: &str, name: &str) -> bool {
-    KEPT_WHEN_EMPTY.contains(&name) || (name == "securityContext" && parent != "spec")
+/// Whether the block `name` of the field `parent` is something else when it is empty than when it is unset.
+pub(crate) fn is_kept_when_empty(kind: &str, parent: &str, name: &str) -> bool {
+    let is_always_present =
+        |row: &(&str, &[&str])| row.0 == name && (row.1.is_empty() || row.1.contains(&parent));
+    let is_map = is_user_map(name)
+        || (QUANTITY_MAPS.contains(&name) && (kind, name) != ("RuntimeClass", "overhead"))
+        || (name == "selector" && matches!(kind, "ReplicationController" | "Service") && parent == "spec");
+    !name.is_empty() && !is_map && !ALWAYS_PRESENT.iter().any(is_always_present)
 }

@@ -9,8 +9,8 @@ use super::edit::{Edit, Removal};
 use super::ownership::{Claims, ManagedFields, Owner, Owners, Role};
 use crate::core::body::writable;
 use crate::core::compare::field_names;
-use crate::core::field_set::{FieldSet, display, field_step};
-use crate::core::json::{entries, items, put, quantity};
+use crate::core::field_set::{FieldSet, at_steps, display, field_step};
+use crate::core::json::{entries, items, quantity};
 use crate::core::pairing::pair;
 use crate::core::{GroupKind, quirks};
 
@@ -26,8 +26,23 @@ pub(crate) struct ApplyPatch {
     pub kept: Vec<(String, String)>,
     /// Whether a removed block stays in part, for what others added to it.
     pub spares_parts: bool,
-    /// Lists with duplicate keys, which an apply cannot express: the steps to each, and what it has to be.
-    pub whole_lists: Vec<(Vec<String>, Json)>,
+    /// What an apply cannot express, such as a list with duplicate keys: the steps to each, and what it has to be.
+    /// Null removes it.
+    pub whole_values: Vec<(Vec<String>, Json)>,
+}
+
+impl ApplyPatch {
+    /// Puts them into what the server has made of the body.
+    pub fn write_whole_values(&self, merged: &mut Json) {
+        for (steps, value) in &self.whole_values {
+            let Some((last, parents)) = steps.split_last() else { continue };
+            if !value.is_null() {
+                at_steps(merged, steps).into_iter().for_each(|place| *place = value.clone());
+            } else if let Some(Json::Object(parent)) = at_steps(merged, parents) {
+                parent.remove(last.trim_start_matches("f:"));
+            }
+        }
+    }
 }
 
 pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
@@ -40,14 +55,11 @@ pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
         claims: Claims::default(),
         kept: Vec::new(),
         spares_parts: false,
-        whole_lists: Vec::new(),
+        whole_values: Vec::new(),
     };
     let (mut before, after) = (writable(edit.before), writable(edit.after));
     if before["apiVersion"] != after["apiVersion"] {
-        let annotations = entries(&live["metadata"]["annotations"]);
-        for (key, value) in annotations.filter(|(key, _)| quirks::holds_fields_of_another_version(key)) {
-            put(&mut before, &["metadata", "annotations", key], value.clone());
-        }
+        quirks::convert(&mut before, live);
     }
     let mut body =
         Json::Object(walk.map(Versions { before: &before, after: &after, live }, &managed.owners()));
@@ -63,10 +75,15 @@ pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
             body["metadata"][field] = value.clone();
         }
     }
-    let Walk { claims, kept, spares_parts, whole_lists, .. } = walk;
+    let Walk { claims, kept, spares_parts, mut whole_values, .. } = walk;
+    // An apply would find it again in the other version, under another owner or as a default.
+    let is_removed = |path: &Vec<String>| {
+        claims.from_everyone.iter().any(|claimed| path.starts_with(claimed)) && is_unset(&after, path)
+    };
+    whole_values.extend(quirks::versioned_fields(live).filter(is_removed).map(|path| (path, Json::Null)));
     let managed_fields = managed.after(&claims, edit.writer.manager, &live["apiVersion"]);
     let claims_removals = !claims.from_everyone.is_empty();
-    ApplyPatch { body, managed_fields, claims_removals, kept, spares_parts, whole_lists }
+    ApplyPatch { body, managed_fields, claims_removals, kept, spares_parts, whole_values }
 }
 
 /// One field in its three versions. Null means absent.
@@ -91,7 +108,7 @@ pub(super) struct Walk<'a> {
     claims: Claims,
     kept: Vec<(String, String)>,
     spares_parts: bool,
-    pub whole_lists: Vec<(Vec<String>, Json)>,
+    pub whole_values: Vec<(Vec<String>, Json)>,
 }
 
 impl Walk<'_> {
@@ -145,6 +162,10 @@ impl Walk<'_> {
         if field.is_removed() && !(has_parts && self.removes_by_parts(field, owners)) {
             return self.remove(field, owners);
         }
+        if (has_parts || is_map) && self.is_emptied(field, owners) {
+            self.whole_values.push((self.path.clone(), after.clone()));
+            return Some(live.clone());
+        }
         if let Some(keys) = keys {
             let sent = self.list(field, &keys, owners);
             return (!sent.is_empty() || (before.is_null() && after.is_array())).then(|| sent.into());
@@ -154,6 +175,30 @@ impl Walk<'_> {
             return (!sent.is_empty() || self.needs_empty_map(field, owners)).then(|| sent.into());
         }
         if self.is_changed(field) { Some(after.clone()) } else { self.unchanged(field, owners) }
+    }
+
+    /// Whether the edit takes all the content out of a map or list that has to stay. An apply cannot do that: the
+    /// server makes it null, which a CRD's schema refuses and a built-in kind reads as unset.
+    fn is_emptied(&self, Versions { before, after, live }: Versions<'_>, owners: &Owners<'_>) -> bool {
+        let is_empty = |value: &Json| *value == json!({}) || *value == json!([]);
+        let is_kept = || match self.kind.is_built_in() {
+            true => {
+                let parent = self.names().nth(1).unwrap_or_default();
+                after.is_object() && quirks::is_kept_when_empty(self.kind.1, parent, self.name())
+            }
+            false => self.path.first().is_some_and(|step| step != "f:metadata"),
+        };
+        let is_all_configured = || match owners.iter().all(|owner| owner.role == Role::Us) {
+            true => entries(live).all(|(name, _)| !before[name].is_null()),
+            false => live == before && !owners.include(Role::Protected),
+        };
+        self.removal != Removal::Release
+            && is_empty(after)
+            && !before.is_null()
+            && !is_empty(before)
+            && !is_empty(live)
+            && is_kept()
+            && is_all_configured()
     }
 
     /// Without `{}`, the server would drop the map with our last field, and all in it that has no owner.
@@ -243,6 +288,10 @@ impl Walk<'_> {
         }
         None
     }
+}
+
+fn is_unset(object: &Json, steps: &[String]) -> bool {
+    steps.iter().fold(object, |value, step| &value[step.trim_start_matches("f:")]).is_null()
 }
 
 fn keeps(owner: &Owner<'_>, configured: &Json) -> bool {

@@ -23,12 +23,17 @@ impl Walk<'_> {
         if [before, after, live].into_iter().any(|list| has_duplicate_keys(list, keys)) {
             // An apply that leaves the list out removes nothing from it, unless we own some of it.
             if before != after || owners.include(Role::Us) {
-                self.whole_lists.push((self.path.clone(), merged(list, keys).into()));
+                self.whole_values.push((self.path.clone(), merged(list, keys).into()));
             }
             return Vec::new();
         }
-        let (before_pairs, after_pairs) = (pair(before, live, keys), pair(after, live, keys));
-        let (in_before, in_after) = (reversed(&before_pairs, live.len()), reversed(&after_pairs, live.len()));
+        let (before_pairs, mut after_pairs) = (pair(before, live, keys), pair(after, live, keys));
+        let in_before = reversed(&before_pairs, live.len());
+        // An item that no longer writes one of its keys gets the default, and so may be another item.
+        for (item, pair) in after.iter().zip(&mut after_pairs) {
+            pair.take_if(|index| in_before[*index].is_some_and(|old| loses_a_key(&before[old], item, keys)));
+        }
+        let in_after = reversed(&after_pairs, live.len());
         let versions = |index: usize| Versions {
             before: in_before[index].map_or(&Json::Null, |position| &before[position]),
             after: in_after[index].map_or(&Json::Null, |position| &after[position]),
@@ -76,6 +81,10 @@ impl Walk<'_> {
         let theirs: Vec<_> = items_of_others(list, &keys).collect();
         (!theirs.is_empty()).then(|| items(list.after).iter().chain(theirs).cloned().collect())
     }
+}
+
+fn loses_a_key(before: &Json, after: &Json, keys: &BTreeSet<String>) -> bool {
+    key_of(before, keys).iter().zip(key_of(after, keys)).any(|(old, new)| old.is_some() && new.is_none())
 }
 
 fn has_duplicate_keys(list: &[Json], keys: &BTreeSet<String>) -> bool {

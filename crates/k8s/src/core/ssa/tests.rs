@@ -202,7 +202,7 @@ fn an_edited_list_with_duplicate_keys_is_written_whole_in_the_configured_order()
     let owned = json!({"f:env": {r#"k:{"name":"a"}"#: {}}});
     let list = |text| json!({"env": env(text)});
     let patch = change(list("a1 b1 a2 x1"), &[("old", owned)], list("a1 b1 a2"), list("c1 b2 a2"));
-    assert_eq!(patch.whole_lists, [(vec!["f:spec".into(), "f:env".into()], env("c1 b2 a2 x1"))]);
+    assert_eq!(patch.whole_values, [(vec!["f:spec".into(), "f:env".into()], env("c1 b2 a2 x1"))]);
 }
 
 #[test]
@@ -223,4 +223,45 @@ fn a_default_that_followed_the_old_value_is_left_for_the_server_to_choose_again(
     let claims =
         |image| change(live.clone(), &[("us", owned.clone())], pod("app:1"), pod(image)).claims_removals;
     assert_eq!([claims("app:2"), claims("app:latest")], [false, true]);
+}
+
+#[test]
+fn a_block_that_loses_its_last_field_is_written_whole_unless_others_have_fields_in_it() {
+    let ours = ("us", json!({"f:dnsConfig": {"f:searches": {}}}));
+    let [before, after] = [json!({"dnsConfig": {"searches": ["a"]}}), json!({"dnsConfig": {}})];
+    let patch = change(before.clone(), std::slice::from_ref(&ours), before.clone(), after.clone());
+    assert_eq!(patch.whole_values, [(vec!["f:spec".to_owned(), "f:dnsConfig".to_owned()], json!({}))]);
+
+    let live = json!({"dnsConfig": {"searches": ["a"], "options": [{}]}});
+    let patch = change(live, &[ours, ("operator", json!({"f:dnsConfig": {"f:options": {}}}))], before, after);
+    assert!(patch.whole_values.is_empty());
+}
+
+#[test]
+fn an_item_that_no_longer_writes_a_key_is_sent_without_it() {
+    let listeners = |item: Json| json!({"listeners": [item]});
+    let before = listeners(json!({"port": 1, "scheme": "b"}));
+    let owned =
+        json!({"f:listeners": {r#"k:{"port":1,"scheme":"b"}"#: {".": {}, "f:port": {}, "f:scheme": {}}}});
+    let patch = change(before.clone(), &[("us", owned)], before, listeners(json!({"port": 1})));
+    assert_eq!(patch.body["spec"], listeners(json!({"port": 1})));
+}
+
+#[test]
+fn an_autoscalers_old_target_goes_when_it_moves_to_another_version() {
+    let entry = json!({"manager": "us", "operation": "Apply", "fieldsV1": {"f:spec": {"f:targetCPUUtilizationPercentage": {}}}});
+    let live = json!({"apiVersion": "autoscaling/v2", "metadata": {"managedFields": [entry]}, "spec": {"metrics": [{}]}});
+    let before = json!({"apiVersion": "autoscaling/v1", "spec": {"targetCPUUtilizationPercentage": 1}});
+    let after = json!({"apiVersion": "autoscaling/v2", "spec": {}});
+    let writer = Writer { manager: "us", predecessors: &[], conflicts: Conflicts::Refuse };
+    let patch = build_apply(&live, &Edit::new(&before, &after, writer));
+    assert_eq!(patch.whole_values, [(vec!["f:spec".to_owned(), "f:metrics".to_owned()], Json::Null)]);
+}
+
+#[test]
+fn a_toleration_whose_empty_value_the_server_left_out_is_still_ours() {
+    let tolerations = |item: Json| json!({"tolerations": [item]});
+    let (before, after) = (tolerations(json!({"key": "a", "value": ""})), tolerations(json!({"key": "b"})));
+    let owners = [("us", json!({"f:tolerations": {}}))];
+    assert_eq!(change(tolerations(json!({"key": "a"})), &owners, before, after.clone()).body["spec"], after);
 }

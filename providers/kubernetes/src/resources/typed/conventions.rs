@@ -21,6 +21,8 @@ const INJECTED_INTO_PODS: [(&str, &str); 4] = [
     ("volume_mount", "/var/run/secrets/kubernetes.io/serviceaccount"),
 ];
 
+const CPU_TARGET: &str = "target_cpu_utilization_percentage";
+
 /// The conventions for one kind, under one provider block.
 pub(super) struct KubernetesConventions<'a> {
     row: &'a Row,
@@ -84,8 +86,12 @@ impl Conventions for KubernetesConventions<'_> {
         formats::check(rule, value)
     }
 
-    /// A Pod's containers keep their pull policy, since it cannot be changed there.
     fn is_chosen_again(&self, field: &Field, prior: &Value, config: &Value) -> bool {
+        // An autoscaler's default metric would hold it in autoscaling/v2, which has no CPU target.
+        if matches!(field.name.as_str(), "behavior" | "metric") {
+            return !config[CPU_TARGET].is_null() && config[CPU_TARGET] != prior[CPU_TARGET];
+        }
+        // A Pod's containers keep their pull policy, since it cannot be changed there.
         let default = |container: &Value| container["image"].as_str().map(quirks::pull_policy);
         field.name == "image_pull_policy"
             && self.row.group_kind() != GroupKind::POD

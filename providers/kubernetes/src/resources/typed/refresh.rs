@@ -74,7 +74,8 @@ struct Refresh<'a> {
 impl Refresh<'_> {
     fn review(&self, earlier: Option<&Observed>, policy: &Policy) -> Review {
         let Self { typed, mapping, schema, prior, record, live } = self;
-        let encoded = default_labels::added_to(mapping.encode(prior, record, &Json::Null), prior);
+        // A default of ours that someone changes is an addition, like a default of the server's.
+        let encoded = default_labels::added_to(mapping.encode_written(prior, record), prior);
         let subject = Subject {
             configured: if record.is_importing() { live } else { &encoded },
             is_copy: !record.is_written(),
