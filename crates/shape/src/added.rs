@@ -9,11 +9,16 @@ use crate::{Field, JsonStep};
 pub struct Added {
     is_whole: bool,
     parts: BTreeMap<String, Added>,
+    /// For a whole place, those within it that were added before it.
+    earlier: Option<Box<Added>>,
 }
 
 impl Added {
     /// No place.
-    pub const NONE: &Self = &Self { is_whole: false, parts: BTreeMap::new() };
+    pub const NONE: &Self = &Self { is_whole: false, parts: BTreeMap::new(), earlier: None };
+
+    /// Stands for each part of a whole place.
+    const WHOLE: &Self = &Self { is_whole: true, parts: BTreeMap::new(), earlier: None };
 
     /// Adds a place, with all that is in it.
     pub fn insert(&mut self, steps: &[JsonStep]) {
@@ -21,7 +26,16 @@ impl Added {
             JsonStep::Key(key) => key.clone(),
             JsonStep::Index(index) => index.to_string(),
         };
-        steps.iter().fold(self, |added, step| added.parts.entry(name(step)).or_default()).is_whole = true;
+        let place = steps.iter().fold(self, |added, step| added.parts.entry(name(step)).or_default());
+        if !place.is_whole {
+            *place =
+                Self { is_whole: true, parts: BTreeMap::new(), earlier: Some(std::mem::take(place).into()) };
+        }
+    }
+
+    /// Only the places within this one that were added by themselves.
+    pub(crate) fn without_whole(&self) -> &Self {
+        if self.is_whole { self.earlier.as_deref().unwrap_or(Self::NONE) } else { self }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -33,7 +47,7 @@ impl Added {
     }
 
     pub(crate) fn key(&self, key: &str) -> &Self {
-        if self.is_whole { self } else { self.parts.get(key).unwrap_or(Self::NONE) }
+        if self.is_whole { Self::WHOLE } else { self.parts.get(key).unwrap_or(Self::NONE) }
     }
 
     /// The part in a field of this object.

@@ -392,7 +392,7 @@ impl<'a> Reader<'a> {
             let guide = pairs.holder(other).map(|index| (&held[index], old.item(field, index)));
             let added = list.item(field, other);
             // A configured item whose key was altered is listed as added, in case it finds no partner here.
-            self.added = if added.is_whole() && guide.is_some() { Added::NONE } else { added };
+            self.added = if guide.is_some() { added.without_whole() } else { added };
             if guide.is_some() || field.is_owned_whole() || added.is_whole() {
                 items.push(self.object(shape, guide, live));
             }

@@ -274,3 +274,17 @@ fn an_empty_string_leaves_a_field_to_the_servers_default() {
     let live = json!({"links": true, "rules": [{"verb": "get"}]});
     assert!(!Life::created(config.clone(), live.clone()).refreshed(live).changes(config));
 }
+
+#[test]
+fn an_addition_inside_an_item_whose_key_was_altered_is_taken() {
+    let config = json!({"container": [{"name": "app"}]});
+    let life = Life::created(config, json!({"links": true, "containers": [{"name": "app"}]}));
+    let mut added = crate::Added::default();
+    for path in ["containers[0].root", "containers[0]"] {
+        added.insert(&parse_json_path(path));
+    }
+    let live = json!({"links": true, "containers": [{"name": "app", "root": true, "cpu": "1"}]});
+    let container =
+        &life.mapping().refresh_taking(&life.state, &life.record, &live, &added).0["container"][0];
+    assert!(container["root"].as_bool() == Some(true) && container["cpu"].is_null());
+}

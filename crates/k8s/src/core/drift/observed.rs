@@ -69,7 +69,8 @@ impl Observed {
         let mut observed = earlier.cloned().unwrap_or_default();
         observed.note_write(live, &writer);
         let is_ours = |entry: &Json| entry["manager"] == writer.manager || managers::is_of_subresource(entry);
-        if managers::entries(live).iter().all(is_ours) && !observed.is_update_in_doubt {
+        let entries = managers::entries(live);
+        if !entries.is_empty() && entries.iter().all(is_ours) && !observed.is_update_in_doubt {
             let observed = Self { tolerated: FieldSet::default(), added: FieldSet::default(), ..observed };
             return Review { observed, ..Review::default() };
         }

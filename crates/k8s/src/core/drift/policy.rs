@@ -83,6 +83,10 @@ impl Policy {
                 }
             }
         }
+        // An object that is only a name has no managers, and the server then records none for later updates.
+        for path in meaningful_when_empty(configured, live).filter(|_| managers::entries(live).is_empty()) {
+            counted.insert(&path.iter().map(|step| (*step).to_owned()).collect::<Vec<_>>());
+        }
         counted.difference(&exempt)
     }
 }

@@ -246,3 +246,9 @@ fn what_was_added_to_an_autoscaler_in_version_2_is_drift_in_version_1() {
     let owners = [("kubectl", json!({"f:behavior": {}}))];
     assert_eq!(added_by_hand("autoscaling/v1", "HorizontalPodAutoscaler", live, &owners).found.len(), 1);
 }
+
+#[test]
+fn a_rule_in_a_role_that_was_only_a_name_is_drift_though_it_has_no_manager() {
+    let live = json!({"rules": [{"verbs": ["*"]}]});
+    assert_eq!(added_by_hand("rbac.authorization.k8s.io/v1", "Role", live, &[]).found.len(), 1);
+}

@@ -61,7 +61,9 @@ impl Subject<'_> {
             }
             _ => {}
         }
-        self.instance.apply(planned).await?;
+        if let Err(error) = self.instance.apply(planned).await {
+            return self.excuse(Check::Update, [from, to], &changes, &error).map(|()| Action::Nothing);
+        }
         let edited = self.content(&self.live(to.object).await?, to.object);
         self.compare(Check::Edit, [from, to], differences(&to.fresh, &edited))?;
         self.expect_empty_plan(to, from).await?;

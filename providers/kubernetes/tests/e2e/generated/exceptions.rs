@@ -3,7 +3,9 @@
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 
-use self::Check::{Create, Edit, HiddenDrift, MissedReplacement, NeedlessReplacement, NextPlan, Repair};
+use self::Check::{
+    Create, Edit, HiddenDrift, MissedReplacement, NeedlessReplacement, NextPlan, Repair, Update,
+};
 use super::objects::Difference;
 
 /// A way to fail.
@@ -11,6 +13,8 @@ use super::objects::Difference;
 pub enum Check {
     /// A valid object cannot be made.
     Create,
+    /// An edit cannot be applied.
+    Update,
     /// An edited object differs from a new one.
     Edit,
     /// The plan replaces, though the server takes the update.
@@ -121,6 +125,41 @@ const EXCEPTIONS: &[Exception] = &[
         "A default that hashicorp/kubernetes sends unasked is not configured, so its removal is not drift.",
     ),
     (
+        &[HiddenDrift],
+        |it| {
+            it.is_at("/(apiGroup|apiVersion|caBundle|nodeName|serviceAccount(Name)?)")
+                && it.manifests[0].pointer(&it.differences[0].path).is_some_and(|value| value == "")
+        },
+        "An empty string in a field of this name asks the cluster to choose.",
+    ),
+    (
+        &[HiddenDrift],
+        |it| {
+            it.is(&["ServiceAccount"]) && it.manifests[0].as_object().is_some_and(|fields| fields.len() == 3)
+        },
+        "The server records no managers for an object that was only a name, so nobody knows who added a field.",
+    ),
+    (
+        &[Edit],
+        |it| {
+            it.is_typed
+                && it.is(&["CronJob"])
+                && it.is_at("/jobTemplate/spec/(completionMode|suspend)")
+                && it.differences[0].from.is_null()
+        },
+        "A value that was written out and equals a Job's default stays in a CronJob's template. It changes nothing.",
+    ),
+    (
+        &[NextPlan],
+        |it| it.is_typed && it.is_at("^/role_ref/0/api_group"),
+        "This argument is required, so an empty one is compared as it is written.",
+    ),
+    (
+        &[Update],
+        |it| it.detail.contains("clusterrole-aggregation-controller"),
+        "A manifest takes the rules of a role that was aggregated only with force_conflicts, as the error says.",
+    ),
+    (
         &[Create],
         |it| it.is_typed && it.is(&["ReplicationController"]) && it.detail.contains("GracePeriodSeconds (0)"),
         "hashicorp/kubernetes sends a grace period of 0 unasked, which leaves a hook no time to sleep.",
@@ -136,8 +175,11 @@ const EXCEPTIONS: &[Exception] = &[
     ),
     (
         &[HiddenDrift, Repair],
-        // A removal leaves no trace of who made it, and for a Pod only a person's change gets a warning.
-        |it| it.detail.contains(WITHHELD) || (it.is(&["Pod"]) && it.is_at("^/spec/schedulingGates.*")),
+        // A removal leaves no trace of who made it, and for a run only a person's change gets a warning.
+        |it| {
+            let is_fixed = it.is_at("^/spec/(schedulingGates|template).*") && it.is(&["Job", "Pod"]);
+            it.detail.contains(WITHHELD) || is_fixed
+        },
         "Drift alone never replaces what holds data, and never runs a Job or a Pod again. The plan warns instead.",
     ),
     (
