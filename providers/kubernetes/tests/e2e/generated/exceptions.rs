@@ -155,6 +155,19 @@ const EXCEPTIONS: &[Exception] = &[
         "This argument is required, so an empty one is compared as it is written.",
     ),
     (
+        &[Edit, Repair],
+        |it| {
+            it.manifests[0]["apiVersion"] != it.manifests[1]["apiVersion"]
+                && it.is_at("/autoscaling.alpha.kubernetes.io/(behavior|metrics)")
+        },
+        "A known fault: in some edits, an autoscaler in autoscaling/v1 keeps what autoscaling/v2 gave it.",
+    ),
+    (
+        &[Update],
+        |it| it.is_at("^/apiVersion") && it.detail.contains("must be positive"),
+        "An apply passes through autoscaling/v1, where the server gives an object metric a value of 0 and refuses it.",
+    ),
+    (
         &[Update],
         |it| it.detail.contains("clusterrole-aggregation-controller"),
         "A manifest takes the rules of a role that was aggregated only with force_conflicts, as the error says.",

@@ -64,6 +64,8 @@ impl Mutator<'_> {
         let new = match mutation {
             Mutation::Remove => return,
             Mutation::Zero => zero(&field),
+            // The seed or an example knows better what is valid here.
+            Mutation::Set if field.item().is_struct() && !old.is_null() && self.rng.bool() => old,
             Mutation::Reverse if old.is_array() => items(&old).iter().rev().cloned().collect(),
             Mutation::Prepend if old.is_array() => {
                 [self.item(node, name)].into_iter().chain(items(&old).iter().cloned()).collect()
@@ -86,7 +88,9 @@ impl Mutator<'_> {
             is_new || most > depth(value, path) || (most == depth(value, path) && self.rng.u8(..4) == 0);
         let Some(example) = self.rng.choice(fitting).filter(|_| is_due) else { return };
         let fields = value.as_object_mut().unwrap();
-        let is_required = |name: &str| name == "metadata" || node.required().any(|required| required == name);
+        let is_required = |name: &str| {
+            matches!(name, "metadata" | "ports") || node.required().any(|required| required == name)
+        };
         fields.retain(|name, _| is_required(name) || examples.iter().all(|other| other[name].is_null()));
         for (name, field) in entries(example) {
             // An object keeps its own name.

@@ -147,6 +147,7 @@ examples:
     - {completionMode: Indexed, completions: 2, backoffLimitPerIndex: 1, maxFailedIndexes: 1}
     - {completionMode: Indexed, completions: 2, successPolicy: {}}
     - {manualSelector: true, selector: *selector, template: {metadata: {labels: *app}, spec: {containers: *containers, restartPolicy: Never}}}
+  LabelSelector: [{}, *selector, {matchExpressions: [{key: app, operator: Exists}]}]
   LabelSelectorRequirement: &requirements [{operator: In, values: [a]}, {operator: Exists}]
   LifecycleHandler: [{exec: {command: [a]}}, {httpGet: {}}, {sleep: {}}, {tcpSocket: {}}]
   LimitResponse: [{type: Reject}, {type: Queue, queuing: {handSize: 1}}]
@@ -163,6 +164,7 @@ examples:
   NodeSelectorRequirement: *requirements
   NodeSelectorTerm: [{matchExpressions: [{operator: Exists}]}, {matchFields: [{key: metadata.name, operator: In, values: [a]}]}]
   ObjectReference: [{name: a}]
+  ParamKind: [{apiVersion: a.test/v1, kind: Thing}]
   ParamRef: [{name: a, parameterNotFoundAction: Allow}, {selector: {}, parameterNotFoundAction: Allow}]
   PersistentVolumeClaimSpec: [*claim]
   PersistentVolumeSpec:
@@ -185,6 +187,7 @@ examples:
   PolicyRulesWithSubjects: [{resourceRules: [{clusterScope: true, namespaces: [a]}]}, {nonResourceRules: [{}]}]
   Probe: [{exec: {command: [a]}}, {grpc: {}}, {httpGet: {}}, {tcpSocket: {}}]
   ResourcePolicyRule: [{clusterScope: true, namespaces: [a]}]
+  RollingUpdateDaemonSet: [{maxUnavailable: 1}, {maxSurge: 1, maxUnavailable: 0}]
   RuleWithOperations: [*rule]
   ScopedResourceSelectorRequirement: [{scopeName: PriorityClass, operator: In, values: [a]}, {scopeName: Terminating, operator: Exists}]
   SeccompProfile: *profiles
@@ -311,6 +314,7 @@ values:
   CertificateSigningRequestSpec.request: [REQUEST_A, REQUEST_B]
   Container.name: [c, d]
   Container.restartPolicy: [Always]
+  ContainerResourceMetricSource.name: [cpu, memory]
   ContainerResizePolicy.resourceName: [cpu, memory]
   ContainerResizePolicy.restartPolicy: [NotRequired, RestartContainer]
   CrossVersionObjectReference.apiVersion: [apps/v1, a.test/v1]
@@ -349,6 +353,7 @@ values:
   Secret.data: [{a: Yg==}, {a: YQ==, b: Yg==}]
   Secret.type: [Opaque, a.test/a]
   ServiceReference.path: *absolute
+  Subject.apiGroup: [rbac.authorization.k8s.io]
   Subject.kind: [Group, User]
   TypedLocalObjectReference.kind: &sources [PersistentVolumeClaim, Thing]
   TypedObjectReference.kind: *sources
