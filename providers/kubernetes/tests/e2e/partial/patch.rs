@@ -63,9 +63,8 @@ fn holds_its_fields_and_gives_them_up() {
         assert!(pod()["hostname"].is_null());
         assert_eq!(namespace.get("secret/app")["data"]["ours"], "c2Vjb25k");
 
-        // The patch overwrote the image that someone had set by hand, so that one comes back.
+        // The image from before the patch comes back, not the drift that it repaired.
         workspace.destroy();
-        expected[2]["spec"]["template"]["spec"]["containers"][1]["image"] = json!("drifted:1");
         expected[2]["spec"]["template"]["spec"]["nodeSelector"] = json!({"theirs": "1"});
         let left = objects(&namespace);
         assert!(!left[2]["managers"].to_string().contains("windlass"), "{}", left[2]["managers"]);

@@ -9,6 +9,7 @@ use crate::support::scenario;
 #[test]
 fn duplicate_keys_keep_their_order_and_a_default_follows_the_image() {
     let (mut workspace, namespace) = scenario(Cli::Terraform, DEPLOYMENTS);
+    workspace.expect_warning("hides previous definition");
     let container =
         |field: &str| both(&namespace, "deployment", &format!("/spec/template/spec/containers/0/{field}"));
     for env in ["A1 B1", "A1 B1 A2", "C1 A1 B2 A2", "C1 B2 A2"] {

@@ -110,7 +110,7 @@ fn a_gke_kind_works_once_its_definition_is_there() {
     workspace.apply();
     assert_eq!(namespace.get("frontendconfigs/web")["spec"], json!({"redirectToHttps": {"enabled": false}}));
     workspace.assert_empty_plan();
-    workspace.destroy();
+    workspace.expect_warning("deletes its objects").destroy();
 }
 
 #[test]
