@@ -78,7 +78,9 @@ pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
     let Walk { claims, kept, spares_parts, mut whole_values, .. } = walk;
     // An apply would find it again in the other version, under another owner or as a default.
     let is_removed = |path: &Vec<String>| {
-        claims.from_everyone.iter().any(|claimed| path.starts_with(claimed)) && is_unset(&after, path)
+        let is_claimed = claims.from_everyone.iter().any(|claimed| path.starts_with(claimed));
+        let was_converted = before["apiVersion"] != after["apiVersion"] && !is_unset(&before, path);
+        (is_claimed || was_converted) && is_unset(&after, path)
     };
     whole_values.extend(quirks::versioned_fields(live).filter(is_removed).map(|path| (path, Json::Null)));
     let managed_fields = managed.after(&claims, edit.writer.manager, &live["apiVersion"]);

@@ -155,14 +155,6 @@ const EXCEPTIONS: &[Exception] = &[
         "This argument is required, so an empty one is compared as it is written.",
     ),
     (
-        &[Edit, Repair],
-        |it| {
-            it.manifests[0]["apiVersion"] != it.manifests[1]["apiVersion"]
-                && it.is_at("/autoscaling.alpha.kubernetes.io/(behavior|metrics)")
-        },
-        "A known fault: in some edits, an autoscaler in autoscaling/v1 keeps what autoscaling/v2 gave it.",
-    ),
-    (
         &[Update],
         |it| it.is_at("^/apiVersion") && it.detail.contains("must be positive"),
         "An apply passes through autoscaling/v1, where the server gives an object metric a value of 0 and refuses it.",
