@@ -5,6 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::process::unwrap_lines;
 
+/// How the titles begin of the warnings that the CLIs give about their own flags and features.
+const OF_THE_CLI: [&str; 5] = [
+    "Applied changes may be incomplete",
+    "Config generation is experimental",
+    "Deprecated flag",
+    "Resource targeting is in effect",
+    "list block(s)",
+];
+
 /// The warnings that a workspace's runs have printed, and the words that its test has looked for.
 #[derive(Clone, Debug, Default)]
 pub struct Warnings(Arc<Mutex<Ledger>>);
@@ -18,7 +27,11 @@ struct Ledger {
 impl Warnings {
     /// Takes note of each warning in a CLI's standard output.
     pub(crate) fn record(&self, stdout: &str) {
-        self.ledger().printed.extend(format!("\n{stdout}").split("\nWarning: ").skip(1).map(Into::into));
+        let is_the_providers = |warning: &&str| !OF_THE_CLI.iter().any(|title| warning.starts_with(title));
+        let text = format!("\n{stdout}");
+        self.ledger()
+            .printed
+            .extend(text.split("\nWarning: ").skip(1).filter(is_the_providers).map(Into::into));
     }
 
     pub(crate) fn expect(&self, words: &str) {

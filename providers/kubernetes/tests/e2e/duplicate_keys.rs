@@ -56,6 +56,7 @@ const CONFIGURATION: &str = r#"
 fn they_are_created_edited_removed_and_added() {
     on_both_clis(|cli| {
         let (workspace, namespace) = scenario(cli, CONFIGURATION);
+        workspace.expect_warning("Warning from Kubernetes");
         for (from, to, values) in [
             ("web:1", "web:1", json!(["usual", "1", "special"])),
             ("web:1", "web:2", json!(["usual", "1", "special"])),

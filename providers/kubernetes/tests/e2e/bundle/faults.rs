@@ -56,6 +56,7 @@ fn an_interruption_taints_nothing_and_no_job_runs_twice() {
         job("seed", "true").replace("name: main,", "name: main, envFrom: [{configMapRef: {name: gate}}],");
     let (mut workspace, namespace) =
         bundle(Cli::Terraform, "", &[gated, in_second_wave(&config_map("late", "grey"))]);
+    workspace.expect_warning("first apply did not finish");
     let gateway = Gateway::start(once(Request::is_write, Fault::LoseReply));
     route_through(&mut workspace, &gateway);
     let mut running = workspace.spawn(&["apply", "-auto-approve"]);
@@ -76,6 +77,7 @@ fn an_interruption_taints_nothing_and_no_job_runs_twice() {
 #[test]
 fn writes_in_doubt_leave_no_orphan() {
     let (mut workspace, namespace) = bundle(Cli::OpenTofu, "", &[config_map("look", "teal")]);
+    workspace.expect_warning("exist already");
     let gateway = Gateway::start(|_| Fault::None);
     route_through(&mut workspace, &gateway);
     workspace.apply();

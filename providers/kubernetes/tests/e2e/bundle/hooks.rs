@@ -66,6 +66,7 @@ fn a_wave_waits_for_the_conditions_of_the_one_before_and_each_failure_is_reporte
     let late = annotated(&config_map("late", "grey"), "argocd.argoproj.io/sync-wave: '1'");
     let (workspace, namespace) =
         bundle(Cli::OpenTofu, "", &[late, lamp("desk"), lamp("hall"), lamp_definition()]);
+    workspace.expect_warning("deletes their objects").expect_warning("first apply did not finish");
     let object = |name: &str| format!("lamps.{}.test/{name}", namespace.name());
     let set_condition = |name: &str, kind: &str| {
         let status = json!({"status": {"conditions": [{"type": kind, "status": "True", "reason": format!("{name}-bulb")}]}});

@@ -50,6 +50,7 @@ fn an_object_moves_between_bundles_only_when_its_own_gives_it_up() {
     let (look, stay, other) =
         (config_map("look", "teal"), config_map("stay", "grey"), config_map("other", "grey"));
     let (workspace, namespace) = bundle(Cli::OpenTofu, "", &[look.clone(), stay.clone()]);
+    workspace.expect_warning("exist already");
     workspace.write(
         "mall.tf",
         configuration("adopt = true\ntimeouts { update = \"4s\" }").replace("shop", "mall"),

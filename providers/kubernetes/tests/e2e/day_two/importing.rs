@@ -131,6 +131,7 @@ fn the_subcommand_imports_a_namespace_for_opentofu() {
 fn terraform_query_imports_a_namespace_as_manifests() {
     let (Some(_), true) = (Cluster::with_pods(), has_terraform(15)) else { return };
     let (workspace, namespace) = populated(Cli::Terraform);
+    workspace.expect_warning("will be replaced").expect_warning("has fields that its manifest lacks");
     let list = |(api_version, kind)| {
         format!(
             r#"list "kubernetes_manifest" "{kind}" {{

@@ -31,7 +31,7 @@ fn restored(cli: Cli, sample: &str) -> (Workspace, Namespace) {
     if sample == "typed" {
         // A CRD is in the same group, and the server would make this APIService for it.
         let first = ["apply", "-auto-approve", "-target=kubernetes_api_service_v1.plain"];
-        workspace.expect_warning("-target").run(&first).assert_success();
+        workspace.run(&first).assert_success();
     }
     workspace.apply();
 

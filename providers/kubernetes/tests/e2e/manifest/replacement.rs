@@ -68,6 +68,7 @@ subjects: [{kind: User, name: MUTABLE}]
 fn immutable_fields_replace_and_the_rest_update() {
     let (workspace, namespace) =
         stack(Cli::Terraform, &OBJECTS.replace("MUTABLE", "mutable-1").replace("FIXED", "fixed-1"));
+    workspace.expect_warning("It is deleted and made again");
     testbed::eventually("the default account exists", || namespace.exists("serviceaccount/default"));
     workspace.apply().assert_lacks("differs from its manifest");
 

@@ -119,6 +119,7 @@ fn a_release_applies_in_one_run_and_upgrades_with_its_definition() {
     }
     on_both_clis(|cli| {
         let (mut workspace, namespace) = scenario(cli, TWO_STAGES);
+        workspace.expect_warning("deletes its objects").expect_warning("will be replaced");
         let context_in = |name: &str| {
             let path = Cluster::shared().kubeconfig();
             let mut config = kubeyaml::read_bytes(&std::fs::read(path).unwrap()).unwrap().remove(0).value;

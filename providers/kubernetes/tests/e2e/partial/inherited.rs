@@ -76,6 +76,7 @@ fn drift_is_repaired_only_with_force_and_one_manager_can_be_shared() {
     name = "EMPTY""#;
     let (workspace, namespace) =
         scenario(Cli::Terraform, &CONFIGURATION.replace("env {\n    name = \"EMPTY\"", downward));
+    workspace.expect_warning("has been deleted");
     make_objects(&namespace);
     workspace.apply();
     let generation = namespace.get("deployment/app")["metadata"]["generation"].take();

@@ -117,6 +117,7 @@ fn what_cannot_change_is_replaced_and_lost_data_is_announced() {
         }"#;
     let (claim, frozen) = ("kubernetes_persistent_volume_claim_v1.disk", "kubernetes_config_map_v1.frozen");
     let (workspace, namespace) = scenario(Cli::Terraform, configuration);
+    workspace.expect_warning("would refuse PersistentVolumeClaim");
     workspace.apply();
     workspace.edit("main.tf", "2Gi", "3Gi");
     workspace.plan().assert_changes(&[(claim, "update")]);

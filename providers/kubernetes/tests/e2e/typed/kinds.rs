@@ -18,6 +18,7 @@ fn every_served_kind_is_created_updated_imported_and_destroyed() {
         return;
     }
     let (mut workspace, namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, RICH, NEW]);
+    workspace.expect_warning("has not finished");
     workspace.env("TF_LOG_CORE", "WARN").env("TF_LOG_PATH", "core.log");
     workspace.apply();
     workspace.assert_empty_plan();

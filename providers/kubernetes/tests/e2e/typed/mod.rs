@@ -18,6 +18,11 @@ const NEW: &str = include_str!("configurations/new.tf");
 /// A workspace for the configurations above. Setting `var.labels` edits every object in them.
 fn catalogue(cli: Cli, provider: &Provider, configurations: &[&str]) -> (Workspace, Namespace) {
     let (workspace, namespace) = scenario_with(cli, provider, &configurations.concat());
+    // The catalogue has deprecated types and fields, and a CRD.
+    workspace
+        .expect_warning("Deprecated")
+        .expect_warning("Warning from Kubernetes")
+        .expect_warning("deletes its objects");
     workspace.write("labels.tf", r#"variable "labels" { default = { spare = "yes" } }"#);
     let mut subject = rcgen::CertificateParams::default();
     subject.distinguished_name.push(rcgen::DnType::CommonName, "reader");

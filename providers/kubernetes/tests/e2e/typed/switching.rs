@@ -142,6 +142,7 @@ fn state_from_version_2_opens_without_a_cluster() {
 #[test]
 fn every_inherited_data_source_reads_the_same() {
     let (mut workspace, _namespace) = catalogue(Cli::Terraform, &provider(), &[MINIMAL, DATA_SOURCES]);
+    workspace.expect_warning("does not exist");
     let read = |workspace: &Workspace| {
         workspace.run(&["apply", "-refresh-only", "-auto-approve"]).assert_success();
         let mut found = workspace.output("found");

@@ -147,6 +147,7 @@ fn what_cannot_heal_fails_at_once_and_says_why() {
 fn what_may_heal_is_waited_for_and_then_explained() {
     let Some(_) = Cluster::with_pods() else { return };
     let (mut workspace, namespace) = scenario(Cli::OpenTofu, CONFIGURATION);
+    workspace.expect_warning("Warning from Kubernetes");
     let scope = json!({"matchExpressions": [{"scopeName": "Terminating", "operator": "Exists"}]});
     namespace.apply(object(
         "v1",
