@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
+use crate::core::compare::may_be_stored_as;
 use crate::core::field_set::{FieldSet, field_step, item_step};
 use crate::core::json::{at, entries, items, put};
 use crate::core::managers;
@@ -82,7 +83,7 @@ pub(crate) struct Patched<'a> {
 pub(crate) fn displaced_by(fields: &Json, old: Patched<'_>, live: &Json) -> Json {
     let pick = |[new, old, displaced, live]: [&Json; 4], _: &FieldSet| {
         // Someone may have overwritten our value since, and then theirs is the one to go back to.
-        let is_new = old.is_null() || (old != live && new != live);
+        let is_new = old.is_null() || !may_be_stored_as(old, live);
         Some(if is_new && new != live { live } else { displaced }.clone()).filter(|value| !value.is_null())
     };
     leaves([fields, old.fields, old.displaced, live], &FieldSet::of_all(live), &pick).unwrap_or_default()
@@ -160,6 +161,18 @@ mod tests {
         let selected = select(&fields, ["spec.containers[3].image"]);
         assert_eq!(selected, Some(json!({"spec": {"containers": [{"name": "a", "image": "x"}]}})));
         assert_eq!(select(&fields, ["spec.selector"]), None);
+    }
+
+    #[test]
+    fn our_own_value_is_not_displaced_when_the_server_has_respelt_it() {
+        let fields = json!({"cpu": "0.5", "ports": [{"port": 80}]});
+        let owned = json!([{"manager": "us", "fieldsV1": {"f:cpu": {}, "f:ports": {}}}]);
+        let ports = json!([{"port": 80, "protocol": "TCP"}]);
+        let live = json!({"metadata": {"managedFields": owned}, "cpu": "500m", "ports": ports});
+        assert_eq!(
+            displaced_by(&fields, Patched { fields: &fields, displaced: &Json::Null }, &live),
+            Json::Null
+        );
     }
 
     #[test]
