@@ -31,8 +31,10 @@ pub(crate) async fn send(request: RequestBuilder, secrets: &[&str]) -> Result<St
     let request = request
         .map_err(|error| Problem::Malformed(format!("a URL or header is invalid: {}", root_cause(&error))))?;
     let host = request.url().origin().ascii_serialization();
-    let unreachable =
-        |error: reqwest::Error| Problem::Unreachable { host: host.clone(), cause: root_cause(&error) };
+    let unreachable = |error: reqwest::Error| match net::tls_error(&error) {
+        Some(cause) => Problem::Tls(format!("{host}: {cause}")),
+        None => Problem::Unreachable { host: host.clone(), cause: root_cause(&error) },
+    };
     let response = client.execute(request).await.map_err(unreachable)?;
     let status = response.status();
     let body =
@@ -44,7 +46,7 @@ pub(crate) async fn send(request: RequestBuilder, secrets: &[&str]) -> Result<St
         return Ok(body);
     }
     let message = explanation(&body).unwrap_or_else(|| status.canonical_reason().unwrap_or_default().into());
-    let message = Redactor::from_iter(secrets).redact(&message);
+    let message = net::excerpt(&Redactor::from_iter(secrets).redact(&message));
     Err(Problem::Refused { host, status: status.as_u16(), message, advice: "" })
 }
 

@@ -27,6 +27,5 @@ mod tokens;
 pub use environment::{Environment, Service};
 pub use error::{Error, Problem};
 pub use http::http_client;
-pub use net::root_cause;
 pub use search::Settings;
 pub use tokens::{Token, Tokens};

@@ -1,10 +1,10 @@
-//! Builds a JSON value from a parser's nodes, within limits.
+//! Builds a document from a parser's nodes, within limits.
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use compact_str::CompactString;
 
-use crate::{MAX_BYTES, MAX_COPIED_VALUES, MAX_DEPTH, Problem, scalar};
+use crate::{MAX_BYTES, MAX_COPIED_VALUES, MAX_DEPTH, Node, Problem, scalar};
 
 /// The number that a parser gives to an `&anchor`.
 pub(crate) type Anchor = usize;
@@ -34,14 +34,19 @@ struct Size {
 
 /// A map or list whose end has not been seen yet.
 struct Open {
-    value: Value,
+    content: Content,
     size: Size,
     anchor: Anchor,
-    key: Option<Key>,
+}
+
+enum Content {
+    List(Vec<Node>),
+    /// The entries so far, and the key that waits for its value.
+    Map(Vec<(CompactString, Node)>, Option<Key>),
 }
 
 enum Key {
-    Name(String),
+    Name(CompactString),
     Merge,
 }
 
@@ -49,17 +54,17 @@ enum Key {
 #[derive(Default)]
 pub(crate) struct Builder {
     open: Vec<Open>,
-    root: Value,
-    anchors: HashMap<Anchor, (Value, Size)>,
+    root: Node,
+    anchors: HashMap<Anchor, (Node, Size)>,
     copied: Size,
 }
 
 impl Builder {
     /// Forgets the document, finished or not, but not what its aliases cost.
-    pub fn take_document(&mut self) -> Value {
+    pub fn take_document(&mut self) -> Node {
         self.open.clear();
         self.anchors.clear();
-        self.root.take()
+        std::mem::take(&mut self.root)
     }
 
     /// A builder for another attempt at the next document.
@@ -68,7 +73,7 @@ impl Builder {
     }
 
     pub fn scalar(&mut self, text: &str, style: Style<'_>, anchor: Anchor) -> Result<(), Problem> {
-        if let Some(Open { value: Value::Object(_), key: key @ None, .. }) = self.open.last_mut()
+        if let Some(Open { content: Content::Map(_, key @ None), .. }) = self.open.last_mut()
             && matches!(style, Style::Plain | Style::Tagged("merge"))
             && text == "<<"
         {
@@ -80,7 +85,7 @@ impl Builder {
             Style::Tagged(tag) => scalar::tagged(tag, text)?,
             Style::Text => text.into(),
         };
-        self.add(value, Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
+        self.add(value.into(), Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
     }
 
     pub fn alias(&mut self, anchor: Anchor) -> Result<(), Problem> {
@@ -90,27 +95,28 @@ impl Builder {
     }
 
     pub fn start_list(&mut self, anchor: Anchor) -> Result<(), Problem> {
-        self.start(Value::Array(Vec::new()), anchor)
+        self.start(Content::List(Vec::new()), anchor)
     }
 
     pub fn start_map(&mut self, anchor: Anchor) -> Result<(), Problem> {
-        self.start(Value::Object(Map::new()), anchor)
+        self.start(Content::Map(Vec::new(), None), anchor)
     }
 
     /// Ends the innermost list or map.
     pub fn end(&mut self) -> Result<(), Problem> {
-        let Some(Open { mut value, size, anchor, .. }) = self.open.pop() else { return Ok(()) };
-        if let Value::Array(items) = &mut value {
-            items.shrink_to_fit();
-        }
+        let Some(Open { content, size, anchor }) = self.open.pop() else { return Ok(()) };
+        let value = match content {
+            Content::List(items) => Node::List(items.into()),
+            Content::Map(entries, _) => Node::map(entries),
+        };
         self.add(value, size, anchor)
     }
 
-    fn start(&mut self, value: Value, anchor: Anchor) -> Result<(), Problem> {
+    fn start(&mut self, content: Content, anchor: Anchor) -> Result<(), Problem> {
         if self.open.len() >= MAX_DEPTH {
             return Err(Problem::TooDeep);
         }
-        self.open.push(Open { value, size: Size { values: 1, bytes: 0, depth: 1 }, anchor, key: None });
+        self.open.push(Open { content, size: Size { values: 1, bytes: 0, depth: 1 }, anchor });
         Ok(())
     }
 
@@ -122,7 +128,7 @@ impl Builder {
     }
 
     /// Gives a finished value to its parent.
-    fn add(&mut self, value: Value, size: Size, anchor: Anchor) -> Result<(), Problem> {
+    fn add(&mut self, value: Node, size: Size, anchor: Anchor) -> Result<(), Problem> {
         if self.open.len() + size.depth > MAX_DEPTH {
             return Err(Problem::TooDeep);
         }
@@ -137,33 +143,35 @@ impl Builder {
         parent.size.values += size.values;
         parent.size.bytes += size.bytes;
         parent.size.depth = parent.size.depth.max(size.depth + 1);
-        match (&mut parent.value, parent.key.take()) {
-            (Value::Array(items), _) => items.push(value),
-            (Value::Object(map), Some(Key::Name(name))) => drop(map.insert(name, value)),
-            (Value::Object(map), Some(Key::Merge)) => merge(map, value)?,
-            _ => parent.key = Some(Key::Name(key_name(value)?)),
+        match &mut parent.content {
+            Content::List(items) => items.push(value),
+            Content::Map(entries, key) => match key.take() {
+                Some(Key::Name(name)) => entries.push((name, value)),
+                Some(Key::Merge) => merge(entries, value)?,
+                None => *key = Some(Key::Name(key_name(value)?)),
+            },
         }
         Ok(())
     }
 }
 
-fn key_name(key: Value) -> Result<String, Problem> {
+fn key_name(key: Node) -> Result<CompactString, Problem> {
     match key {
-        Value::String(name) => Ok(name),
-        Value::Bool(_) | Value::Number(_) => Ok(key.to_string()),
+        Node::String(name) => Ok(name),
+        Node::Bool(_) | Node::Integer(_) | Node::Number(_) => Ok(key.to_json().to_string().into()),
         _ => Err(Problem::Key),
     }
 }
 
 /// In kubectl a merge overrides the keys above it, and the first map of a list overrides the others.
-fn merge(into: &mut Map<String, Value>, value: Value) -> Result<(), Problem> {
+fn merge(into: &mut Vec<(CompactString, Node)>, value: Node) -> Result<(), Problem> {
     let maps = match value {
-        Value::Array(maps) => maps,
+        Node::List(maps) => maps.into_vec(),
         map => vec![map],
     };
     for map in maps.into_iter().rev() {
-        let Value::Object(map) = map else { return Err(Problem::Merge) };
-        into.extend(map);
+        let Node::Map(entries) = map else { return Err(Problem::Merge) };
+        into.extend(entries);
     }
     Ok(())
 }

@@ -12,6 +12,7 @@
 
 mod builder;
 mod grammar;
+mod node;
 mod read;
 mod scalar;
 mod text;
@@ -20,6 +21,7 @@ mod yaml12;
 
 use std::fmt;
 
+pub use node::Node;
 pub use read::{Documents, documents, read};
 pub use text::text;
 pub use write::write;
@@ -33,11 +35,11 @@ pub const MAX_COPIED_VALUES: usize = 1_000_000;
 
 /// One document that is not empty.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Document {
+pub struct Document<T = serde_json::Value> {
     /// Where its content starts.
     pub position: Position,
     /// Its content, with aliases expanded.
-    pub value: serde_json::Value,
+    pub value: T,
 }
 
 /// A place in the input. Both numbers start at 1.

@@ -6,19 +6,18 @@ use std::collections::VecDeque;
 use serde_json::{Map, Value};
 
 use crate::builder::Builder;
-use crate::{Document, Error, Fault, MAX_BYTES, Position, Problem, grammar, yaml12};
+use crate::{Document, Error, Fault, MAX_BYTES, Node, Position, Problem, grammar, yaml12};
 
 /// Reads every document that is not empty. JSON objects that follow one another count as documents too.
 ///
 /// As in kubectl, the last of two equal keys wins.
 pub fn read(text: &str) -> Result<Vec<Document>, Error> {
-    documents(text)?.collect()
+    let as_json =
+        |Document { position, value }: Document<Node>| Document { position, value: value.to_json() };
+    documents(text)?.map(|document| document.map(as_json)).collect()
 }
 
-/// Like [`read`], but one document at a time.
-///
-/// A map costs over 600 bytes as a [`Value`], however small. For large input, turn each document into
-/// something compact, such as JSON text, before taking the next.
+/// Like [`read`], but one document at a time, and in a fraction of the memory.
 pub fn documents(text: &str) -> Result<Documents<'_>, Error> {
     if text.len() > MAX_BYTES {
         return Err(Error::TooLarge(text.len()));
@@ -41,11 +40,11 @@ pub struct Documents<'a> {
     /// The place at `offset`.
     next: Position,
     builder: Builder,
-    ready: VecDeque<Document>,
+    ready: VecDeque<Document<Node>>,
 }
 
 impl Iterator for Documents<'_> {
-    type Item = Result<Document, Error>;
+    type Item = Result<Document<Node>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() && self.offset < self.text.len() {
@@ -71,7 +70,7 @@ impl Documents<'_> {
         self.offset += section.len();
         self.next.document += found.len();
         self.next.line += section.matches('\n').count();
-        let filled = found.into_iter().filter(|document| !document.value.is_null());
+        let filled = found.into_iter().filter(|document| document.value != Node::Null);
         self.ready.extend(filled.map(|found| Document { position: absolute(found.position), ..found }));
         Ok(())
     }
@@ -98,7 +97,7 @@ fn first_section(text: &str) -> &str {
 }
 
 /// The documents of a section, empty ones too, with positions that count from its start.
-fn parse(section: &str, builder: &mut Builder) -> Result<Vec<Document>, (Position, Problem)> {
+fn parse(section: &str, builder: &mut Builder) -> Result<Vec<Document<Node>>, (Position, Problem)> {
     let (first_line, rest) = section.split_once('\n').unwrap_or((section, ""));
     let is_explicit = is_separator(first_line);
     let (lines_before, body) = if is_explicit { (1, rest) } else { (0, section) };
@@ -129,7 +128,7 @@ fn parse(section: &str, builder: &mut Builder) -> Result<Vec<Document>, (Positio
     })
 }
 
-fn json_objects(text: &str, first_line: usize) -> Option<Vec<Document>> {
+fn json_objects(text: &str, first_line: usize) -> Option<Vec<Document<Node>>> {
     let mut documents = Vec::new();
     let mut objects = serde_json::Deserializer::from_str(text).into_iter::<Map<String, Value>>();
     let (mut counted, mut line) = (0, first_line);
@@ -139,6 +138,6 @@ fn json_objects(text: &str, first_line: usize) -> Option<Vec<Document>> {
         line += text[counted..start].matches('\n').count();
         counted = start;
         let position = Position { document: documents.len() + 1, line };
-        documents.push(Document { position, value: Value::Object(object.ok()?) });
+        documents.push(Document { position, value: Value::Object(object.ok()?).into() });
     }
 }

@@ -4,10 +4,10 @@
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use crate::builder::{Builder, STANDARD_TAGS, Style};
-use crate::{Document, Position, Problem};
+use crate::{Document, Node, Position, Problem};
 
 /// Every document, empty ones too.
-pub(crate) fn parse(text: &str, builder: &mut Builder) -> Result<Vec<Document>, (Position, Problem)> {
+pub(crate) fn parse(text: &str, builder: &mut Builder) -> Result<Vec<Document<Node>>, (Position, Problem)> {
     let mut documents = Vec::new();
     let mut first_line = None;
     for event in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {

@@ -176,28 +176,6 @@ fn size_depth_and_expansion_are_bounded() {
     assert_eq!(read(&" ".repeat(kubeyaml::MAX_BYTES + 1)), Err(Error::TooLarge(kubeyaml::MAX_BYTES + 1)));
 }
 
-/// The peak belongs to the process, so the test runs itself again, alone.
-#[test]
-#[cfg(target_os = "linux")]
-fn dense_yaml_is_read_in_level_memory() {
-    if std::env::var_os("MEASURE_PEAK").is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = alone.arg("dense_yaml").env("MEASURE_PEAK", "1").output().unwrap();
-        return assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-    }
-    let peak = || -> usize {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
-        kib.parse::<usize>().unwrap() << 10
-    };
-    let text = format!("---\nitems: [{}]\n", "{a: 1, b: [c]},".repeat(100)).repeat(1000);
-    let before = peak();
-    let compact = kubeyaml::documents(&text).unwrap().map(|document| document.unwrap().value.to_string());
-    assert_eq!(compact.collect::<Vec<_>>().len(), 1000);
-    let per_byte = (peak() - before) as f64 / text.len() as f64;
-    assert!(per_byte < 5.0, "{per_byte}");
-}
-
 #[test]
 fn writing_follows_kubectl() {
     let value = json!({

@@ -2,6 +2,7 @@
 
 const MAX_CHARACTERS: usize = 4000;
 const MAX_LINES: usize = 50;
+const STDERR_LINES: usize = 30;
 
 /// The text cut to a screen, with a visible escape for each character that could move the cursor,
 /// recolour the terminal or reorder the line.
@@ -18,7 +19,7 @@ pub fn excerpt(text: &str) -> String {
         match character {
             '\r' if text[at..].starts_with("\r\n") => {}
             '\n' | '\t' => shown.push(character),
-            _ if character.is_control() || changes_direction(character) => {
+            _ if character.is_control() || reorders_text(character) => {
                 shown.extend(character.escape_default());
             }
             _ => shown.push(character),
@@ -27,8 +28,17 @@ pub fn excerpt(text: &str) -> String {
     shown
 }
 
-fn changes_direction(character: char) -> bool {
-    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// The end of a program's standard error as a paragraph to append, or nothing. Mask secrets first.
+pub fn quote_stderr(stderr: &str) -> String {
+    let lines: Vec<_> = stderr.trim().lines().map(|line| format!("\n  {line}")).collect();
+    match &lines[lines.len().saturating_sub(STDERR_LINES)..] {
+        [] => String::new(),
+        last => format!("\n\nIts standard error:{}", excerpt(&last.concat())),
+    }
+}
+
+fn reorders_text(character: char) -> bool {
+    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

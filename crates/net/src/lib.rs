@@ -11,7 +11,7 @@ mod proxy;
 mod redact;
 
 pub use self::client::{BodyError, client_builder, read_body, retry_after};
-pub use self::excerpt::excerpt;
+pub use self::excerpt::{excerpt, quote_stderr};
 pub use self::fault::{causes, root_cause, tls_error};
 pub use self::proxy::{Proxies, parse_proxy};
 pub use self::redact::{MASK, Redactor};

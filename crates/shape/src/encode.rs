@@ -4,8 +4,8 @@ use serde_json::{Map, Value as Json};
 use tfplugin::{UNKNOWN, Value};
 
 use crate::{
-    Field, Form, Mapping, Mode, Record, Shape,
-    record::{Marks, Origin, Stage},
+    Cardinality, Field, Mapping, Mode, Record, Shape,
+    record::{Marks, Provenance, Stage},
 };
 
 impl Mapping<'_> {
@@ -57,18 +57,18 @@ impl Encoder<'_> {
         for field in shape.fields.iter().filter(|field| field.mode != Mode::Computed && field.applies(value))
         {
             let inner = self.mapping.shape_of(field);
-            let is_ours = match marks.origin(&field.name, Stage::Written) {
-                Origin::Absent => false,
-                Origin::Kept if self.defaults == Defaults::None => false,
-                Origin::Kept => inner.is_none() && (!field.is_computed() || field.default.is_some()),
-                Origin::Written | Origin::Unsure => true,
+            let is_ours = match marks.provenance(&field.name, Stage::Written) {
+                Provenance::Absent => false,
+                Provenance::Kept if self.defaults == Defaults::None => false,
+                Provenance::Kept => inner.is_none() && (!field.is_computed() || field.default.is_some()),
+                Provenance::Written | Provenance::Unsure => true,
             };
             let value = if is_ours { &value[field.name.as_str()] } else { &Value::Null };
             let json = match inner {
                 _ if value.is_unknown() => Some(UNKNOWN.into()),
                 Some(inner) => self.blocks(field, inner, value, marks),
                 None if self.defaults == Defaults::All && field.is_unset(value) => {
-                    self.attribute(field, &field.assumed_value(), marks)
+                    self.attribute(field, &field.server_default_value(), marks)
                 }
                 None => self.attribute(field, value, marks),
             };
@@ -96,17 +96,17 @@ impl Encoder<'_> {
             let items: Vec<_> = items.collect();
             (!items.is_empty()).then(|| self.array(field, items))
         } else {
-            let is_assumed =
-                field.default.is_some() || self.defaults == Defaults::All && field.assumed.is_some();
-            items
-                .next()
-                .or_else(|| is_assumed.then(|| self.object(shape, &Value::Null, &Marks::default()).into()))
+            let is_server_default =
+                field.default.is_some() || self.defaults == Defaults::All && field.server_default.is_some();
+            items.next().or_else(|| {
+                is_server_default.then(|| self.object(shape, &Value::Null, &Marks::default()).into())
+            })
         }
     }
 
     fn attribute(&self, field: &Field, value: &Value, marks: &Marks) -> Option<Json> {
         // Validation has reported what cannot be encoded; the server gets it as written.
-        let scalar = |value: &Value| field.holds.encode(value).unwrap_or_else(|_| value.to_json());
+        let scalar = |value: &Value| field.value_type.encode(value).unwrap_or_else(|_| value.to_json());
         match value {
             _ if field.is_unset(value) => None,
             Value::List(items) => Some(self.array(field, items.iter().map(scalar).collect())),
@@ -121,7 +121,7 @@ impl Encoder<'_> {
     }
 
     fn array(&self, field: &Field, mut items: Vec<Json>) -> Json {
-        if let (Form::Set, Some(key)) = (field.form, &field.json) {
+        if let (Cardinality::Set, Some(key)) = (field.cardinality, &field.json) {
             items.sort_by_cached_key(|item| (sdk_hash(field, item), item.to_string()));
             if let Some(ordered) = find_array(self.live, key, &items).filter(|_| items.len() > 1) {
                 return ordered.clone();
@@ -133,7 +133,7 @@ impl Encoder<'_> {
 
 /// What Terraform's SDK sorts a set by, so that a provider built on it makes the same object.
 fn sdk_hash(field: &Field, item: &Json) -> Option<String> {
-    let pattern = field.hashed.as_deref().or(field.inherited.then_some("{}"))?;
+    let pattern = field.set_hash.as_deref().or(field.inherited.then_some("{}"))?;
     let item = item.get("name").unwrap_or(item);
     let text = pattern.replace("{}", &item.as_str().map_or_else(|| item.to_string(), str::to_owned));
     Some(crc32fast::hash(text.as_bytes()).to_string())

@@ -7,7 +7,7 @@
 //! | Step | Method | Gives |
 //! |---|---|---|
 //! | plan | [`Mapping::plan`] | the planned value, and a [`Record`] of what the user wrote |
-//! | apply | [`Mapping::encode`], then [`Mapping::settle`] | the request, then the new state |
+//! | apply | [`Mapping::encode`], then [`Mapping::state_after_apply`] | the request, then the new state |
 //! | refresh, import | [`Mapping::refresh`] | the state, changed only where a configured field was |
 //!
 //! Attributes that the table has no row for pass through every step untouched, so a resource can
@@ -33,10 +33,10 @@ mod validate;
 pub use added::Added;
 pub use locate::{JsonStep, parse_json_path};
 pub use plan::Planned;
-pub use project::Settled;
+pub use project::Applied;
 pub use record::Record;
 pub use schema::Blocks;
-pub use table::{Condition, Field, Form, Holds, Mode, Shape, Table};
+pub use table::{Cardinality, Condition, Field, Mode, Shape, Table, ValueType};
 use tfplugin::Value;
 
 /// One type of a table, ready for use.
@@ -64,7 +64,7 @@ impl<'a> Mapping<'a> {
     }
 }
 
-/// What an API's habits add to its table. `()` has none.
+/// What an API's conventions add to its table.
 pub trait Conventions: Sync {
     /// Who usually adds this key to a map, or the list item whose first key this is.
     fn author(&self, _field: &Field, _key: &str) -> Author {
@@ -87,8 +87,6 @@ pub trait Conventions: Sync {
         ""
     }
 }
-
-impl Conventions for () {}
 
 /// Who usually adds a map's key or a list's item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

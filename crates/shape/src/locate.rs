@@ -2,7 +2,7 @@
 
 use tfplugin::{Path, Value};
 
-use crate::{Field, Form, Mapping, Shape};
+use crate::{Cardinality, Field, Mapping, Shape};
 
 /// One step down into JSON.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,14 +65,16 @@ impl Mapping<'_> {
         let Some(field) = self.field_for(shape, block, key, rest) else { return at };
         let (value, at) = (&block[field.name.as_str()], at.attribute(&field.name));
         let rest = if field.json.is_none() { steps } else { rest };
-        let (index, rest) = match (field.form, rest) {
-            (Form::Map, [JsonStep::Key(key), ..]) if value.entries().contains_key(key) => return at.key(key),
-            (Form::Object, _) => {
+        let (index, rest) = match (field.cardinality, rest) {
+            (Cardinality::Map, [JsonStep::Key(key), ..]) if value.entries().contains_key(key) => {
+                return at.key(key);
+            }
+            (Cardinality::Object, _) => {
                 return self.shape_of(field).map_or(at.clone(), |inner| self.descend(inner, value, rest, at));
             }
-            (Form::One | Form::First, [_, ..]) => (Some(0), rest),
-            (Form::List, [JsonStep::Index(index), rest @ ..]) => (Some(*index), rest),
-            (Form::List, [JsonStep::Key(selector), rest @ ..]) => {
+            (Cardinality::One | Cardinality::First, [_, ..]) => (Some(0), rest),
+            (Cardinality::List, [JsonStep::Index(index), rest @ ..]) => (Some(*index), rest),
+            (Cardinality::List, [JsonStep::Key(selector), rest @ ..]) => {
                 (self.selected(field, value, selector), rest)
             }
             _ => (None, rest),
@@ -111,7 +113,7 @@ impl Mapping<'_> {
         let matches = |item: &Value, term: &str| {
             let (key, wanted) = term.split_once('=')?;
             let field = shape.fields.iter().find(|field| field.json.as_deref() == Some(key))?;
-            let json = field.holds.encode(&item[field.name.as_str()]).ok()?.to_string();
+            let json = field.value_type.encode(&item[field.name.as_str()]).ok()?.to_string();
             Some(json == wanted)
         };
         value

@@ -4,7 +4,7 @@ use std::slice;
 
 use tfplugin::{Type, Value};
 
-use crate::{Condition, Field, Form, Holds, Shape};
+use crate::{Cardinality, Condition, Field, Shape, ValueType};
 
 /// Whether it is null, `""`, `0`, `false` or an empty collection.
 pub fn is_zero(value: &Value) -> bool {
@@ -23,8 +23,10 @@ impl Field {
     /// Whether the value is as good as unset, and so is not sent.
     pub(crate) fn is_unset(&self, value: &Value) -> bool {
         // The server fills in its default for an empty string too.
-        let is_filled = || value.as_str().is_some() && self.assumed.is_some() && self.default.is_none();
-        value.is_null() || is_zero(value) && (self.omit_zero || self.form != Form::One || is_filled())
+        let is_filled =
+            || value.as_str().is_some() && self.server_default.is_some() && self.default.is_none();
+        value.is_null()
+            || is_zero(value) && (self.omit_zero || self.cardinality != Cardinality::One || is_filled())
     }
 
     /// Whether the object may lack a field that was sent with this value.
@@ -34,38 +36,38 @@ impl Field {
 
     /// Whether a configuration with this value leaves the choice to a default or the server.
     pub(crate) fn is_left_open(&self, configured: &Value) -> bool {
-        let is_filled = || self.is_computed() || self.default.is_some() || self.assumed.is_some();
+        let is_filled = || self.is_computed() || self.default.is_some() || self.server_default.is_some();
         configured.is_null() || self.is_unset(configured) && is_filled()
     }
 
     /// Whether two values of a field of scalars mean the same.
     pub(crate) fn same(&self, one: &Value, other: &Value) -> bool {
-        self.compare(one, other, Holds::same)
+        self.compare(one, other, ValueType::same)
     }
 
     /// Whether `live` is what a server makes of `sent`.
-    pub(crate) fn echoes(&self, sent: &Value, live: &Value) -> bool {
-        self.compare(sent, live, Holds::echoes)
+    pub(crate) fn matches_stored(&self, sent: &Value, live: &Value) -> bool {
+        self.compare(sent, live, ValueType::matches_stored)
     }
 
-    fn compare(&self, one: &Value, other: &Value, same: fn(&Holds, &Value, &Value) -> bool) -> bool {
+    fn compare(&self, one: &Value, other: &Value, same: fn(&ValueType, &Value, &Value) -> bool) -> bool {
         if self.is_unset(one) || self.is_unset(other) {
             return self.is_unset(one) && self.is_unset(other);
         }
         // A null in a list of strings is sent as "".
         let same =
-            |one: &Value, other: &Value| same(&self.holds, one, other) || is_zero(one) && is_zero(other);
-        match (self.form, one, other) {
-            (Form::List, Value::List(one), Value::List(other)) => {
+            |one: &Value, other: &Value| same(&self.value_type, one, other) || is_zero(one) && is_zero(other);
+        match (self.cardinality, one, other) {
+            (Cardinality::List, Value::List(one), Value::List(other)) => {
                 one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same(one, other))
             }
-            (Form::Set, Value::List(one), Value::List(other)) => {
+            (Cardinality::Set, Value::List(one), Value::List(other)) => {
                 let covers = |all: &[Value], some: &[Value]| {
                     some.iter().all(|item| all.iter().any(|it| same(it, item)))
                 };
                 covers(one, other) && covers(other, one)
             }
-            (Form::Map, Value::Object(one), Value::Object(other)) => {
+            (Cardinality::Map, Value::Object(one), Value::Object(other)) => {
                 one.keys().eq(other.keys())
                     && one.values().zip(other.values()).all(|(one, other)| same(one, other))
             }
@@ -75,10 +77,10 @@ impl Field {
 
     /// What an output reads as when the object has nothing there.
     pub(crate) fn nothing(&self) -> Value {
-        match (self.form, self.holds.scalar_type()) {
+        match (self.cardinality, self.value_type.scalar_type()) {
             _ if !self.inherited => Value::Null,
-            (Form::Map, _) => Value::Object(Default::default()),
-            (Form::List | Form::Set, _) => Value::List(Vec::new()),
+            (Cardinality::Map, _) => Value::Object(Default::default()),
+            (Cardinality::List | Cardinality::Set, _) => Value::List(Vec::new()),
             (_, Type::Bool) => false.into(),
             (_, Type::Number) => 0.into(),
             _ => "".into(),
@@ -89,8 +91,8 @@ impl Field {
         self.default.as_ref().map_or(Value::Null, Value::from_json)
     }
 
-    pub(crate) fn assumed_value(&self) -> Value {
-        self.assumed.as_ref().map_or(Value::Null, Value::from_json)
+    pub(crate) fn server_default_value(&self) -> Value {
+        self.server_default.as_ref().map_or(Value::Null, Value::from_json)
     }
 
     /// Whether it counts at all, given the block that it is in.
@@ -121,10 +123,10 @@ impl Field {
     pub(crate) fn assemble(&self, mut items: Vec<Value>, previous: &Value) -> Value {
         let before = self.items(previous);
         let is_reordering = || items.len() == before.len() && items.iter().all(|item| before.contains(item));
-        match self.form {
-            Form::Object => items.pop().unwrap_or_default(),
+        match self.cardinality {
+            Cardinality::Object => items.pop().unwrap_or_default(),
             _ if self.attribute && items.is_empty() && previous.is_null() => Value::Null,
-            Form::Set if !items.is_empty() && is_reordering() => previous.clone(),
+            Cardinality::Set if !items.is_empty() && is_reordering() => previous.clone(),
             _ => Value::List(items),
         }
     }

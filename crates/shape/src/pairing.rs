@@ -117,7 +117,7 @@ impl Key {
     }
 
     pub fn of_json(list: &Field, shape: &Shape, item: &Json) -> Self {
-        Self::read(list, shape, |field| field.holds.decode(field.read(item)))
+        Self::read(list, shape, |field| field.value_type.decode(field.read(item)))
     }
 
     pub fn has_unknown(&self) -> bool {
@@ -126,7 +126,7 @@ impl Key {
 
     fn read(list: &Field, shape: &Shape, read: impl Fn(&Field) -> Value) -> Self {
         let effective = |field: &Field| {
-            [read(field), field.default_value(), field.assumed_value()]
+            [read(field), field.default_value(), field.server_default_value()]
                 .into_iter()
                 .find(|value| !is_zero(value))
         };

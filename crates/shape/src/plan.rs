@@ -5,10 +5,10 @@ use std::{borrow::Cow, collections::BTreeMap};
 use tfplugin::{Path, Value};
 
 use crate::{
-    Author, Field, Form, Mapping, Mode, Record, Shape,
+    Author, Cardinality, Field, Mapping, Mode, Record, Shape,
     meaning::is_zero,
     pairing::{Key, Pairs},
-    record::{Marks, NO_MARKS, Origin, Stage},
+    record::{Marks, NO_MARKS, Provenance, Stage},
 };
 
 /// A plan, and the records that let it and the prior state be encoded.
@@ -62,10 +62,12 @@ impl Mapping<'_> {
                 continue;
             }
             let at = at.attribute(&field.name);
-            match (self.shape_of(field), field.form) {
+            match (self.shape_of(field), field.cardinality) {
                 _ if field.replaces => found.push(at),
-                (Some(inner), Form::Object) => self.find_replacements(inner, before, after, &at, found),
-                (Some(inner), Form::One | Form::First) => {
+                (Some(inner), Cardinality::Object) => {
+                    self.find_replacements(inner, before, after, &at, found)
+                }
+                (Some(inner), Cardinality::One | Cardinality::First) => {
                     self.find_replacements(inner, &before[0], &after[0], &at.index(0), found);
                 }
                 _ => {}
@@ -136,9 +138,9 @@ impl Planner<'_> {
         };
         let Some(old) = old else { return planned };
         let is_unchanged = field.same(&planned, old.value);
-        if old.marks.origin(&field.name, self.stage) == Origin::Absent {
-            new.prior_marks.mark(&field.name, Origin::Absent);
-            new.marks.mark(&field.name, if is_unchanged { Origin::Absent } else { Origin::Written });
+        if old.marks.provenance(&field.name, self.stage) == Provenance::Absent {
+            new.prior_marks.mark(&field.name, Provenance::Absent);
+            new.marks.mark(&field.name, if is_unchanged { Provenance::Absent } else { Provenance::Written });
         }
         if is_unchanged { old.value.clone() } else { planned }
     }
@@ -157,10 +159,10 @@ impl Planner<'_> {
             configured.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
         let Some(old) = old else { return Value::Object(planned) };
         let was_the_servers =
-            field.is_computed() && old.marks.origin(&field.name, self.stage) == Origin::Kept;
+            field.is_computed() && old.marks.provenance(&field.name, self.stage) == Provenance::Kept;
         for (key, before) in old.value.entries() {
             match planned.get_mut(key) {
-                Some(value) if field.holds.same(value, before) => value.clone_from(before),
+                Some(value) if field.value_type.same(value, before) => value.clone_from(before),
                 None if was_the_servers
                     || old.marks.keeps_key(field, key)
                     || self.was_added_by_others(field, key) =>
@@ -192,35 +194,36 @@ impl Planner<'_> {
         // A written `{}` empties a map in hashicorp/kubernetes. It is also how secrets are withdrawn.
         let empties =
             matches!(configured, Value::Object(_)) && (self.stage == Stage::Switched || field.sensitive);
-        let origin = old.map(|old| match old.marks.origin(&field.name, self.stage) {
-            Origin::Unsure if empties && !is_zero(old.value) => Origin::Written,
-            origin => origin,
+        let provenance = old.map(|old| match old.marks.provenance(&field.name, self.stage) {
+            Provenance::Unsure if empties && !is_zero(old.value) => Provenance::Written,
+            provenance => provenance,
         });
-        let stays = |old: &Old<'_>| self.stays(field, old.value, origin) || field.same(&fresh, old.value);
+        let stays = |old: &Old<'_>| self.stays(field, old.value, provenance) || field.same(&fresh, old.value);
         let (planned, mark) = match old {
             Some(old) if old.reset && fresh.is_unknown() => {
-                let was_sent = origin == Some(Origin::Written) && field.mode != Mode::Computed;
-                new.prior_marks.mark(&field.name, if was_sent { Origin::Written } else { Origin::Kept });
-                (fresh, Origin::Kept)
+                let was_sent = provenance == Some(Provenance::Written) && field.mode != Mode::Computed;
+                new.prior_marks
+                    .mark(&field.name, if was_sent { Provenance::Written } else { Provenance::Kept });
+                (fresh, Provenance::Kept)
             }
             Some(old) if stays(&old) => {
-                let mark = match origin {
-                    Some(Origin::Absent) => Origin::Absent,
+                let mark = match provenance {
+                    Some(Provenance::Absent) => Provenance::Absent,
                     // It is ours on the server, where leaving it out would reset it.
-                    Some(Origin::Written) if field.sticky => Origin::Written,
-                    _ => Origin::Kept,
+                    Some(Provenance::Written) if field.keep_on_removal => Provenance::Written,
+                    _ => Provenance::Kept,
                 };
                 new.prior_marks.mark(
                     &field.name,
-                    if is_worth_a_mark(field, old.value, mark) { mark } else { Origin::Written },
+                    if is_worth_a_mark(field, old.value, mark) { mark } else { Provenance::Written },
                 );
                 (old.value.clone(), mark)
             }
-            Some(_) if field.form == Form::Map && fresh.is_null() => {
+            Some(_) if field.cardinality == Cardinality::Map && fresh.is_null() => {
                 let others = self.map(field, &BTreeMap::new(), old, new);
                 return if is_zero(&others) { fresh } else { others };
             }
-            _ => (fresh, Origin::Kept),
+            _ => (fresh, Provenance::Kept),
         };
         if is_worth_a_mark(field, &planned, mark) {
             new.marks.mark(&field.name, mark);
@@ -229,13 +232,15 @@ impl Planner<'_> {
     }
 
     /// Whether a value that the configuration lacks is left as it is.
-    fn stays(&self, field: &Field, value: &Value, origin: Option<Origin>) -> bool {
-        let is_assumed = || field.assumed.is_some() && field.same(value, &field.assumed_value());
-        let sticks = field.sticky && field.loose.as_deref().is_none_or(|loose| value.as_str() != Some(loose));
-        match origin {
-            _ if field.mode == Mode::Computed || sticks || value.is_null() || is_assumed() => true,
-            Some(Origin::Written) => false,
-            Some(Origin::Unsure) => {
+    fn stays(&self, field: &Field, value: &Value, provenance: Option<Provenance>) -> bool {
+        let is_server_default =
+            || field.server_default.is_some() && field.same(value, &field.server_default_value());
+        let is_kept = field.keep_on_removal
+            && field.keep_except.as_deref().is_none_or(|keep_except| value.as_str() != Some(keep_except));
+        match provenance {
+            _ if field.mode == Mode::Computed || is_kept || value.is_null() || is_server_default() => true,
+            Some(Provenance::Written) => false,
+            Some(Provenance::Unsure) => {
                 let was_unasked = field.inherited && is_zero(value) && is_zero(&field.default_value());
                 field.is_computed() || field.is_unset(value) || was_unasked
             }
@@ -251,7 +256,7 @@ impl Planner<'_> {
         old: Option<Old<'_>>,
         new: &mut New,
     ) -> Value {
-        let Some(configured) = spread(field, configured) else { return Value::Unknown };
+        let Some(configured) = flatten(field, configured) else { return Value::Unknown };
         let items = field.items(&configured);
         let Some(old) = old else {
             let planned = items.iter().map(|item| self.item(shape, item, None));
@@ -275,9 +280,9 @@ impl Planner<'_> {
         new.marks.set_items(field, marks);
         new.prior_marks.set_items(field, prior_marks);
         let planned = field.assemble(values, old.value);
-        if old.marks.origin(&field.name, self.stage) == Origin::Absent && planned == *old.value {
-            new.marks.mark(&field.name, Origin::Absent);
-            new.prior_marks.mark(&field.name, Origin::Absent);
+        if old.marks.provenance(&field.name, self.stage) == Provenance::Absent && planned == *old.value {
+            new.marks.mark(&field.name, Provenance::Absent);
+            new.prior_marks.mark(&field.name, Provenance::Absent);
         }
         planned
     }
@@ -295,20 +300,21 @@ impl Planner<'_> {
             let old = Old { value, marks: &NO_MARKS, reset: false };
             self.object(shape, &Value::Null, Some(old)).value == *value
         };
-        let stays = match old.marks.origin(&field.name, self.stage) {
+        let stays = match old.marks.provenance(&field.name, self.stage) {
             _ if before.is_empty() => return old.value.clone(),
             _ if old.reset => false,
-            Origin::Kept | Origin::Absent => true,
-            Origin::Written => field.sticky,
-            Origin::Unsure => {
-                field.is_computed() || field.assumed.is_some() && before.iter().all(holds_only_defaults)
+            Provenance::Kept | Provenance::Absent => true,
+            Provenance::Written => field.keep_on_removal,
+            Provenance::Unsure => {
+                field.is_computed()
+                    || field.server_default.is_some() && before.iter().all(holds_only_defaults)
             }
         };
         if !stays {
             return field.assemble(Vec::new(), configured);
         }
-        new.marks.mark(&field.name, Origin::Kept);
-        new.prior_marks.mark(&field.name, Origin::Kept);
+        new.marks.mark(&field.name, Provenance::Kept);
+        new.prior_marks.mark(&field.name, Provenance::Kept);
         old.value.clone()
     }
 
@@ -401,18 +407,18 @@ impl Planner<'_> {
 }
 
 /// Leaves out the marks that would change nothing, to keep state small.
-fn is_worth_a_mark(field: &Field, value: &Value, mark: Origin) -> bool {
+fn is_worth_a_mark(field: &Field, value: &Value, mark: Provenance) -> bool {
     let is_inert = field.mode == Mode::Computed || field.json.is_none() && !field.is_computed();
-    mark == Origin::Absent || !is_inert && (field.is_computed() || !field.is_unset(value))
+    mark == Provenance::Absent || !is_inert && (field.is_computed() || !field.is_unset(value))
 }
 
-/// The configured blocks, with one item for each inner block where [`Field::spread`] says so.
+/// The configured blocks, with one item for each inner block where [`Field::flatten`] says so.
 /// `None` while their number is unknown.
-fn spread<'v>(field: &Field, configured: &'v Value) -> Option<Cow<'v, Value>> {
+fn flatten<'v>(field: &Field, configured: &'v Value) -> Option<Cow<'v, Value>> {
     if configured.is_unknown() {
         return None;
     }
-    if !field.spread {
+    if !field.flatten {
         return Some(Cow::Borrowed(configured));
     }
     let mut items = Vec::new();

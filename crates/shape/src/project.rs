@@ -6,15 +6,15 @@ use serde_json::Value as Json;
 use tfplugin::{Path, Step, Value, nfc};
 
 use crate::{
-    Added, Author, Field, Form, Mapping, Mode, Record, Shape,
+    Added, Author, Cardinality, Field, Mapping, Mode, Record, Shape,
     meaning::is_zero,
     pairing::{Key, Pairs},
-    record::{Marks, NO_MARKS, Origin, Stage},
+    record::{Marks, NO_MARKS, Provenance, Stage},
 };
 
 /// The state after a write.
 #[derive(Clone, Debug)]
-pub struct Settled {
+pub struct Applied {
     /// The plan with its unknowns filled.
     pub value: Value,
     /// Its record, to be stored.
@@ -50,10 +50,10 @@ impl Mapping<'_> {
     }
 
     /// The state after a write that gave `live`.
-    pub fn settle(&self, planned: &Value, record: &Record, live: &Json) -> Settled {
-        let mut reader = Reader::new(*self, Purpose::Settle, Stage::Written);
+    pub fn state_after_apply(&self, planned: &Value, record: &Record, live: &Json) -> Applied {
+        let mut reader = Reader::new(*self, Purpose::Apply, Stage::Written);
         let (value, marks) = reader.root(planned, Some((planned, &record.marks)), live);
-        Settled { value, record: Record::written(marks), dropped: reader.dropped }
+        Applied { value, record: Record::written(marks), dropped: reader.dropped }
     }
 
     /// The whole object, laid over a data source's configuration.
@@ -65,7 +65,7 @@ impl Mapping<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Refresh,
-    Settle,
+    Apply,
     Describe,
 }
 
@@ -127,8 +127,8 @@ impl<'a> Reader<'a> {
         marks: &mut Marks,
     ) -> Value {
         let (held, around) = (&block[field.name.as_str()], self.added);
-        let mut origin = old.origin(&field.name, self.stage);
-        let is_removable = field.mode != Mode::Computed && !field.sticky && !field.input_only;
+        let mut provenance = old.provenance(&field.name, self.stage);
+        let is_removable = field.mode != Mode::Computed && !field.keep_on_removal && !field.input_only;
         self.added = if is_removable && field.json.is_some() || field.is_level() {
             around.field(field)
         } else {
@@ -137,16 +137,16 @@ impl<'a> Reader<'a> {
         let value = match self.mapping.shape_of(field) {
             _ if !field.applies(block)
                 && !held.is_unknown()
-                && (field.shape().is_none() || origin != Origin::Kept) =>
+                && (field.shape().is_none() || provenance != Provenance::Kept) =>
             {
                 held.clone()
             }
-            Some(inner) => self.blocks(field, inner, (held, old), live, &mut origin, marks),
-            None => self.attribute(field, held, live, &mut origin),
+            Some(inner) => self.blocks(field, inner, (held, old), live, &mut provenance, marks),
+            None => self.attribute(field, held, live, &mut provenance),
         };
         self.added = around;
-        marks.mark(&field.name, origin);
-        if origin == Origin::Written && self.stage != Stage::Written {
+        marks.mark(&field.name, provenance);
+        if provenance == Provenance::Written && self.stage != Stage::Written {
             marks.mark_written(&field.name);
         }
         value
@@ -176,20 +176,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn attribute(&mut self, field: &Field, held: &Value, live: &Json, origin: &mut Origin) -> Value {
+    fn attribute(&mut self, field: &Field, held: &Value, live: &Json, provenance: &mut Provenance) -> Value {
         let is_the_servers = field.mode == Mode::Computed
-            || field.is_computed() && (*origin == Origin::Kept || *origin == Origin::Unsure && is_zero(held));
+            || field.is_computed()
+                && (*provenance == Provenance::Kept || *provenance == Provenance::Unsure && is_zero(held));
         if held.is_unknown() {
             return self.taken_attribute(field, live);
         }
         if !self.added.is_empty() {
-            *origin = Origin::Written;
+            *provenance = Provenance::Written;
             let is_wanted = |key: &str| {
                 !self.added.key(key).is_empty() || !is_the_servers && held.entries().contains_key(key)
             };
             return respell(field, held, self.decode(field, live, is_wanted));
         }
-        let is_unconfigured = held.is_null() || field.form != Form::One && is_zero(held);
+        let is_unconfigured = held.is_null() || field.cardinality != Cardinality::One && is_zero(held);
         if field.json.is_none() || field.input_only || is_unconfigured && !is_the_servers {
             return held.clone();
         }
@@ -197,25 +198,25 @@ impl<'a> Reader<'a> {
         let found = self.decode(field, live, |key| {
             held.entries().contains_key(key) || (is_the_servers || field.whole) && self.is_wanted(field, key)
         });
-        if self.purpose == Purpose::Settle {
+        if self.purpose == Purpose::Apply {
             let is_missing =
                 found.is_null() && !field.may_vanish(held) || found.entries().len() < held.entries().len();
-            if is_missing && *origin == Origin::Written && !is_the_servers {
+            if is_missing && *provenance == Provenance::Written && !is_the_servers {
                 self.dropped.push(self.path.iter().cloned().collect());
             }
             return held.clone();
         }
         match found {
             Value::Null if field.is_unset(held) => held.clone(),
-            Value::Null if field.may_vanish(held) && *origin == Origin::Written => held.clone(),
-            Value::Null if is_zero(held) && *origin != Origin::Written => {
-                *origin = Origin::Absent;
+            Value::Null if field.may_vanish(held) && *provenance == Provenance::Written => held.clone(),
+            Value::Null if is_zero(held) && *provenance != Provenance::Written => {
+                *provenance = Provenance::Absent;
                 held.clone()
             }
             Value::Null if is_the_servers => field.nothing(),
             found => {
-                if *origin == Origin::Absent {
-                    *origin = Origin::Kept;
+                if *provenance == Provenance::Absent {
+                    *provenance = Provenance::Kept;
                 }
                 respell(field, held, found)
             }
@@ -225,22 +226,22 @@ impl<'a> Reader<'a> {
     /// The field's value in `live`, with only the `wanted` keys of a map.
     fn decode(&self, field: &Field, live: &Json, wanted: impl Fn(&str) -> bool) -> Value {
         let present = |value: Value| (!value.is_null()).then_some(value);
-        let value = match (field.form, field.read(live)) {
+        let value = match (field.cardinality, field.read(live)) {
             _ if field.json.is_none() => Value::Null,
-            (Form::List | Form::Set, Json::Array(items)) => {
+            (Cardinality::List | Cardinality::Set, Json::Array(items)) => {
                 let mut items: Vec<_> =
-                    items.iter().filter_map(|item| present(field.holds.decode(item))).collect();
-                if field.form == Form::Set {
+                    items.iter().filter_map(|item| present(field.value_type.decode(item))).collect();
+                if field.cardinality == Cardinality::Set {
                     items.sort();
                     items.dedup();
                 }
                 Value::List(items)
             }
-            (Form::Map, Json::Object(entries)) => Value::object(
+            (Cardinality::Map, Json::Object(entries)) => Value::object(
                 (entries.iter().map(|(key, item)| (nfc(key), item)).filter(|(key, _)| wanted(key)))
-                    .filter_map(|(key, item)| Some((key, present(field.holds.decode(item))?))),
+                    .filter_map(|(key, item)| Some((key, present(field.value_type.decode(item))?))),
             ),
-            (Form::One, json) => return field.holds.decode(json),
+            (Cardinality::One, json) => return field.value_type.decode(json),
             _ => Value::Null,
         };
         if is_zero(&value) { Value::Null } else { value }
@@ -254,7 +255,7 @@ impl<'a> Reader<'a> {
         let found = live_items(field, shape, live);
         let is_wanted = |item: &&Json| {
             let key = field.keys.first().and_then(|key| item[key].as_str());
-            let is_blank = field.assumed.as_ref() == Some(*item) && self.purpose == Purpose::Describe;
+            let is_blank = field.server_default.as_ref() == Some(*item) && self.purpose == Purpose::Describe;
             !is_blank && key.is_none_or(|key| self.mapping.conventions.author(field, key) != Author::Server)
         };
         let mut items: Vec<_> = found.iter().filter(is_wanted).collect();
@@ -278,7 +279,7 @@ impl<'a> Reader<'a> {
         shape: &Shape,
         (held, old): (&Value, &Marks),
         live: &Json,
-        origin: &mut Origin,
+        provenance: &mut Provenance,
         marks: &mut Marks,
     ) -> Value {
         let items = field.items(held);
@@ -287,11 +288,11 @@ impl<'a> Reader<'a> {
             && !field.attribute
             && field.read(live).as_object().is_some_and(|object| object.is_empty());
         let is_the_servers = field.mode == Mode::Computed
-            || *origin == Origin::Kept
+            || *provenance == Provenance::Kept
             || items.is_empty() && (field.is_computed() || was_forgotten && field.json.is_some());
         if !self.added.is_empty() && !field.is_level() {
-            let has_none_of_ours = is_the_servers || items.is_empty() || *origin == Origin::Absent;
-            *origin = Origin::Written;
+            let has_none_of_ours = is_the_servers || items.is_empty() || *provenance == Provenance::Absent;
+            *provenance = Provenance::Written;
             if has_none_of_ours {
                 let (values, inner) = self.added_items(field, shape, live).into_iter().unzip();
                 marks.set_items(field, inner);
@@ -304,7 +305,7 @@ impl<'a> Reader<'a> {
         {
             let taken = self.taken_blocks(field, shape, live);
             let is_unclaimed = field.mode != Mode::Computed && !is_zero(&taken);
-            *origin = if is_unclaimed { Origin::Kept } else { Origin::Unsure };
+            *provenance = if is_unclaimed { Provenance::Kept } else { Provenance::Unsure };
             return taken;
         }
         if items.is_empty() || is_the_servers || field.input_only {
@@ -314,15 +315,15 @@ impl<'a> Reader<'a> {
         let found = live_items(field, shape, live);
         if found.is_empty()
             && self.are_hollow(field, shape, items)
-            && (*origin != Origin::Written || self.purpose == Purpose::Settle)
+            && (*provenance != Provenance::Written || self.purpose == Purpose::Apply)
         {
-            *origin = Origin::Absent;
+            *provenance = Provenance::Absent;
             return held.clone();
         }
-        if *origin == Origin::Absent {
-            *origin = Origin::Unsure;
+        if *provenance == Provenance::Absent {
+            *provenance = Provenance::Unsure;
         }
-        let read = if self.purpose == Purpose::Settle { Self::settled_items } else { Self::refreshed_items };
+        let read = if self.purpose == Purpose::Apply { Self::applied_items } else { Self::refreshed_items };
         let (values, inner) = read(self, field, shape, items, old, found).into_iter().unzip();
         marks.set_items(field, inner);
         field.assemble(values, held)
@@ -398,14 +399,14 @@ impl<'a> Reader<'a> {
             }
         }
         self.added = list;
-        if field.form == Form::First && !items.is_empty() {
+        if field.cardinality == Cardinality::First && !items.is_empty() {
             items.extend((1..held.len()).map(|index| (held[index].clone(), old.item(field, index).clone())));
         }
         items
     }
 
     /// The planned items, each with its unknowns filled from its partner.
-    fn settled_items(
+    fn applied_items(
         &mut self,
         field: &Field,
         shape: &Shape,
@@ -421,7 +422,7 @@ impl<'a> Reader<'a> {
             let partner =
                 pairs.partner(index).or((field.is_owned_whole() && index < found.len()).then_some(index));
             let reported = self.dropped.len();
-            self.path.extend((field.form != Form::Object).then_some(Step::Index(index)));
+            self.path.extend((field.cardinality != Cardinality::Object).then_some(Step::Index(index)));
             items.push(self.object(
                 shape,
                 Some((item, old.item(field, index))),
@@ -456,10 +457,10 @@ fn live_items<'j>(field: &Field, shape: &Shape, live: &'j Json) -> &'j [Json] {
 /// `found`, in the spelling of `held` wherever that means the same.
 fn respell(field: &Field, held: &Value, found: Value) -> Value {
     match found {
-        _ if field.echoes(held, &found) => held.clone(),
+        _ if field.matches_stored(held, &found) => held.clone(),
         Value::Object(entries) => Value::object(entries.into_iter().map(|(key, value)| {
             let before = &held[key.as_str()];
-            (key, if field.holds.echoes(before, &value) { before.clone() } else { value })
+            (key, if field.value_type.matches_stored(before, &value) { before.clone() } else { value })
         })),
         found => found,
     }

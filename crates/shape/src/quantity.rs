@@ -39,7 +39,7 @@ pub enum Error {
 impl Quantity {
     /// Rounds away from zero to thousandths, as the server does to requests, limits and other resource lists.
     #[must_use]
-    pub fn rounded_to_milli(self) -> Self {
+    fn rounded_to_milli(self) -> Self {
         self.rounded(MILLI)
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use tfplugin::Private;
 
-use crate::{Field, Form};
+use crate::{Cardinality, Field};
 
 const KEY: &str = "windlass_fields";
 
@@ -38,7 +38,7 @@ pub(crate) enum Stage {
 
 /// Where one value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
+pub(crate) enum Provenance {
     Written,
     /// A default, or the server's choice.
     Kept,
@@ -112,23 +112,23 @@ impl Record {
 }
 
 impl Marks {
-    pub fn origin(&self, name: &str, stage: Stage) -> Origin {
+    pub fn provenance(&self, name: &str, stage: Stage) -> Provenance {
         if self.absent.contains(name) {
-            Origin::Absent
+            Provenance::Absent
         } else if self.kept.contains(name) {
-            Origin::Kept
+            Provenance::Kept
         } else if stage == Stage::Written || self.written.contains(name) {
-            Origin::Written
+            Provenance::Written
         } else {
-            Origin::Unsure
+            Provenance::Unsure
         }
     }
 
-    pub fn mark(&mut self, name: &str, origin: Origin) {
-        match origin {
-            Origin::Kept => _ = self.kept.insert(name.to_owned()),
-            Origin::Absent => _ = self.absent.insert(name.to_owned()),
-            Origin::Written | Origin::Unsure => {}
+    pub fn mark(&mut self, name: &str, provenance: Provenance) {
+        match provenance {
+            Provenance::Kept => _ = self.kept.insert(name.to_owned()),
+            Provenance::Absent => _ = self.absent.insert(name.to_owned()),
+            Provenance::Written | Provenance::Unsure => {}
         }
     }
 
@@ -151,7 +151,7 @@ impl Marks {
 
     /// The CLI reorders sets, so their items can have no marks.
     pub fn set_items(&mut self, field: &Field, items: Vec<Marks>) {
-        if field.form != Form::Set && !items.iter().all(Marks::is_empty) {
+        if field.cardinality != Cardinality::Set && !items.iter().all(Marks::is_empty) {
             self.inside.insert(field.name.clone(), items);
         }
     }

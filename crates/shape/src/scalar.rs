@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 use tfplugin::{Number, Type, UNKNOWN, Value, nfc};
 
-use crate::{Holds, quantity::Quantity};
+use crate::{ValueType, quantity::Quantity};
 
-impl Holds {
+impl ValueType {
     /// Its type in Terraform, unless it is a shape.
     pub fn scalar_type(&self) -> Type {
         match self {
@@ -99,7 +99,7 @@ impl Holds {
     }
 
     /// Whether `live` is what a server makes of `sent`. It drops empty values from free-form JSON.
-    pub(crate) fn echoes(&self, sent: &Value, live: &Value) -> bool {
+    pub(crate) fn matches_stored(&self, sent: &Value, live: &Value) -> bool {
         self.same(sent, live)
             || *self == Self::Json
                 && matches!((self.encode(sent), self.encode(live)), (Ok(sent), Ok(live))

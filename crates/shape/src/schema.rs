@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use tfplugin::{Attribute, Block, Nested, Nesting, Type};
 
-use crate::{Field, Form, Mapping, Mode, Shape};
+use crate::{Cardinality, Field, Mapping, Mode, Shape};
 
 /// The blocks of one table that have been built, for its types to share: by the name of their shape,
 /// and whether they are part of an output.
@@ -52,23 +52,29 @@ impl Mapping<'_> {
             built.0.insert(key, block.clone());
             block
         });
-        let nesting = match field.form {
-            Form::Object => Nesting::Single,
-            Form::Set => Nesting::Set,
+        let nesting = match field.cardinality {
+            Cardinality::Object => Nesting::Single,
+            Cardinality::Set => Nesting::Set,
             _ => Nesting::List,
         };
         let min_items = u32::from(field.mode == Mode::Required);
-        Nested { block, nesting, min_items, max_items: u32::from(field.form == Form::One), description: "" }
+        Nested {
+            block,
+            nesting,
+            min_items,
+            max_items: u32::from(field.cardinality == Cardinality::One),
+            description: "",
+        }
     }
 }
 
 fn attribute(field: &Field, nested: Option<Nested>, description: &'static str) -> Attribute {
-    let scalar = field.holds.scalar_type();
-    let ty = match (&nested, field.form) {
+    let scalar = field.value_type.scalar_type();
+    let ty = match (&nested, field.cardinality) {
         (Some(nested), _) => nested.implied_type(),
-        (None, Form::List) => Type::list(scalar),
-        (None, Form::Set) => Type::set(scalar),
-        (None, Form::Map) => Type::map(scalar),
+        (None, Cardinality::List) => Type::list(scalar),
+        (None, Cardinality::Set) => Type::set(scalar),
+        (None, Cardinality::Map) => Type::map(scalar),
         (None, _) => scalar,
     };
     let mode = match field.mode {

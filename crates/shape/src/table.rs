@@ -33,10 +33,10 @@ pub struct Field {
     #[serde(skip_serializing_if = "is_default")]
     pub mirror: Option<String>,
     /// What each of its values is.
-    pub holds: Holds,
+    pub value_type: ValueType,
     /// How many values it has.
     #[serde(skip_serializing_if = "is_default")]
-    pub form: Form,
+    pub cardinality: Cardinality,
     /// Who sets it.
     #[serde(skip_serializing_if = "is_default")]
     pub mode: Mode,
@@ -57,7 +57,7 @@ pub struct Field {
     /// The value, as Terraform spells it, that the server fills in when it is unset; `{}` for a
     /// block that the server makes. An import keeps it.
     #[serde(skip_serializing_if = "is_default")]
-    pub assumed: Option<Json>,
+    pub server_default: Option<Json>,
     /// `""`, `0` and `false` are the same as unset, and are not sent.
     #[serde(skip_serializing_if = "is_default")]
     pub omit_zero: bool,
@@ -67,10 +67,10 @@ pub struct Field {
     pub inherited: bool,
     /// Taking it out of the configuration keeps its value.
     #[serde(skip_serializing_if = "is_default")]
-    pub sticky: bool,
-    /// The one value of a sticky field that does go when it is taken out.
+    pub keep_on_removal: bool,
+    /// With `keep_on_removal`, the one value that does go when it is taken out.
     #[serde(skip_serializing_if = "is_default")]
-    pub loose: Option<String>,
+    pub keep_except: Option<String>,
     /// A map that is owned whole, so that keys added by others are drift.
     #[serde(skip_serializing_if = "is_default")]
     pub whole: bool,
@@ -90,13 +90,13 @@ pub struct Field {
     /// For an inherited set, the text by whose checksum Terraform's SDK orders the items. `{}` is
     /// the item, or its name; that alone is the usual text.
     #[serde(skip_serializing_if = "is_default")]
-    pub hashed: Option<String>,
+    pub set_hash: Option<String>,
     /// Each block inside one of its items is a list item of its own to the API.
     #[serde(skip_serializing_if = "is_default")]
-    pub spread: bool,
+    pub flatten: bool,
     /// The API refuses an object without it, though the schema cannot demand it.
     #[serde(skip_serializing_if = "is_default")]
-    pub needed: bool,
+    pub required_by_api: bool,
     /// The name of a rule for [`crate::Conventions::check`].
     #[serde(skip_serializing_if = "is_default")]
     pub check: Option<String>,
@@ -114,7 +114,7 @@ pub struct Field {
 /// What one value is, in Terraform and in JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Holds {
+pub enum ValueType {
     /// A string.
     #[default]
     String,
@@ -155,7 +155,7 @@ pub enum Holds {
 /// How many values a field has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Form {
+pub enum Cardinality {
     /// One. For a shape, Terraform has a list of at most one.
     #[default]
     One,
@@ -227,7 +227,7 @@ impl Shape {
 impl Field {
     /// The name of its shape, unless it holds scalars.
     pub fn shape(&self) -> Option<&str> {
-        if let Holds::Shape(name) = &self.holds { Some(name) } else { None }
+        if let ValueType::Shape(name) = &self.value_type { Some(name) } else { None }
     }
 
     /// Whether the server may set it.
@@ -237,7 +237,7 @@ impl Field {
 
     /// Whether JSON holds it as an array.
     pub fn is_array(&self) -> bool {
-        matches!(self.form, Form::List | Form::Set)
+        matches!(self.cardinality, Cardinality::List | Cardinality::Set)
     }
 
     /// Whether it is a block that the API lacks, so that its fields are those of the object around it.

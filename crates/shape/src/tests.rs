@@ -5,9 +5,9 @@ use tfplugin::Value;
 
 use crate::{Author, Conventions, Field, Mapping, Planned, Record, Table, parse_json_path};
 
-struct Habits;
+struct TestConventions;
 
-impl Conventions for Habits {
+impl Conventions for TestConventions {
     fn author(&self, _: &Field, key: &str) -> Author {
         match key {
             "tool" => Author::Tool,
@@ -20,24 +20,24 @@ impl Conventions for Habits {
 fn table() -> Table {
     serde_json::from_value(json!({
         "App": {"api": "App", "fields": [
-            {"name": "labels", "json": "labels", "holds": "string", "form": "map"},
-            {"name": "replicas", "json": "replicas", "holds": "int_text", "mode": "optional_computed", "sticky": true, "omit_zero": true},
-            {"name": "links", "json": "links", "holds": "bool", "default": true, "inherited": true},
-            {"name": "root", "json": "root", "holds": "bool", "inherited": true},
-            {"name": "type", "json": "type", "holds": "string", "replaces": true},
-            {"name": "address", "json": "address", "holds": "string", "mode": "optional_computed", "follows": ["type"]},
-            {"name": "zones", "json": "zones", "holds": "string", "form": "set"},
-            {"name": "options", "json": "options", "holds": {"shape": "Rule"}, "assumed": {}},
-            {"name": "container", "json": "containers", "holds": {"shape": "Container"}, "form": "list", "keys": ["name"]},
-            {"name": "rule", "json": "rules", "holds": {"shape": "Rule"}, "form": "list"},
+            {"name": "labels", "json": "labels", "value_type": "string", "cardinality": "map"},
+            {"name": "replicas", "json": "replicas", "value_type": "int_text", "mode": "optional_computed", "keep_on_removal": true, "omit_zero": true},
+            {"name": "links", "json": "links", "value_type": "bool", "default": true, "inherited": true},
+            {"name": "root", "json": "root", "value_type": "bool", "inherited": true},
+            {"name": "type", "json": "type", "value_type": "string", "replaces": true},
+            {"name": "address", "json": "address", "value_type": "string", "mode": "optional_computed", "follows": ["type"]},
+            {"name": "zones", "json": "zones", "value_type": "string", "cardinality": "set"},
+            {"name": "options", "json": "options", "value_type": {"shape": "Rule"}, "server_default": {}},
+            {"name": "container", "json": "containers", "value_type": {"shape": "Container"}, "cardinality": "list", "keys": ["name"]},
+            {"name": "rule", "json": "rules", "value_type": {"shape": "Rule"}, "cardinality": "list"},
         ]},
         "Container": {"api": "Container", "fields": [
-            {"name": "name", "json": "name", "holds": "string", "mode": "required"},
-            {"name": "cpu", "json": "cpu", "holds": "quantity"},
-            {"name": "pull", "json": "pullPolicy", "holds": "string", "mode": "optional_computed"},
-            {"name": "root", "json": "root", "holds": "bool", "inherited": true},
+            {"name": "name", "json": "name", "value_type": "string", "mode": "required"},
+            {"name": "cpu", "json": "cpu", "value_type": "quantity"},
+            {"name": "pull", "json": "pullPolicy", "value_type": "string", "mode": "optional_computed"},
+            {"name": "root", "json": "root", "value_type": "bool", "inherited": true},
         ]},
-        "Rule": {"api": "Rule", "fields": [{"name": "verb", "json": "verb", "holds": "string", "assumed": "get"}]},
+        "Rule": {"api": "Rule", "fields": [{"name": "verb", "json": "verb", "value_type": "string", "server_default": "get"}]},
     }))
     .unwrap()
 }
@@ -60,14 +60,14 @@ impl Life {
     fn created(config: Json, live: Json) -> Self {
         let mut life = Self::new(Json::Null, Record::default());
         let planned = life.plan(config);
-        let settled = life.mapping().settle(&planned.value, &planned.record, &live);
-        assert_eq!(settled.dropped, []);
-        (life.state, life.record) = (settled.value, settled.record);
+        let applied = life.mapping().state_after_apply(&planned.value, &planned.record, &live);
+        assert_eq!(applied.dropped, []);
+        (life.state, life.record) = (applied.value, applied.record);
         life
     }
 
     fn mapping(&self) -> Mapping<'_> {
-        Mapping::new(&self.table, "App", &Habits)
+        Mapping::new(&self.table, "App", &TestConventions)
     }
 
     fn value(&self, json: &Json) -> Value {
@@ -213,9 +213,12 @@ fn a_set_keeps_the_order_that_the_object_has() {
 fn what_the_server_drops_is_named() {
     let life = Life::new(Json::Null, Record::default());
     let planned = life.plan(json!({"container": [{"name": "a", "root": false}], "rule": [{"verb": "x"}]}));
-    let settled =
-        life.mapping().settle(&planned.value, &planned.record, &json!({"containers": [{"name": "a"}]}));
-    let dropped: Vec<_> = settled.dropped.iter().map(ToString::to_string).collect();
+    let applied = life.mapping().state_after_apply(
+        &planned.value,
+        &planned.record,
+        &json!({"containers": [{"name": "a"}]}),
+    );
+    let dropped: Vec<_> = applied.dropped.iter().map(ToString::to_string).collect();
     assert_eq!(dropped, ["container[0].root", "rule[0]"]);
 }
 
@@ -260,7 +263,7 @@ fn a_default_of_ours_is_not_written_and_is_restored_when_someone_changes_it() {
 fn an_added_field_that_depends_on_a_sibling_is_taken_with_it() {
     let mut life = Life::created(json!({}), json!({"links": true}));
     let rule = &mut life.table.0.get_mut("Rule").unwrap().fields;
-    let limit = json!({"name": "limit", "json": "limit", "holds": "int32", "only_if": ["verb", "get"]});
+    let limit = json!({"name": "limit", "json": "limit", "value_type": "int32", "only_if": ["verb", "get"]});
     rule.push(serde_json::from_value(limit).unwrap());
 
     let live = json!({"links": true, "options": {"verb": "get", "limit": 2}});

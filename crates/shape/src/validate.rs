@@ -2,7 +2,7 @@
 
 use tfplugin::{Diagnostic, Path, Value};
 
-use crate::{Condition, Field, Form, Mapping, Shape, meaning::is_zero};
+use crate::{Cardinality, Condition, Field, Mapping, Shape, meaning::is_zero};
 
 impl Mapping<'_> {
     /// Everything that is wrong with the known parts of a configuration, each at its attribute.
@@ -15,7 +15,7 @@ impl Mapping<'_> {
     fn validate_block(&self, shape: &Shape, block: &Value, at: &Path, found: &mut Vec<Diagnostic>) {
         for field in shape.fields.iter().filter(|_| !block.is_unknown()) {
             let value = &block[field.name.as_str()];
-            if value.is_unknown() || field.is_unset(value) && !field.needed {
+            if value.is_unknown() || field.is_unset(value) && !field.required_by_api {
                 continue;
             }
             let path = at.attribute(&field.name);
@@ -40,8 +40,8 @@ impl Mapping<'_> {
         found: &mut Vec<Diagnostic>,
     ) {
         for (index, item) in field.items(value).iter().enumerate() {
-            let path = if field.form == Form::Object { at.clone() } else { at.index(index) };
-            if field.form == Form::First && index == 1 {
+            let path = if field.cardinality == Cardinality::Object { at.clone() } else { at.index(index) };
+            if field.cardinality == Cardinality::First && index == 1 {
                 let detail = format!("The API takes one `{}` here, so only the first is sent.", field.name);
                 found.push(Diagnostic::warning("Block has no effect", detail).at(path.clone()));
             }
@@ -50,8 +50,8 @@ impl Mapping<'_> {
     }
 
     fn faults(&self, field: &Field, value: &Value, at: &Path) -> Vec<Diagnostic> {
-        let scalars: Vec<(Path, &Value)> = match (field.form, value) {
-            (Form::Set, Value::List(items)) => items.iter().map(|item| (at.clone(), item)).collect(),
+        let scalars: Vec<(Path, &Value)> = match (field.cardinality, value) {
+            (Cardinality::Set, Value::List(items)) => items.iter().map(|item| (at.clone(), item)).collect(),
             (_, Value::List(items)) => {
                 items.iter().enumerate().map(|(index, item)| (at.index(index), item)).collect()
             }
@@ -59,7 +59,7 @@ impl Mapping<'_> {
             _ => vec![(at.clone(), value)],
         };
         let unreadable = (scalars.into_iter().filter(|(_, scalar)| !scalar.is_null()))
-            .filter_map(|(path, scalar)| Some((path, field.holds.encode(scalar).err()?)));
+            .filter_map(|(path, scalar)| Some((path, field.value_type.encode(scalar).err()?)));
         let broken_rule = field.check.as_ref().and_then(|rule| self.conventions.check(rule, value).err());
         (unreadable.chain(broken_rule.map(|reason| (at.clone(), reason))))
             .map(|(path, reason)| Diagnostic::error(format!("Invalid {path}"), reason).at(path))

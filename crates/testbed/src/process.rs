@@ -20,7 +20,7 @@ pub struct Outcome {
     pub stdout: String,
     /// Standard error, where a CLI prints errors.
     pub stderr: String,
-    /// Those of its workspace. Words that a test asserts make the warnings that have them expected.
+    /// The workspace's warnings. A warning becomes expected when a test asserts words in it.
     pub warnings: Warnings,
 }
 

@@ -4,7 +4,7 @@ use crate::Path;
 
 /// Whether a diagnostic fails the operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the variants have Terraform's names")]
 pub enum Severity {
     Error,
     Warning,

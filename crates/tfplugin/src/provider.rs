@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 
 use crate::{
-    Action, Block, Call, Diagnostic, ListResource, Resource, Subcommand, Type, Value,
+    Action, Block, Call, Diagnostic, ListResource, Literal, Resource, Subcommand, Type, Value,
     subcommand::AnySubcommand,
 };
 
@@ -183,7 +183,7 @@ pub trait Function: Send + Sync {
 
     /// Gets one argument per parameter, neither null nor unknown, though a dynamic one may hold
     /// unknowns inside.
-    fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError>;
+    fn call(&self, arguments: &[Value]) -> Result<Literal, FunctionError>;
 }
 
 /// What a function takes and gives.

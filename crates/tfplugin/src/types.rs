@@ -8,7 +8,7 @@ use crate::Value;
 
 /// The type of a value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the variants have Terraform's names")]
 pub enum Type {
     Bool,
     Number,

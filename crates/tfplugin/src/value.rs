@@ -159,7 +159,22 @@ impl Value {
 
     /// Turns every unknown into null, for state saved after a failure.
     pub fn forget_unknowns(&mut self) {
-        self.replace_unknowns(&Self::Null);
+        self.fill_unknowns(&Self::Null);
+    }
+
+    /// Gives every unknown the value that `other` has in the same place.
+    pub fn fill_unknowns(&mut self, other: &Self) {
+        match self {
+            Self::Unknown => self.clone_from(other),
+            Self::List(items) => {
+                items.iter_mut().enumerate().for_each(|(at, item)| item.fill_unknowns(&other[at]))
+            }
+            Self::Object(entries) => {
+                entries.iter_mut().for_each(|(key, item)| item.fill_unknowns(&other[key.as_str()]))
+            }
+            Self::Dynamic(_, value) => value.fill_unknowns(other),
+            _ => {}
+        }
     }
 
     pub(crate) fn replace_unknowns(&mut self, replacement: &Self) {

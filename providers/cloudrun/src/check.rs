@@ -17,7 +17,7 @@ pub fn seconds(text: &str) -> Option<f64> {
 
 pub fn duration(call: &Call, config: &Value, path: Path, range: RangeInclusive<f64>) {
     let Some(text) = config.at(&path).as_text() else { return };
-    let detail = match (seconds(text), runs::parse_duration(text)) {
+    let detail = match (seconds(text), operation::parse_duration(text)) {
         (Some(seconds), _) if range.contains(&seconds) => return,
         (Some(_), _) => format!("It must be from {}s to {}s, not {text}.", range.start(), range.end()),
         (None, Ok(meant)) => {

@@ -8,7 +8,6 @@ mod job;
 mod json;
 mod name;
 mod overrides;
-mod progress;
 mod provider;
 mod run;
 mod schedule;

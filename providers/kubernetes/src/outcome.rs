@@ -6,7 +6,7 @@
 use k8s::core::readiness::WaitEnd;
 use k8s::core::{GroupKind, ObjectRef};
 use k8s::manager::WaitFailure;
-use runs::{Ending, Phase};
+use operation::{Ending, Phase};
 use tfplugin::{Attribute, Call, Diagnostic, Failure, Severity, State, Type, Value};
 
 /// The attribute that is set while the next apply has something to finish. Every plan clears it, which makes an
@@ -48,7 +48,7 @@ pub fn after_wait(
             WaitEnd::Vanished => Ending::Vanished,
             WaitEnd::TimedOut | WaitEnd::Overwritten | WaitEnd::WatchFailed => Ending::Abandoned(report),
         };
-        return runs::conclude(call, &object.to_string(), phase, ending, state);
+        return operation::conclude(call, &object.to_string(), phase, ending, state);
     }
     let advice = match (end, phase) {
         (WaitEnd::Interrupted, _) => {
@@ -110,7 +110,7 @@ pub fn vanished(object: &ObjectRef) -> Diagnostic {
 /// Adds to the error about an object that exists how to import it.
 pub fn with_import_block(mut diagnostic: Diagnostic, type_name: &str, id: &str) -> Diagnostic {
     diagnostic.detail += &format!(
-        "\n\nIts import id is {id:?}. To import it, add this, with the address of this resource:\n\n  import {{\n    to = {type_name}.NAME\n    \
+        "\n\nTo import it, add this, with the address of this resource:\n\n  import {{\n    to = {type_name}.NAME\n    \
          id = {id:?}\n  }}"
     );
     diagnostic

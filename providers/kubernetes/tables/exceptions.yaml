@@ -81,20 +81,20 @@ fields:
     optional: [FlowSchema.spec, LimitedPriorityLevelConfiguration.limitResponse, PriorityLevelConfiguration.spec,
       ReplicaSet.spec]
   - why: The API refuses an object without these, which hashicorp/kubernetes left optional.
-    needed: [Container.image, DaemonSetSpec.selector, DeploymentSpec.selector, HTTPGetAction.port, PodTemplateSpec.spec,
+    required_by_api: [Container.image, DaemonSetSpec.selector, DeploymentSpec.selector, HTTPGetAction.port, PodTemplateSpec.spec,
       Volume.name]
 
   # How values are spelt
   - why: hashicorp/kubernetes spells these in its own way.
-    holds: {"*VolumeSource.defaultMode": octal, DownwardAPIVolumeFile.mode: octal, KeyToPath.mode: octal,
+    value_type: {"*VolumeSource.defaultMode": octal, DownwardAPIVolumeFile.mode: octal, KeyToPath.mode: octal,
       ConfigMap.binaryData: bytes, Secret.binary_data: bytes, CertificateSigningRequest.certificate: base64}
   - why: hashicorp/kubernetes orders these sets by another hash than the rest.
-    hashed: {PodSecurityContext.supplementalGroups: "{};", ScopedResourceSelectorRequirement.values: "{};",
+    set_hash: {PodSecurityContext.supplementalGroups: "{};", ScopedResourceSelectorRequirement.values: "{};",
       ServiceAccount.imagePullSecrets: "name:{};", ServiceAccount.secrets: "name:{};", ServiceSpec.externalIPs: "{};",
       ServiceSpec.loadBalancerSourceRanges: "{};", TopologySelectorLabelRequirement.values: "{};",
       TopologySpreadConstraint.matchLabelKeys: "{};"}
   - why: hashicorp/kubernetes takes several projections in one sources block.
-    spread: [ProjectedVolumeSource.sources]
+    flatten: [ProjectedVolumeSource.sources]
   - why: The server cannot tell these zeros from unset, and leaves them out.
     omit_zero: ["*Spec.minReadySeconds", "*PersistentVolumeSource.readOnly", AWSElasticBlockStoreVolumeSource.*,
       AzureFileVolumeSource.readOnly, CephFSVolumeSource.readOnly, CinderVolumeSource.readOnly, Container.stdin,
@@ -209,12 +209,12 @@ fields:
       VolumeMount.mountPropagation: None
   - why: hashicorp/kubernetes plans this type strictly, and would show a default in state as a change.
     default: {validating_admission_policy_v1 *.namespace: null, validating_admission_policy_v1 *.scope: null}
-    assumed: {validating_admission_policy_v1 *.scope: "*"}
+    server_default: {validating_admission_policy_v1 *.scope: "*"}
   - why: hashicorp/kubernetes waits and approves unless told otherwise.
     default: {"*.wait_for_*": true, Namespace.wait_for_default_service_account: false, ingress* Ingress.wait_for_load_balancer: null,
       "*.wait_until_bound": true, CertificateSigningRequest.auto_approve: true}
   - why: The server fills these in.
-    assumed:
+    server_default:
       AzureDiskVolumeSource.fsType: ext4
       Container.terminationMessagePolicy: File
       CSIDriverSpec.fsGroupPolicy: ReadWriteOnceWithFSType
@@ -256,7 +256,7 @@ fields:
       PriorityLevelConfigurationSpec.exempt, ResourceClaimSpec.devices, StatefulSetSpec.updateStrategy,
       StatefulSetUpdateStrategy.rollingUpdate]
   - why: Here an empty selector is not the server's, and selects everything.
-    assumed: {NetworkPolicyPeer.namespaceSelector: null, PodAffinityTerm.namespaceSelector: null}
+    server_default: {NetworkPolicyPeer.namespaceSelector: null, PodAffinityTerm.namespaceSelector: null}
   - why: The server's choice varies. The schema cannot say so of a block, so those of hashicorp/kubernetes are here too.
     computed: [ClusterRole.rules, Container.resources, CustomResourceDefinitionNames.listKind,
       CustomResourceDefinitionNames.singular, DaemonSetSpec.updateStrategy, DaemonSetUpdateStrategy.rollingUpdate,
@@ -274,7 +274,7 @@ fields:
 
   # Planning
   - why: Losing these would rescale a workload, move an address or replace the object.
-    sticky: [DeploymentSpec.replicas, ReplicaSetSpec.replicas, StatefulSetSpec.replicas, root ObjectMeta.name,
+    keep_on_removal: [DeploymentSpec.replicas, ReplicaSetSpec.replicas, StatefulSetSpec.replicas, root ObjectMeta.name,
       root ObjectMeta.generateName, PersistentVolumeClaim PersistentVolumeClaimSpec.storageClassName,
       PersistentVolumeClaimSpec.volumeName, PersistentVolumeSpec.claimRef, Pod PodSpec.nodeName, ServicePort.nodePort,
       ServiceSpec.clusterIP*, ServiceSpec.healthCheckNodePort, ServiceSpec.ipFamilies]
@@ -301,7 +301,7 @@ fields:
   - why: A named port that someone renumbered is one changed port.
     other_keys: {Container.ports: [name]}
   - why: This is no address, but what makes a Service headless.
-    loose: {ServiceSpec.clusterIP: None}
+    keep_except: {ServiceSpec.clusterIP: None}
   - why: A label added to a selector changes what it selects.
     whole: [LabelSelector.matchLabels]
   - why: These make another object, or ask for another credential.

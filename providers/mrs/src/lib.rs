@@ -4,11 +4,11 @@
 mod api;
 mod checks;
 mod cluster;
+mod connection;
 mod import;
 mod job;
 mod provider;
 mod settings;
-mod wait_log;
 
 pub use api::signer;
 pub use provider::Mrs;

@@ -1,10 +1,10 @@
 //! The provider block, and the types served.
 
-use runs::Deadline;
 use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
 
-use crate::api::{Api, Client};
+use crate::api::Client;
 use crate::cluster::{ClusterLookup, ClusterResource};
+use crate::connection::Connection;
 use crate::job::JobResource;
 use crate::settings::{self, Settings};
 
@@ -33,26 +33,6 @@ const SECRET_ARGUMENTS: [(&str, &str); 5] = [
 
 /// The MapReduce Service provider.
 pub struct Mrs;
-
-/// What resources get from the provider: a client, unless its block is still unknown.
-pub struct Connection(Option<Client>);
-
-impl Connection {
-    pub(crate) fn is_known(&self) -> bool {
-        self.0.is_some()
-    }
-
-    /// The API in the `region` of a resource's value, or else in the provider's.
-    pub(crate) fn api(&self, resource: &Value, deadline: Deadline) -> Result<Api<'_>, Diagnostic> {
-        let client = self.0.as_ref().ok_or_else(|| {
-            Diagnostic::error(
-                "The provider block is not known yet",
-                "It depends on values that are known only after apply. Apply those first, with -target.",
-            )
-        })?;
-        Ok(client.api(resource["region"].as_text(), deadline))
-    }
-}
 
 #[async_trait]
 impl Provider for Mrs {

@@ -32,6 +32,9 @@ pub struct Options {
     /// Gives the bundle workload this file or folder in place of generated YAML
     #[arg(long, value_name = "PATH")]
     yaml: Option<PathBuf>,
+    /// Measures this build of the provider, and builds none
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
     /// Leave hashicorp/kubernetes out
     #[arg(long)]
     alone: bool,
@@ -44,7 +47,10 @@ pub fn run(options: &Options) -> Result<()> {
     let cli = if options.tofu { Cli::OpenTofu } else { Cli::Terraform };
     cli.tool().find()?;
     Peer::Kubernetes.find()?;
-    let ours = Provider::built(binaries::build_one("kubernetes", &[binaries::ARCHIVE_PROFILE])?);
+    let ours = Provider::built(match &options.binary {
+        Some(binary) => binary.canonicalize()?,
+        None => binaries::build_one("kubernetes", &[binaries::ARCHIVE_PROFILE])?,
+    });
     let peer = Provider::peer(Peer::Kubernetes);
     let cluster = cluster::start()?;
     let kubeconfig = kubeconfig(&cluster, options.rtt)?;
@@ -71,7 +77,7 @@ pub fn run(options: &Options) -> Result<()> {
         contenders.push(Contender::new("floor", cli, None, &workload::floor(count))?);
 
         let mut columns: Vec<_> = contenders.iter().map(|each| Column::new(each.name)).collect();
-        // In turn, so that a change in the machine's mood falls on all alike.
+        // Contenders take turns, so that a change in the machine's load affects all alike.
         for round in 1..=options.rounds {
             for (contender, column) in contenders.iter_mut().zip(&mut columns) {
                 eprintln!(

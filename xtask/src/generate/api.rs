@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
-use shape::{Form, Holds};
+use shape::{Cardinality, ValueType};
 
 const GVK: &str = "x-kubernetes-group-version-kind";
 const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
@@ -49,8 +49,8 @@ pub struct Kind {
 pub struct Property {
     pub json: String,
     /// A shape here is the name of a definition.
-    pub holds: Holds,
-    pub form: Form,
+    pub value_type: ValueType,
+    pub cardinality: Cardinality,
     pub required: bool,
     pub keys: Vec<String>,
     pub whole: bool,
@@ -154,7 +154,8 @@ impl Api {
     pub fn properties(&self, name: &str) -> Result<Vec<Property>> {
         let definition = self.definition(name)?;
         let property = |(json, schema): (&String, &Json)| {
-            let (holds, form) = self.classify(schema).with_context(|| format!("cannot map {name}.{json}"))?;
+            let (value_type, cardinality) =
+                self.classify(schema).with_context(|| format!("cannot map {name}.{json}"))?;
             let keys = schema["x-kubernetes-list-map-keys"].as_array().into_iter().flatten();
             Ok(Property {
                 json: json.clone(),
@@ -162,10 +163,10 @@ impl Api {
                     .as_array()
                     .is_some_and(|required| required.iter().any(|it| it == json)),
                 keys: keys.filter_map(|key| key.as_str().map(str::to_owned)).collect(),
-                whole: form == Form::Map && schema["x-kubernetes-map-type"] == "atomic",
+                whole: cardinality == Cardinality::Map && schema["x-kubernetes-map-type"] == "atomic",
                 default: schema.get("default").cloned(),
-                holds,
-                form,
+                value_type,
+                cardinality,
             })
         };
         definition["properties"].as_object().into_iter().flatten().map(property).collect()
@@ -178,48 +179,47 @@ impl Api {
             .with_context(|| format!("{name} is not defined"))
     }
 
-    fn classify(&self, schema: &Json) -> Result<(Holds, Form)> {
-        let (inner, form) = match type_of(schema) {
-            Some("array") => (&schema["items"], Form::List),
+    fn classify(&self, schema: &Json) -> Result<(ValueType, Cardinality)> {
+        let (inner, cardinality) = match type_of(schema) {
+            Some("array") => (&schema["items"], Cardinality::List),
             Some("object") if schema["additionalProperties"].is_object() => {
-                (&schema["additionalProperties"], Form::Map)
+                (&schema["additionalProperties"], Cardinality::Map)
             }
-            _ => return Ok((self.single(schema)?, Form::One)),
+            _ => return Ok((self.single(schema)?, Cardinality::One)),
         };
         // Terraform's collections cannot hold what is free-form, and its blocks have no maps.
-        Ok(match (self.classify(inner)?, form) {
-            ((Holds::Shape(_) | Holds::Json, _), Form::Map) | ((_, Form::List | Form::Map), _) => {
-                (Holds::Json, Form::One)
-            }
-            ((holds, _), form) => (holds, form),
+        Ok(match (self.classify(inner)?, cardinality) {
+            ((ValueType::Shape(_) | ValueType::Json, _), Cardinality::Map)
+            | ((_, Cardinality::List | Cardinality::Map), _) => (ValueType::Json, Cardinality::One),
+            ((value_type, _), cardinality) => (value_type, cardinality),
         })
     }
 
-    fn single(&self, schema: &Json) -> Result<Holds> {
+    fn single(&self, schema: &Json) -> Result<ValueType> {
         if let Some(reference) = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str()) {
             let name = reference.rsplit('/').next().unwrap_or(reference);
             let definition = self.definition(name)?;
             return Ok(match short_name(name) {
-                "Quantity" => Holds::Quantity,
-                "IntOrString" => Holds::IntOrString,
-                "Time" => Holds::Time,
-                "MicroTime" => Holds::MicroTime,
-                "JSON" | "JSONSchemaProps" | "RawExtension" | "FieldsV1" => Holds::Json,
-                _ if definition["x-kubernetes-preserve-unknown-fields"] == true => Holds::Json,
-                _ if type_of(definition) == Some("object") => Holds::Shape(name.to_owned()),
+                "Quantity" => ValueType::Quantity,
+                "IntOrString" => ValueType::IntOrString,
+                "Time" => ValueType::Time,
+                "MicroTime" => ValueType::MicroTime,
+                "JSON" | "JSONSchemaProps" | "RawExtension" | "FieldsV1" => ValueType::Json,
+                _ if definition["x-kubernetes-preserve-unknown-fields"] == true => ValueType::Json,
+                _ if type_of(definition) == Some("object") => ValueType::Shape(name.to_owned()),
                 _ => self.single(definition)?,
             });
         }
         Ok(match (type_of(schema), schema["format"].as_str()) {
-            _ if schema["x-kubernetes-int-or-string"] == true => Holds::IntOrString,
-            (Some("string"), Some("byte")) => Holds::Base64,
-            (Some("string"), _) => Holds::String,
-            (Some("boolean"), _) => Holds::Bool,
-            (Some("integer"), Some("int32")) => Holds::Int32,
-            (Some("integer"), _) => Holds::Int64,
-            (Some("number"), _) => Holds::Float,
-            (Some("object"), _) if schema.get("properties").is_none() => Holds::Json,
-            (None, _) if schema["x-kubernetes-preserve-unknown-fields"] == true => Holds::Json,
+            _ if schema["x-kubernetes-int-or-string"] == true => ValueType::IntOrString,
+            (Some("string"), Some("byte")) => ValueType::Base64,
+            (Some("string"), _) => ValueType::String,
+            (Some("boolean"), _) => ValueType::Bool,
+            (Some("integer"), Some("int32")) => ValueType::Int32,
+            (Some("integer"), _) => ValueType::Int64,
+            (Some("number"), _) => ValueType::Float,
+            (Some("object"), _) if schema.get("properties").is_none() => ValueType::Json,
+            (None, _) if schema["x-kubernetes-preserve-unknown-fields"] == true => ValueType::Json,
             _ => bail!("its type is none that Terraform has"),
         })
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
-use shape::{Field, Form, Holds, Mode, Shape, Table};
+use shape::{Cardinality, Field, Mode, Shape, Table, ValueType};
 
 use super::{names::snake_case, read, read_or_default, released};
 
@@ -49,18 +49,18 @@ fn add_shape(table: &mut Table, schemas: &Json, api: &str) -> Result<String> {
 }
 
 fn field(table: &mut Table, schemas: &Json, key: &str, property: &Json) -> Result<Field> {
-    let (form, element) = match (property.get("items"), property.get("additionalProperties")) {
-        (Some(item), _) => (Form::List, item),
-        (_, Some(value)) => (Form::Map, value),
-        _ => (Form::One, property),
+    let (cardinality, element) = match (property.get("items"), property.get("additionalProperties")) {
+        (Some(item), _) => (Cardinality::List, item),
+        (_, Some(value)) => (Cardinality::Map, value),
+        _ => (Cardinality::One, property),
     };
-    let holds = match (element["$ref"].as_str(), element["type"].as_str(), element["format"].as_str()) {
-        (Some(api), _, _) => Holds::Shape(add_shape(table, schemas, api)?),
-        (_, Some("string"), None) => Holds::String,
-        (_, Some("string"), Some("int64")) => Holds::QuotedInt64,
-        (_, Some("string"), Some("google-duration")) => Holds::Seconds,
-        (_, Some("integer"), Some("int32")) => Holds::Int32,
-        (_, Some("boolean"), None) => Holds::Bool,
+    let value_type = match (element["$ref"].as_str(), element["type"].as_str(), element["format"].as_str()) {
+        (Some(api), _, _) => ValueType::Shape(add_shape(table, schemas, api)?),
+        (_, Some("string"), None) => ValueType::String,
+        (_, Some("string"), Some("int64")) => ValueType::QuotedInt64,
+        (_, Some("string"), Some("google-duration")) => ValueType::Seconds,
+        (_, Some("integer"), Some("int32")) => ValueType::Int32,
+        (_, Some("boolean"), None) => ValueType::Bool,
         _ => bail!("no mapping for {element}"),
     };
     // The first name of an enum stands for unset.
@@ -70,9 +70,9 @@ fn field(table: &mut Table, schemas: &Json, key: &str, property: &Json) -> Resul
         name: snake_case(key),
         json: Some(key.to_owned()),
         // Protobuf's JSON cannot tell a zero from unset.
-        omit_zero: form == Form::One && !matches!(holds, Holds::Shape(_)),
-        holds,
-        form,
+        omit_zero: cardinality == Cardinality::One && !matches!(value_type, ValueType::Shape(_)),
+        value_type,
+        cardinality,
         mode: if is_required { Mode::Required } else { Mode::Optional },
         check: names.map(|names| format!("one of {}", names.collect::<Vec<_>>().join(", "))),
         deprecated: property["deprecated"] == true,

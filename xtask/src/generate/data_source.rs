@@ -1,7 +1,7 @@
 //! A data source's shape, made from its resource's.
 
 use anyhow::{Context, Result};
-use shape::{Field, Form, Holds, Mode, Shape};
+use shape::{Cardinality, Field, Mode, Shape, ValueType};
 
 use super::{api::short_name, exceptions::Place, peer::Block, shapes::Builder};
 
@@ -14,7 +14,7 @@ impl Builder<'_> {
         let mut fields = Vec::new();
         for field in &shape.fields {
             let part = inherited.and_then(|block| block.get(&field.name));
-            let mut field = Field { needed: false, check: None, ..field.clone() };
+            let mut field = Field { required_by_api: false, check: None, ..field.clone() };
             let is_block =
                 part.map_or(field.name == "metadata", |part| part.inner.is_some() && !part.field.attribute);
             field.mode = match (part, field.name.as_str()) {
@@ -27,15 +27,16 @@ impl Builder<'_> {
             };
             if let Some(inner) = field.shape().map(str::to_owned) {
                 (field.attribute, field.inherited) = (!is_block, !is_block && part.is_some());
-                field.form = match (field.form, part.map(|part| part.field.form)) {
-                    (Form::Set, Some(Form::List)) => Form::List,
-                    (Form::One, Some(Form::List)) => Form::First,
-                    (Form::Object, _) if is_block => Form::One,
-                    (form, _) => form,
+                field.cardinality = match (field.cardinality, part.map(|part| part.field.cardinality)) {
+                    (Cardinality::Set, Some(Cardinality::List)) => Cardinality::List,
+                    (Cardinality::One, Some(Cardinality::List)) => Cardinality::First,
+                    (Cardinality::Object, _) if is_block => Cardinality::One,
+                    (cardinality, _) => cardinality,
                 };
                 if is_block {
-                    field.holds =
-                        Holds::Shape(self.data_source(&inner, part.and_then(|part| part.inner.as_ref()))?);
+                    field.value_type = ValueType::Shape(
+                        self.data_source(&inner, part.and_then(|part| part.inner.as_ref()))?,
+                    );
                 }
             }
             fields.push(field);

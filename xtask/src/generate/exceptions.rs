@@ -57,7 +57,7 @@ impl Exceptions {
                 "optional" => field.mode = Mode::Optional,
                 "computed" => field.mode = Mode::OptionalComputed,
                 "made" if field.mode == Mode::Required || field.shape().is_none() => continue,
-                "made" => field.assumed = Some(json!({})),
+                "made" => field.server_default = Some(json!({})),
                 "default" if field.mode == Mode::Required => continue,
                 property => {
                     let mut row = serde_json::to_value(&*field)?;

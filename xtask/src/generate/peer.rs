@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use serde_json::Value as Json;
-use shape::{Field, Form, Holds, Mode};
+use shape::{Cardinality, Field, Mode, ValueType};
 use testbed::{Cli, Peer, Provider};
 
 /// A block's attributes and block types, by name.
@@ -57,33 +57,34 @@ fn block(schema: &Json) -> Result<Block> {
     let attributes = entries(&schema["attributes"]).map(|(name, schema)| attribute(name, schema));
     let blocks = entries(&schema["block_types"]).map(|(name, schema)| {
         let mode = if schema["min_items"].as_i64() > Some(0) { Mode::Required } else { Mode::Optional };
-        let form = if schema["max_items"] == 1 && schema["nesting_mode"] == "list" {
-            Form::One
+        let cardinality = if schema["max_items"] == 1 && schema["nesting_mode"] == "list" {
+            Cardinality::One
         } else {
             nesting(schema)
         };
         Ok(Part {
-            field: Field { name: name.clone(), form, mode, ..Field::default() },
+            field: Field { name: name.clone(), cardinality, mode, ..Field::default() },
             inner: Some(block(&schema["block"])?),
         })
     });
     attributes.chain(blocks).map(|part| part.map(|part| (part.field.name.clone(), part))).collect()
 }
 
-fn nesting(schema: &Json) -> Form {
+fn nesting(schema: &Json) -> Cardinality {
     match schema["nesting_mode"].as_str() {
-        Some("single") => Form::Object,
-        Some("set") => Form::Set,
-        _ => Form::List,
+        Some("single") => Cardinality::Object,
+        Some("set") => Cardinality::Set,
+        _ => Cardinality::List,
     }
 }
 
 fn attribute(name: &str, schema: &Json) -> Result<Part> {
     let is = |mark: &str| schema[mark] == true;
     let mut part = match schema.get("nested_type") {
-        Some(nested) => {
-            Part { field: Field { form: nesting(nested), ..Field::default() }, inner: Some(block(nested)?) }
-        }
+        Some(nested) => Part {
+            field: Field { cardinality: nesting(nested), ..Field::default() },
+            inner: Some(block(nested)?),
+        },
         None => typed(&schema["type"])?,
     };
     let mode = match (is("required"), is("optional"), is("computed")) {
@@ -105,21 +106,22 @@ fn attribute(name: &str, schema: &Json) -> Result<Part> {
 }
 
 fn typed(ty: &Json) -> Result<Part> {
-    let scalar = |holds| Part { field: Field { holds, ..Field::default() }, inner: None };
-    let collection = |form| typed(&ty[1]).map(|part| Part { field: Field { form, ..part.field }, ..part });
+    let scalar = |value_type| Part { field: Field { value_type, ..Field::default() }, inner: None };
+    let collection =
+        |cardinality| typed(&ty[1]).map(|part| Part { field: Field { cardinality, ..part.field }, ..part });
     Ok(match ty.as_str().or(ty[0].as_str()) {
-        Some("string") => scalar(Holds::String),
-        Some("number") => scalar(Holds::Int64),
-        Some("bool") => scalar(Holds::Bool),
-        Some("dynamic") => scalar(Holds::Json),
-        Some("list") => collection(Form::List)?,
-        Some("set") => collection(Form::Set)?,
-        Some("map") => collection(Form::Map)?,
+        Some("string") => scalar(ValueType::String),
+        Some("number") => scalar(ValueType::Int64),
+        Some("bool") => scalar(ValueType::Bool),
+        Some("dynamic") => scalar(ValueType::Json),
+        Some("list") => collection(Cardinality::List)?,
+        Some("set") => collection(Cardinality::Set)?,
+        Some("map") => collection(Cardinality::Map)?,
         Some("object") => {
             let part =
                 |(name, ty)| Ok((String::clone(name), attribute(name, &serde_json::json!({"type": ty}))?));
             let inner = entries(&ty[1]).map(part).collect::<Result<_>>()?;
-            Part { field: Field { form: Form::Object, ..Field::default() }, inner: Some(inner) }
+            Part { field: Field { cardinality: Cardinality::Object, ..Field::default() }, inner: Some(inner) }
         }
         _ => bail!("hashicorp/kubernetes has an unknown type, {ty}"),
     })

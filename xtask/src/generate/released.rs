@@ -1,6 +1,6 @@
 //! Whether a new table keeps all that a released one promised.
 
-use shape::{Field, Form, Mode, Table};
+use shape::{Cardinality, Field, Mode, Table};
 
 /// A table, and the name of a shape in it.
 type Root<'a> = (&'a Table, &'a str);
@@ -31,9 +31,12 @@ pub fn breaks(path: &str, old: Root<'_>, new: Root<'_>) -> Vec<String> {
 /// All of a field that its Terraform type depends on, apart from the shape inside it.
 fn outline(field: &Field) -> impl PartialEq {
     let is_shape = field.shape().is_some();
-    let form =
-        if is_shape && matches!(field.form, Form::One | Form::First) { Form::List } else { field.form };
-    (is_shape, field.attribute, form, field.holds.scalar_type(), field.mode == Mode::Computed)
+    let cardinality = if is_shape && matches!(field.cardinality, Cardinality::One | Cardinality::First) {
+        Cardinality::List
+    } else {
+        field.cardinality
+    };
+    (is_shape, field.attribute, cardinality, field.value_type.scalar_type(), field.mode == Mode::Computed)
 }
 
 #[cfg(test)]
@@ -49,14 +52,14 @@ mod tests {
 
     #[test]
     fn only_optional_additions_pass() {
-        let x = json!({"name": "x", "holds": "string"});
+        let x = json!({"name": "x", "value_type": "string"});
         assert_eq!(found(json!([x]), json!([x, {"name": "y"}])), [""; 0]);
         assert_eq!(
             found(json!([x]), json!([{"name": "y"}])),
             ["a.x is released, and would be dropped or renamed"]
         );
         assert_eq!(
-            found(json!([x]), json!([{"name": "x", "holds": "int32"}])),
+            found(json!([x]), json!([{"name": "x", "value_type": "int32"}])),
             ["a.x is released, and would change its type"]
         );
         assert_eq!(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use shape::{Field, Form, Holds, Mode, Shape, Table};
+use shape::{Cardinality, Field, Mode, Shape, Table, ValueType};
 
 use super::{
     api::{Api, Property, short_name},
@@ -140,20 +140,22 @@ impl<'a> Builder<'a> {
         // New siblings of what the level holds, such as volume sources, belong inside it too.
         let belongs = |property: &Property| {
             inner.keys().any(|name| fit(name, &property.json).is_some())
-                || matches!(&property.holds, Holds::Shape(name) if name.ends_with("Source"))
+                || matches!(&property.value_type, ValueType::Shape(name) if name.ends_with("Source"))
         };
         let moved = properties.extract_if(.., |property| belongs(property)).collect();
         let below = Site { in_attribute: part.field.attribute, ..site.clone() };
         let shape = self.shape(&below, moved, inner.values().collect(), true)?;
-        Ok(Field { holds: Holds::Shape(shape), ..part.field.clone() })
+        Ok(Field { value_type: ValueType::Shape(shape), ..part.field.clone() })
     }
 
     fn local(&mut self, site: &Site<'a>, part: &Part, json: Option<String>) -> Result<Field> {
         let mut field = Field { json, inherited: true, ..part.field.clone() };
-        field.omit_zero = part.inner.is_none() && field.form == Form::One && field.holds == Holds::String;
+        field.omit_zero = part.inner.is_none()
+            && field.cardinality == Cardinality::One
+            && field.value_type == ValueType::String;
         if let Some(inner) = &part.inner {
             let fields = inner.values().map(|part| part.field.clone()).collect();
-            field.holds = Holds::Shape(self.intern(Shape { api: "Unused".to_owned(), fields }));
+            field.value_type = ValueType::Shape(self.intern(Shape { api: "Unused".to_owned(), fields }));
         }
         self.amend(site, field)
     }
@@ -173,14 +175,15 @@ impl<'a> Builder<'a> {
         };
         field.json = Some(property.json.clone());
         field.whole = property.whole;
-        if let Holds::Shape(definition) = &property.holds {
+        if let ValueType::Shape(definition) = &property.value_type {
             if part.is_none()
                 && site.ancestors.iter().chain([&site.definition]).any(|above| above == definition)
             {
-                (field.holds, field.form, field.attribute) = (Holds::Json, Form::One, false);
+                (field.value_type, field.cardinality, field.attribute) =
+                    (ValueType::Json, Cardinality::One, false);
             } else {
                 field.keys.clone_from(&property.keys);
-                field.holds = Holds::Shape(self.inner(
+                field.value_type = ValueType::Shape(self.inner(
                     site,
                     &field,
                     definition,
@@ -188,25 +191,27 @@ impl<'a> Builder<'a> {
                 )?);
             }
         } else {
-            field.assumed.clone_from(&property.default);
+            field.server_default.clone_from(&property.default);
         }
         self.amend(site, field)
     }
 
     fn new_field(&self, site: &Site<'_>, property: &Property, is_released: bool) -> Field {
-        let is_shape = matches!(property.holds, Holds::Shape(_));
+        let is_shape = matches!(property.value_type, ValueType::Shape(_));
         let by_rule = match snake_case(&property.json) {
-            plural if is_shape && property.form == Form::List && !site.in_attribute => singular(&plural),
+            plural if is_shape && property.cardinality == Cardinality::List && !site.in_attribute => {
+                singular(&plural)
+            }
             name => name,
         };
         let given = self.rule(site, "name", [&property.json; 2]).and_then(|name| name.as_str());
         Field {
             name: given.map_or(by_rule, str::to_owned),
-            holds: property.holds.clone(),
-            form: if is_shape && site.in_attribute && property.form == Form::One {
-                Form::Object
+            value_type: property.value_type.clone(),
+            cardinality: if is_shape && site.in_attribute && property.cardinality == Cardinality::One {
+                Cardinality::Object
             } else {
-                property.form
+                property.cardinality
             },
             mode: if property.required && !is_released && property.default.is_none() {
                 Mode::Required
@@ -268,27 +273,32 @@ impl Site<'_> {
 /// The row for an API field that hashicorp/kubernetes has: its spelling, the API's meaning.
 fn inherited(property: &Property, part: &Part) -> Result<Field> {
     let theirs = &part.field;
-    let is_array = property.form == Form::List;
+    let is_array = property.cardinality == Cardinality::List;
     if part.inner.is_some() {
         ensure!(
-            matches!(property.holds, Holds::Shape(_)),
+            matches!(property.value_type, ValueType::Shape(_)),
             "it is a block in hashicorp/kubernetes, and no object in the API"
         );
-        let form = match theirs.form {
-            Form::One if is_array => Form::List,
-            Form::List if !is_array => Form::First,
-            form => form,
+        let cardinality = match theirs.cardinality {
+            Cardinality::One if is_array => Cardinality::List,
+            Cardinality::List if !is_array => Cardinality::First,
+            cardinality => cardinality,
         };
-        return Ok(Field { form, inherited: theirs.mode == Mode::Computed, ..theirs.clone() });
+        return Ok(Field { cardinality, inherited: theirs.mode == Mode::Computed, ..theirs.clone() });
     }
-    ensure!(theirs.is_array() == is_array && (is_array || theirs.form == property.form), "its form differs");
-    let holds = match (&theirs.holds, &property.holds) {
-        (Holds::String, Holds::Int32 | Holds::Int64) => Holds::IntText,
-        (plain, exact) if !matches!(exact, Holds::Shape(_)) && plain.scalar_type() == exact.scalar_type() => {
+    ensure!(
+        theirs.is_array() == is_array && (is_array || theirs.cardinality == property.cardinality),
+        "its form differs"
+    );
+    let value_type = match (&theirs.value_type, &property.value_type) {
+        (ValueType::String, ValueType::Int32 | ValueType::Int64) => ValueType::IntText,
+        (plain, exact)
+            if !matches!(exact, ValueType::Shape(_)) && plain.scalar_type() == exact.scalar_type() =>
+        {
             exact.clone()
         }
         (plain, exact) => bail!("it holds {plain:?} in hashicorp/kubernetes and {exact:?} in the API"),
     };
-    let omit_zero = theirs.form == Form::One && theirs.holds == Holds::String;
-    Ok(Field { holds, inherited: true, omit_zero, ..theirs.clone() })
+    let omit_zero = theirs.cardinality == Cardinality::One && theirs.value_type == ValueType::String;
+    Ok(Field { value_type, inherited: true, omit_zero, ..theirs.clone() })
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde_json::Value as Json;
-use shape::{Field, Form, Holds, Mode};
+use shape::{Cardinality, Field, Mode, ValueType};
 
 use super::entries;
 
@@ -25,14 +25,14 @@ impl Row {
         } else {
             "block"
         };
-        let item =
-            target.map_or_else(|| scalar(&field.holds).to_owned(), |target| format!("[{word}]({target})"));
-        let ty = match field.form {
+        let item = target
+            .map_or_else(|| scalar(&field.value_type).to_owned(), |target| format!("[{word}]({target})"));
+        let ty = match field.cardinality {
             _ if is_block => item,
-            Form::Set => format!("set of {item}"),
-            Form::Map => format!("map of {item}"),
-            Form::List => format!("list of {item}"),
-            Form::One | Form::First if field.shape().is_some() => format!("list of one {item}"),
+            Cardinality::Set => format!("set of {item}"),
+            Cardinality::Map => format!("map of {item}"),
+            Cardinality::List => format!("list of {item}"),
+            Cardinality::One | Cardinality::First if field.shape().is_some() => format!("list of one {item}"),
             _ => item,
         };
         let is_renamed = |key: &&String| !key.eq_ignore_ascii_case(&field.name.replace('_', ""));
@@ -42,10 +42,10 @@ impl Row {
             (field.json.is_none() && field.shape().is_none()).then(|| "Not sent.".to_owned()),
             default(field),
             field.only_if.as_ref().map(|only| format!("Sent only if `{}` is `{}`.", only.0, only.1)),
-            (field.sticky && is_optional).then(|| "Keeps its value when removed.".to_owned()),
+            (field.keep_on_removal && is_optional).then(|| "Keeps its value when removed.".to_owned()),
             field.sensitive.then(|| "Sensitive.".to_owned()),
         ];
-        let mode = if field.needed { Mode::Required } else { field.mode };
+        let mode = if field.required_by_api { Mode::Required } else { field.mode };
         Self { name: field.name.clone(), ty, mode, notes: join(sentences) }
     }
 
@@ -136,22 +136,24 @@ pub fn type_name(ty: &Json) -> String {
 fn default(field: &Field) -> Option<String> {
     let is_shown = |value: &&Json| !value.is_object() && **value != "";
     let sent = field.default.as_ref().filter(is_shown).map(|value| format!("The default is `{value}`."));
-    sent.or_else(|| Some(format!("The server's default is `{}`.", field.assumed.as_ref().filter(is_shown)?)))
+    sent.or_else(|| {
+        Some(format!("The server's default is `{}`.", field.server_default.as_ref().filter(is_shown)?))
+    })
 }
 
-fn scalar(holds: &Holds) -> &'static str {
-    match holds {
-        Holds::Bool => "bool",
-        Holds::Int32 | Holds::Int64 | Holds::QuotedInt64 | Holds::Float => "number",
-        Holds::IntText => "string (a number)",
-        Holds::Octal => "string (octal)",
-        Holds::IntOrString => "string (a number or not)",
-        Holds::Quantity => "string (a quantity)",
-        Holds::Bytes => "string (base64)",
-        Holds::Json => "string (JSON)",
-        Holds::Time | Holds::MicroTime => "string (RFC 3339)",
-        Holds::Seconds => "string (such as `1.5s`)",
-        Holds::String | Holds::Base64 | Holds::Shape(_) => "string",
+fn scalar(value_type: &ValueType) -> &'static str {
+    match value_type {
+        ValueType::Bool => "bool",
+        ValueType::Int32 | ValueType::Int64 | ValueType::QuotedInt64 | ValueType::Float => "number",
+        ValueType::IntText => "string (a number)",
+        ValueType::Octal => "string (octal)",
+        ValueType::IntOrString => "string (a number or not)",
+        ValueType::Quantity => "string (a quantity)",
+        ValueType::Bytes => "string (base64)",
+        ValueType::Json => "string (JSON)",
+        ValueType::Time | ValueType::MicroTime => "string (RFC 3339)",
+        ValueType::Seconds => "string (such as `1.5s`)",
+        ValueType::String | ValueType::Base64 | ValueType::Shape(_) => "string",
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fs, path::PathBuf};
 
 use serde_json::{Value, json};
-use testbed::{Promises, Workspace, dead_end, on_both_clis};
+use testbed::{SchemaContract, Workspace, dead_end, on_both_clis};
 
 use crate::{PROVIDERS, children, name, provider, root};
 
@@ -28,7 +28,7 @@ fn schemas_only_grow() {
     }
     for (name, folder) in recorded() {
         let released = unfold(&fs::read_to_string(folder.join("schema.jsonl")).unwrap());
-        let broken = Promises::of(&released).broken_by(&Promises::of(&schemas[name.as_str()]));
+        let broken = SchemaContract::of(&released).broken_by(&SchemaContract::of(&schemas[name.as_str()]));
         assert_eq!(broken, [""; 0], "{}", folder.display());
     }
 }

@@ -4,11 +4,14 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use net::Redactor;
 use serde_json::Value;
 use tokio::process::Command;
 
 use crate::text::{self, optional, required};
 use crate::{Environment, Problem};
+
+const TOKEN_FIELDS: [&str; 2] = ["id_token", "saml_response"];
 
 /// What the program is told about the token to print.
 pub(super) struct Request<'a> {
@@ -54,12 +57,15 @@ pub(super) async fn subject_token(
         .await
         .map_err(|_| failed(format!("did not finish within {timeout:?}")))?
         .map_err(|error| failed(format!("cannot be started: {error}")))?;
-    match token_in(&text::decode(&output.stdout)) {
+    let stdout = text::decode(&output.stdout);
+    match token_in(&stdout) {
         Ok(token) if output.status.success() => Ok(token),
         outcome => {
             let reason = outcome.err().unwrap_or_else(|| "failed".to_owned());
-            let stderr = text::decode(&output.stderr);
-            Err(failed(format!("{reason} ({})\n{stderr}", output.status).trim_end().to_owned()))
+            let answer: Value = serde_json::from_str(&stdout).unwrap_or_default();
+            let secrets: Redactor = TOKEN_FIELDS.iter().filter_map(|field| answer[field].as_str()).collect();
+            let stderr = net::quote_stderr(&secrets.redact(&text::decode(&output.stderr)));
+            Err(failed(format!("{reason} ({}){stderr}", output.status)))
         }
     }
 }
@@ -72,7 +78,8 @@ fn token_in(output: &str) -> Result<String, String> {
     if answer["expiration_time"].as_i64().is_some_and(|expiry| expiry <= Timestamp::now().as_second()) {
         return Err("printed an expired token".to_owned());
     }
-    optional(&answer, "id_token")
-        .or_else(|| optional(&answer, "saml_response"))
+    TOKEN_FIELDS
+        .iter()
+        .find_map(|field| optional(&answer, field))
         .ok_or_else(|| "printed neither `id_token` nor `saml_response`".to_owned())
 }

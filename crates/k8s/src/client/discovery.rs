@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use runs::{Backoff, Deadline};
+use operation::{Backoff, Deadline};
 use serde_json::Value as Json;
 use tfplugin::Call;
 use tokio::time::Instant;
@@ -15,6 +15,7 @@ use super::request::{Expect, Request, RequestClass};
 use super::{Cluster, Error, retry_policy};
 use crate::core::ApiKind;
 use crate::core::group_kind::split_api_version;
+use crate::core::json::items;
 use crate::core::reference::group_version_path;
 
 /// How long a new CustomResourceDefinition may take to be served. With several API servers it takes five seconds.
@@ -206,12 +207,11 @@ impl Cluster {
         {
             return Ok(Vec::new());
         }
-        let request = Request::path(action(api_version), group_version_path(group, version));
-        let request = request.expecting(Expect::Kind("APIResourceList"));
+        let request = resources_request(api_version);
         let (began, mut backoff) = (Instant::now(), quick_backoff());
         loop {
             let error = match self.send(call, deadline, &request).await {
-                Ok(reply) => return Ok(parse_kinds(api_version, &reply.json)),
+                Ok(reply) => return Ok(parse_kinds(api_version, &reply.json, &[])),
                 Err(error) if error.failure.code() == Some(404) => error,
                 Err(error) => return Err(error),
             };
@@ -229,13 +229,48 @@ impl Cluster {
         if group.is_empty() {
             return Ok(vec!["v1".into()]);
         }
+        let mut versions = self.group_versions(call, deadline).await?;
+        versions.retain(|version| split_api_version(version).0 == group);
+        Ok(versions)
+    }
+
+    /// The same for every group but the core one.
+    async fn group_versions(&self, call: &Call, deadline: &Deadline) -> Result<Vec<String>, Error> {
         let request = Request::path("list the cluster's APIs".into(), "/apis".into())
             .expecting(Expect::Kind("APIGroupList"));
         let list = self.send(call, deadline, &request).await?.json;
-        let versions =
-            items(&list["groups"]).filter(|entry| entry["name"] == group).flat_map(|g| items(&g["versions"]));
+        let versions = items(&list["groups"]).iter().flat_map(|group| items(&group["versions"]));
         Ok(versions.filter_map(|version| version["groupVersion"].as_str().map(Into::into)).collect())
     }
+
+    /// Each kind that allows all these verbs, in the best version that has it, and the error of each API that is broken.
+    pub async fn kinds_allowing(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        verbs: &[&str],
+    ) -> Result<(Vec<ApiKind>, Vec<Error>), Error> {
+        let (mut kinds, mut errors) = (Vec::<ApiKind>::new(), Vec::new());
+        for api_version in self.group_versions(call, deadline).await?.iter().map(String::as_str).chain(["v1"])
+        {
+            match self.send(call, deadline, &resources_request(api_version)).await {
+                Ok(reply) => {
+                    let mut found = parse_kinds(api_version, &reply.json, verbs);
+                    found.retain(|kind| kinds.iter().all(|known| known.group_kind() != kind.group_kind()));
+                    kinds.extend(found);
+                }
+                Err(error) if error.stop().is_some() => return Err(error),
+                Err(error) => errors.push(error),
+            }
+        }
+        Ok((kinds, errors))
+    }
+}
+
+fn resources_request(api_version: &str) -> Request<'static> {
+    let (group, version) = split_api_version(api_version);
+    Request::path(action(api_version), group_version_path(group, version))
+        .expecting(Expect::Kind("APIResourceList"))
 }
 
 fn action(api_version: &str) -> String {
@@ -251,16 +286,15 @@ fn quick_backoff() -> Backoff {
     Backoff::new(Duration::from_millis(100), Duration::from_secs(1))
 }
 
-fn items(list: &Json) -> impl Iterator<Item = &Json> {
-    list.as_array().into_iter().flatten()
-}
-
-fn parse_kinds(api_version: &str, list: &Json) -> Vec<ApiKind> {
+/// The kinds that allow all these verbs.
+fn parse_kinds(api_version: &str, list: &Json, verbs: &[&str]) -> Vec<ApiKind> {
+    let allows =
+        |resource: &&Json| verbs.iter().all(|verb| items(&resource["verbs"]).iter().any(|it| it == verb));
     let kind = |resource: &Json| {
         let plural = resource["name"].as_str().filter(|name| !name.contains('/'))?;
         Some(ApiKind::new(api_version, resource["kind"].as_str()?, plural, resource["namespaced"] == true))
     };
-    items(&list["resources"]).filter_map(kind).collect()
+    items(&list["resources"]).iter().filter(allows).filter_map(kind).collect()
 }
 
 #[cfg(test)]
@@ -275,6 +309,6 @@ mod tests {
             {"name": "jobs/status", "kind": "Job", "namespaced": true},
             {"name": "jobs", "kind": "Job", "namespaced": true},
         ]});
-        assert_eq!(parse_kinds("batch/v1", &list), [ApiKind::new("batch/v1", "Job", "jobs", true)]);
+        assert_eq!(parse_kinds("batch/v1", &list, &[]), [ApiKind::new("batch/v1", "Job", "jobs", true)]);
     }
 }

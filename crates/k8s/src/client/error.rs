@@ -1,6 +1,6 @@
 //! What can go wrong with a request, in the words that the user reads.
 
-use runs::Stop;
+use operation::Stop;
 use tfplugin::Diagnostic;
 
 use super::Status;

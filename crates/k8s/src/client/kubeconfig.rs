@@ -220,7 +220,8 @@ pub(super) fn unusable(paths: &[PathBuf], problem: impl ToString) -> ConfigError
 fn parse(bytes: &[u8]) -> Result<Json, String> {
     let text = kubeyaml::text(bytes).map_err(|error| error.to_string())?;
     let first = kubeyaml::documents(&text).and_then(|mut documents| documents.next().transpose());
-    let Some(mut file) = first.map_err(|error| error.to_string())?.map(|document| document.value) else {
+    let Some(mut file) = first.map_err(|error| error.to_string())?.map(|document| document.value.to_json())
+    else {
         return Ok(Json::Null);
     };
     if !file.is_object() {

@@ -1,6 +1,6 @@
 //! Lists, page by page.
 
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::Call;
 

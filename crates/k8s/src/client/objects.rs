@@ -1,7 +1,7 @@
 //! The plain verbs.
 
 use http::Method;
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::{Value as Json, json};
 use tfplugin::Call;
 
@@ -273,7 +273,7 @@ impl Cluster {
     }
 
     /// The JSON at any path, which must be escaped already.
-    pub async fn get_path(&self, call: &Call, deadline: &Deadline, path: &str) -> Result<Json, Error> {
+    pub(super) async fn get_path(&self, call: &Call, deadline: &Deadline, path: &str) -> Result<Json, Error> {
         let request = Request::path(format!("read {path}"), path.into());
         Ok(self.send(call, deadline, &request).await?.json)
     }

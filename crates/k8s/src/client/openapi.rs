@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use runs::{Backoff, Deadline};
+use operation::{Backoff, Deadline};
 use serde_json::Value as Json;
 use tfplugin::Call;
 use tokio::time::Instant;
@@ -47,7 +47,7 @@ impl Cluster {
             let is_last_try = began.elapsed() > PUBLISHING;
             match self.fetch_definitions(call, deadline, kind).await {
                 Ok(definitions) => document.definitions = definitions.into(),
-                // The request itself has outlasted any other fault.
+                // Only a missing path is retried here. The request has retried other faults itself.
                 Err(error) if is_last_try || !error.is_path_missing() => return Err(error),
                 Err(error) => log::debug!("{error}"),
             }

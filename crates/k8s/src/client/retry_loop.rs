@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
-use runs::{Backoff, Deadline, Stop};
+use operation::{Backoff, Deadline, Stop};
 use tfplugin::{Call, Diagnostic};
 use tokio::time::{Instant, timeout};
 

@@ -5,13 +5,12 @@ use base64::prelude::BASE64_STANDARD;
 use net::Redactor;
 use serde_json::Value as Json;
 
-/// Any other field holds data, even under a misspelt name.
-const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+use crate::core::body::PUBLIC_IN_SECRET;
 
 /// Adds the values in a Secret, or in a merge patch for one, both encoded and decoded.
 pub(super) fn add(redactor: &mut Redactor, secret: &Json) {
     let fields = secret.as_object().into_iter().flatten();
-    let data = fields.filter(|(name, _)| !PUBLIC_FIELDS.contains(&name.as_str()));
+    let data = fields.filter(|(name, _)| !PUBLIC_IN_SECRET.contains(&name.as_str()));
     data.for_each(|(_, value)| add_leaves(redactor, value));
 }
 

@@ -23,10 +23,10 @@ const RENEWAL_MARGIN: Duration = Duration::from_secs(120);
 /// The least time between sign-ins that fail, so that a hundred resources do not each run a plugin.
 const SIGN_IN_INTERVAL: Duration = Duration::from_secs(3);
 
-/// That time, if no credential has worked yet. Then the setup is most likely wrong.
+/// [`SIGN_IN_INTERVAL`] while no credential has worked yet, when the setup is most likely wrong.
 const SIGN_IN_INTERVAL_IF_NEVER_ACCEPTED: Duration = Duration::from_secs(30);
 
-/// That time, if the sign-in service is down.
+/// [`SIGN_IN_INTERVAL`] while the sign-in service is down.
 const SIGN_IN_INTERVAL_IN_OUTAGE: Duration = Duration::from_millis(500);
 
 /// One credential in use.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use runs::{Backoff, Deadline};
+use operation::{Backoff, Deadline};
 use serde_json::Value as Json;
 use tfplugin::Call;
 use tokio::time::{Instant, sleep_until, timeout_at};

@@ -12,6 +12,9 @@ use super::{GroupKind, ObjectRef};
 /// Stands in state for a Secret's value that someone changed, which no sensitivity mark would cover.
 pub const CHANGED_SECRET: &str = "(changed outside Terraform)";
 
+/// Any other field of a Secret holds data, even under a misspelt name.
+pub const PUBLIC_IN_SECRET: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
 /// Metadata that only the server sets. YAML copied from a cluster has it all.
 const SERVER_METADATA: [&str; 8] = [
     "creationTimestamp",
@@ -48,8 +51,8 @@ pub fn writable(object: &Json) -> Json {
     object
 }
 
-/// Whether a manifest may hold this field of `parent`, but never writes it. The namespace and the version say
-/// where to look, and no more.
+/// Whether a manifest may hold this field of `parent`, but never writes it. `namespace` and `apiVersion` only
+/// choose the request's URL.
 pub fn is_never_written(parent: &Path, name: &str) -> bool {
     match parent.steps() {
         [] => matches!(name, "status" | "apiVersion"),

@@ -66,23 +66,6 @@ pub(crate) fn is_field_stored_alike(
         )
 }
 
-/// Whether `live` may be what the server made of `wanted`, with defaults added and quantities respelt. It needs no schema.
-pub(crate) fn may_be_stored_as(wanted: &Json, live: &Json) -> bool {
-    match (wanted, live) {
-        (Json::Object(fields), Json::Object(_)) => {
-            fields.iter().all(|(name, field)| may_be_stored_as(field, &live[name]))
-        }
-        (Json::Array(wanted), Json::Array(live)) => {
-            wanted.len() == live.len()
-                && wanted.iter().zip(live).all(|(one, other)| may_be_stored_as(one, other))
-        }
-        _ => {
-            wanted == live
-                || quantity(wanted).zip(quantity(live)).is_some_and(|(one, other)| one.is_stored_as(&other))
-        }
-    }
-}
-
 /// Whether `live` has all of `wanted` to the letter, so that no schema is needed to tell.
 pub fn contains(live: &Json, wanted: &Json) -> bool {
     match (wanted, live) {

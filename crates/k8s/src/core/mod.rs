@@ -2,6 +2,7 @@
 
 pub mod body;
 pub mod compare;
+pub(crate) mod conditions;
 pub mod conform;
 pub mod diagnosis;
 pub mod drift;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::{Backoff, Deadline};
+use operation::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 

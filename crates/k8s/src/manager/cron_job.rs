@@ -1,4 +1,4 @@
-//! The Job for one run of a CronJob, as `kubectl create job --from` makes it. Nothing here does I/O.
+//! The Job for one run of a CronJob, as `kubectl create job --from` makes it.
 
 use serde_json::{Value as Json, json};
 

@@ -1,6 +1,6 @@
 //! Deleting an object, and waiting for it to go.
 
-use runs::{Backoff, Report, Stop};
+use operation::{Backoff, Report, Stop};
 use serde_json::Value as Json;
 
 use super::{Error, Manager};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use runs::{Report, Stop};
+use operation::{Report, Stop};
 use tfplugin::Diagnostic;
 
 use crate::client::{self, Status};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use runs::Backoff;
+use operation::Backoff;
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 
@@ -47,7 +47,8 @@ impl Manager<'_> {
         };
         let (kept, left) = (old.filter(is_here), old.filter(|old| !is_here(old)));
         let empty = json!({});
-        let patched = kept.map_or(Patched { fields: &empty, displaced: &Json::Null }, OwnedFields::patched);
+        let unpatched = Patched { fields: &empty, displaced: &Json::Null, manager: &new.manager };
+        let patched = kept.map_or(unpatched, OwnedFields::patched);
         let predecessors: Vec<_> = kept.iter().map(|old| old.manager.as_str()).collect();
         let after = with_empty_maps(&new.fields, patched.fields, live);
         let update = release_update((object, live), patched.fields, &after, new.writer(&predecessors));
@@ -56,8 +57,7 @@ impl Manager<'_> {
         if !contested.is_empty() {
             return Err(Error::Conflict(contested));
         }
-        self.restoring(update, kept.and_then(|old| to_restore(patched, &new.fields, live, &old.manager)))
-            .await?;
+        self.restoring(update, to_restore(patched, &new.fields, live)).await?;
         if let Some(old) = left {
             self.release_fields(old).await?;
         }
@@ -74,10 +74,7 @@ impl Manager<'_> {
         if !contested.is_empty() {
             return Err(Error::Conflict(contested));
         }
-        let released = match self
-            .restoring(update, to_restore(owned.patched(), &Json::Null, &live, &owned.manager))
-            .await
-        {
+        let released = match self.restoring(update, to_restore(owned.patched(), &Json::Null, &live)).await {
             Err(Error::Client(error)) if error.is_invalid() => self.release_in_place(update, error).await,
             other => other,
         };
@@ -172,7 +169,7 @@ impl OwnedFields {
     }
 
     fn patched(&self) -> Patched<'_> {
-        Patched { fields: &self.fields, displaced: &self.displaced }
+        Patched { fields: &self.fields, displaced: &self.displaced, manager: &self.manager }
     }
 }
 

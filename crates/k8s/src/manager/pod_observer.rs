@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use runs::{Deadline, LOG_LINES};
+use operation::{Deadline, LOG_LINES};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
@@ -249,7 +249,8 @@ impl<'a> PodObserver<'a> {
         let kind = ApiKind::new("v1", "Event", "events", true);
         // Events about cluster-wide objects are kept in `default`.
         let namespace = self.object.namespace.as_deref().or(Some("default"));
-        let selectors = events::selectors(last, findings);
+        let selectors =
+            events::selectors(last, &findings.iter().map(|finding| finding.pod).collect::<Vec<_>>());
         let lists = selectors.iter().map(|fields| async {
             let selection = Selection { namespace, fields: Some(fields), ..Selection::default() };
             self.manager.cluster.list(self.manager.call, deadline, &kind, &selection).await

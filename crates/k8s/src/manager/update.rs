@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use runs::Backoff;
+use operation::Backoff;
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 
@@ -12,7 +12,7 @@ use crate::client::{self, Apply, Status};
 use crate::core::diagnosis::deletion::describe_termination;
 use crate::core::json::{text, uid};
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
-use crate::core::{GroupKind, ObjectRef, managers};
+use crate::core::{GroupKind, ObjectRef, managers, quirks};
 
 /// How often to start again because someone else wrote the object between our read and our write.
 const ATTEMPTS: usize = 40;
@@ -128,7 +128,7 @@ impl Write<'_> {
     async fn send(&self, live: &Json, patch: &ApplyPatch) -> Result<Json, Error> {
         let (Update { object, edit, .. }, mut body) = (self.update, patch.body.clone());
         if self.dry_run {
-            // It would keep the fields that the real write first takes over, and so be refused for no reason.
+            // A dry run cannot take the removed fields over first, so the server would keep them and refuse a valid change.
             if patch.claims_removals {
                 return Ok(live.clone());
             }
@@ -179,7 +179,8 @@ impl Write<'_> {
     }
 
     async fn apply(&self, body: &Json, dry_run: bool) -> Result<Json, Error> {
-        let (Manager { cluster, call, deadline, .. }, writer) = (self.manager, self.update.edit.writer);
+        let Manager { cluster, call, deadline, .. } = self.manager;
+        let Edit { writer, before, after, .. } = self.update.edit;
         let send = |force| {
             cluster.apply(
                 call,
@@ -197,7 +198,9 @@ impl Write<'_> {
         if conflicts.is_empty() {
             return Err(error.into());
         }
-        conflicts.retain(|_, manager| !writer.may_take_from(manager));
+        conflicts.retain(|_, manager| {
+            !writer.may_take_from(manager) && !quirks::dismisses(manager, before, after)
+        });
         if conflicts.is_empty() { Ok(send(true).await?) } else { Err(Error::Conflict(conflicts)) }
     }
 

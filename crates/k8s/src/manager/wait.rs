@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use runs::{Report, Stop};
+use operation::{Report, Stop};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use self::registry::{Layout, Registry};
 use crate::{Call, Diagnostic, FunctionError, Provider, Value};
 
-#[allow(missing_docs, clippy::all, clippy::unwrap_used)]
+#[allow(missing_docs, clippy::all, clippy::unwrap_used, reason = "generated code")]
 pub mod proto {
     include!(concat!(env!("OUT_DIR"), "/protocol.rs"));
     protocol!();
@@ -126,7 +126,9 @@ impl<P: Provider> Server<P> {
                     .map_err(|error| failure(error.to_string(), Some(position)))
             })
             .collect::<Result<Vec<_>, _>>()?;
-        convert::encode(&function.call(&arguments)?, &signature.returns)
-            .map_err(|error| failure(error.to_string(), None))
+        Ok(proto::Encoded {
+            msgpack: function.call(&arguments)?.into_msgpack(&signature.returns),
+            json: Vec::new(),
+        })
     }
 }

@@ -35,7 +35,7 @@ macro_rules! service {
         #[tonic::async_trait]
         impl<P: Provider> proto::provider_server::Provider for Server<P> {
             $(async fn $name(&self, request: Request<proto::$input>) -> Result<Response<proto::$output>, Status> {
-                #[allow(unused_variables)]
+                #[allow(unused_variables, reason = "not every call uses all three")]
                 let ($server, $call, $request) = (self, &self.begin(), request.into_inner());
                 let mut reply: proto::$output = contain(stringify!($name), $call, async { $work }).await;
                 reply.diagnostics = convert::diagnostics($call);

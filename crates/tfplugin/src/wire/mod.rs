@@ -1,9 +1,12 @@
 //! Values as bytes: msgpack between the CLI and us, JSON in stored state.
 
+mod literal;
 pub mod msgpack;
 pub mod stored;
 #[cfg(test)]
 mod tests;
+
+pub use literal::Literal;
 
 use crate::{Diagnostic, Path, Step, Type};
 

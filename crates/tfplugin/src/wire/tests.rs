@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{msgpack, stored};
+use super::{Literal, msgpack, stored};
 use crate::{Number, Type, Value};
 
 fn any_type(rng: &mut Rng, depth: u32) -> Type {
@@ -66,6 +66,28 @@ fn every_value_and_type_survives_the_wire() {
         let value = any_value(&mut rng, &ty);
         assert_eq!(Type::from_json(&ty.to_json()).as_ref(), Some(&ty));
         assert_eq!(msgpack::decode(&msgpack::encode(&value, &ty).unwrap(), &ty), Ok(value));
+    }
+}
+
+#[test]
+fn a_literal_is_the_same_whether_it_is_built_whole_or_in_parts() {
+    fn in_parts(value: &Value) -> Literal {
+        match value {
+            Value::List(items) => items.iter().map(in_parts).collect(),
+            Value::Object(entries) => {
+                Literal::object(entries.iter().map(|(name, item)| (name, in_parts(item))))
+            }
+            _ => Literal::of(value),
+        }
+    }
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..1000 {
+        let ty = any_type(&mut rng, 1);
+        let value = any_value(&mut rng, &ty);
+        assert_eq!(
+            Ok(in_parts(&value).into_msgpack(&Type::Dynamic)),
+            msgpack::encode(&value, &Type::Dynamic)
+        );
     }
 }
 

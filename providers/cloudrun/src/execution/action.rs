@@ -1,6 +1,6 @@
 //! `cloudrun_run_job`: one run of a job as an action, which keeps no state.
 
-use runs::{Deadline, Report, parse_duration};
+use operation::{Deadline, Report, parse_duration};
 use tfplugin::{
     Action, Attribute, Block, Call, Diagnostic, Nested, OnProgress, Path, Type, Value, async_trait,
 };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::{Deadline, Ending, Operation, Outcome, Phase, Report, Timeouts, conclude};
+use operation::{Deadline, Ending, Operation, Outcome, Phase, Report, Timeouts, conclude};
 use serde_json::{Value as Json, json};
 use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
@@ -73,7 +73,10 @@ pub async fn update(call: &Call, client: &Client, change: Change) -> Result<Stat
     if state.value["wait"].as_bool() == Some(false) {
         return Ok(state);
     }
-    let (job, deadline) = (job_of(&state.value)?, TIMEOUTS.deadline(call, &state.value, Operation::Update));
+    let (job, deadline) = (
+        job_of(&state.value)?,
+        TIMEOUTS.deadline(call, &state.value, Timeouts::for_resumed_wait(&state.value)),
+    );
     let runner = Runner::new(call, client, &deadline, &job)?;
     if state.value["id"].is_null()
         && let Some(execution) = look_up(runner.google, &deadline, &state.value).await?

@@ -4,7 +4,7 @@ mod action;
 mod apply;
 mod state;
 
-use runs::{Deadline, Next, Outcome};
+use operation::{Deadline, Next, Outcome};
 use tfplugin::{
     Attribute, Call, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Resource, Schema, State, Type,
     Value, async_trait,

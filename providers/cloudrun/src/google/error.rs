@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use google_auth::Token;
 use net::Redactor;
-use runs::{Backoff, Deadline, GaveUp, Report, Stop, Transient};
+use operation::{Backoff, Deadline, GaveUp, Report, Stop, Transient};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 

@@ -1,7 +1,7 @@
 //! Reading, following and cancelling executions.
 
+use operation::Deadline;
 use reqwest::Method;
-use runs::Deadline;
 use serde_json::{Value as Json, json};
 
 use super::error::Error;

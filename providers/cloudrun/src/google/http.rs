@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use google_auth::{Token, Tokens};
 use net::BodyError;
+use operation::{Backoff, Deadline, Transient};
 use reqwest::{Method, Url};
-use runs::{Backoff, Deadline, Transient};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
@@ -105,7 +105,7 @@ impl Google {
 
     /// Sends a request that is safe to repeat, until it is answered or the deadline ends.
     pub(super) async fn send(&self, deadline: &Deadline, request: &Request) -> Result<Json, Error> {
-        Ok(runs::retry(deadline, || self.send_once(request)).await?)
+        Ok(operation::retry(deadline, || self.send_once(request)).await?)
     }
 
     /// `None` only when Google itself says that there is no such thing.

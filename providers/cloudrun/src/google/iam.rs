@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
+use operation::{Backoff, Deadline, WaitLog};
 use reqwest::Method;
-use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
 use super::error::Error;
 use super::http::Google;
 use crate::json::{items, text};
 use crate::name::JobName;
-use crate::progress::Progress;
 
 /// IAM does not know a new service account at once.
 const NEW_ACCOUNT_LAG: Duration = Duration::from_secs(60);
@@ -76,7 +75,7 @@ impl Google {
     ) -> Result<(), Error> {
         let mut backoff = Backoff::default();
         let account_deadline = deadline.capped(NEW_ACCOUNT_LAG);
-        let mut progress = Progress::new(format!("Job {}", job.job));
+        let mut progress = WaitLog::about(format!("Job {}", job.job));
         loop {
             let mut policy = self.policy(deadline, job).await?;
             if grant.is_in(&policy) {

@@ -1,14 +1,13 @@
 //! Jobs, and the long-running operations that change them.
 
+use operation::{Backoff, Deadline, Transient, WaitLog};
 use reqwest::Method;
-use runs::{Backoff, Deadline, Transient};
 use serde_json::Value as Json;
 
 use super::error::{Error, explain};
 use super::http::{GRACE, Google, polling};
 use crate::json::text;
 use crate::name::JobName;
-use crate::progress::Progress;
 
 /// Whether the job's latest change has taken effect.
 pub fn is_ready(job: &Json) -> bool {
@@ -209,8 +208,8 @@ fn is_successor(job: &Json, uid: &str) -> bool {
     !uid.is_empty() && job["uid"] != uid
 }
 
-fn progress_of(name: &JobName) -> Progress {
-    Progress::new(format!("Job {}", name.job))
+fn progress_of(name: &JobName) -> WaitLog {
+    WaitLog::about(format!("Job {}", name.job))
 }
 
 fn describe_change(job: &Json) -> String {

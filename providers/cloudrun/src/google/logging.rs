@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use operation::{Deadline, LOG_LINES};
 use reqwest::Method;
-use runs::{Deadline, LOG_LINES};
 use serde_json::{Value as Json, json};
 
 use super::error::Error;

@@ -1,13 +1,12 @@
 //! Cloud Scheduler's jobs, called triggers here to tell them from Cloud Run's.
 
+use operation::{Backoff, Deadline, WaitLog};
 use reqwest::Method;
-use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
 use super::error::Error;
 use super::http::{GRACE, Google, Request};
 use crate::name::short;
-use crate::progress::Progress;
 
 const MANAGED_FIELDS: &str = "description,schedule,timeZone,httpTarget,attemptDeadline,retryConfig";
 
@@ -106,6 +105,6 @@ impl Google {
     }
 }
 
-fn progress_of(id: &str) -> Progress {
-    Progress::new(format!("Cloud Scheduler job {}", short(id)))
+fn progress_of(id: &str) -> WaitLog {
+    WaitLog::about(format!("Cloud Scheduler job {}", short(id)))
 }

@@ -7,8 +7,8 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use operation::{Backoff, Deadline};
 use reqwest::Method;
-use runs::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
 use super::error::{Error, explain};

@@ -1,7 +1,7 @@
 //! Fields and list items that someone else has added to a job. A refresh by `shape` ignores them, but our next
 //! write replaces the whole job and would remove them, so the plan must show them.
 
-use shape::{Field, Form, Shape};
+use shape::{Cardinality, Field, Shape};
 use tfplugin::Value;
 
 use super::table::{SHARED_MAPS, TABLE};
@@ -38,7 +38,7 @@ fn add_items(field: &Field, shape: &Shape, ours: &[Value], theirs: &[Value]) -> 
             },
         ));
     }
-    if field.form == Form::Set {
+    if field.cardinality == Cardinality::Set {
         items.sort();
     }
     Value::List(items)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::{Operation, Report, Timeouts};
+use operation::{Operation, Report, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Call, Change, Diagnostic, Failure, Severity, State, Value};
 

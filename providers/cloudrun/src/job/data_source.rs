@@ -1,6 +1,6 @@
 //! `data "cloudrun_job"`.
 
-use runs::Deadline;
+use operation::Deadline;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Mode, Value, async_trait};
 
 use super::arguments::{validate_name, with_name};

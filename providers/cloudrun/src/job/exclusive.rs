@@ -1,6 +1,6 @@
 //! Arguments of which Google takes only one. The discovery document does not mark them.
 
-use shape::{Form, Shape};
+use shape::{Cardinality, Shape};
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::table::TABLE;
@@ -37,12 +37,12 @@ fn check(call: &Call, shape_name: &str, block: &Value, path: &Path, is_in_set: b
     let Shape { fields, .. } = TABLE.shape(shape_name);
     for (field, inner) in fields.iter().filter_map(|field| Some((field, field.shape()?))) {
         for (index, item) in block[field.name.as_str()].items().iter().enumerate() {
-            let path = match field.form {
+            let path = match field.cardinality {
                 _ if is_in_set => path.clone(),
-                Form::Set => path.attribute(&field.name),
+                Cardinality::Set => path.attribute(&field.name),
                 _ => path.attribute(&field.name).index(index),
             };
-            check(call, inner, item, &path, is_in_set || field.form == Form::Set);
+            check(call, inner, item, &path, is_in_set || field.cardinality == Cardinality::Set);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The wording of errors about a job.
 
-use runs::Report;
+use operation::Report;
 use tfplugin::Diagnostic;
 
 use crate::google::Error;

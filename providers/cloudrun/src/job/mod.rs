@@ -17,7 +17,7 @@ mod token;
 mod unconfirmed;
 mod write;
 
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{
     Attribute, Call, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Resource,

@@ -1,6 +1,6 @@
 //! Planning a job.
 
-use runs::Deadline;
+use operation::Deadline;
 use tfplugin::{Call, Diagnostic, Path, Plan, PlanRequest, State, Value};
 
 use super::token::{self, Token, Usage};

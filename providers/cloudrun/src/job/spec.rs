@@ -135,19 +135,19 @@ fn keep_others_entries(owner: &mut Json, map: &str, live: &Json, before: &Json) 
 }
 
 /// Fills a plan's unknowns from the job that it led to. Returns what was written and not kept.
-pub fn settle(live: &Json, state: &mut State) -> Vec<Path> {
+pub fn state_after_apply(live: &Json, state: &mut State) -> Vec<Path> {
     let live = cloud_sql::as_sent(live, &encode(&state.value));
-    let settled = mapping().settle(&state.value, &Record::load(&state.private), &live);
-    settled.record.store(&mut state.private);
+    let applied = mapping().state_after_apply(&state.value, &Record::load(&state.private), &live);
+    applied.record.store(&mut state.private);
     state.private.set(IMPORTED, None::<bool>);
-    state.value = settled.value;
-    settled.dropped
+    state.value = applied.value;
+    applied.dropped
 }
 
 /// Whether a live job is what a plan asked for.
 pub fn matches(live: &Json, planned: &State) -> bool {
     let mut state = planned.clone();
-    settle(live, &mut state);
+    state_after_apply(live, &mut state);
     let expected = encode(&state.value);
     refresh(live, &mut state);
     encode(&state.value) == expected
@@ -189,7 +189,7 @@ mod tests {
     fn changes_after(written: &Json, live: &Json) -> bool {
         let config = import(written, &Value::Null).value;
         let (mut state, _) = plan(&config, None);
-        settle(written, &mut state);
+        state_after_apply(written, &mut state);
         refresh(live, &mut state);
         plan(&config, Some(&state)).1
     }

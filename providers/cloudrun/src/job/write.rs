@@ -1,6 +1,6 @@
 //! One write of a job, from its token to the moment that the job is ready.
 
-use runs::Report;
+use operation::Report;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, State, Value};
 
@@ -107,7 +107,7 @@ async fn wait_for_run(runner: &Runner<'_>, id: &str) -> Result<(), WriteError> {
 
 /// Fills in what the plan left unknown.
 pub fn record(runner: &Runner<'_>, live: &Json, is_ready: bool, state: &mut State) {
-    for path in spec::settle(live, state).into_iter().filter(|_| is_ready) {
+    for path in spec::state_after_apply(live, state).into_iter().filter(|_| is_ready) {
         let detail =
             format!("It accepted the job without `{path}`, so every plan will show that as a change.");
         runner.call.report(Diagnostic::warning("Cloud Run did not keep an argument", detail).at(path));

@@ -1,6 +1,6 @@
 //! Why an execution failed. Nothing that goes wrong while gathering evidence changes the outcome.
 
-use runs::{Deadline, Report};
+use operation::{Deadline, Report};
 use serde_json::Value as Json;
 
 use super::status::{Status, completed};

@@ -3,7 +3,7 @@
 mod failure;
 mod status;
 
-use runs::{Deadline, Report};
+use operation::{Deadline, Report, WaitLog};
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic};
 
@@ -13,7 +13,6 @@ use crate::client::Client;
 use crate::google::{Error, GRACE, Google};
 pub use crate::google::{RunId, Start};
 use crate::name::{JobName, short};
-use crate::progress::Progress;
 
 /// The runs of one job, during one operation.
 pub struct Runner<'a> {
@@ -54,7 +53,7 @@ impl<'a> Runner<'a> {
     /// Waits for the execution with this full name to end, and logs its progress. `observe` gets each reading
     /// of the execution, and its state in words. After an error the execution may still be going.
     pub async fn wait(&self, id: &str, mut observe: impl FnMut(&Json, &str)) -> Result<End, Error> {
-        let mut progress = Progress::new(format!("Execution {}", short(id)));
+        let mut progress = WaitLog::about(format!("Execution {}", short(id)));
         let has_ended = |execution: &Json| {
             let state = status::describe(execution);
             progress.report(&state);
@@ -76,7 +75,7 @@ impl<'a> Runner<'a> {
     /// Cancels an execution unless it has ended, and waits until it has stopped.
     pub async fn cancel(&self, id: &str) -> Result<(), Error> {
         self.google.cancel(self.deadline, id).await?;
-        let mut progress = Progress::new(format!("Execution {}", short(id)));
+        let mut progress = WaitLog::about(format!("Execution {}", short(id)));
         let has_ended = |execution: &Json| {
             progress.report(&status::describe(execution));
             Status::of(execution).has_ended()

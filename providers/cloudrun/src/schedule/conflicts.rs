@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use runs::Deadline;
+use operation::Deadline;
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::block::{adopts, own_grants, wanted_grant};

@@ -1,7 +1,7 @@
 //! A job's `schedule` block: a Cloud Scheduler job, called the trigger here, and a grant that lets it run the job.
 //!
 //! `schedule_id` and `schedule_grants` record what the block made or adopted, so that it can be removed whatever
-//! becomes of the block. They are attributes because a replacement's delete is not given private data.
+//! becomes of the block. They are attributes because a replacement's delete gets its successor's private data.
 
 mod block;
 mod conflicts;

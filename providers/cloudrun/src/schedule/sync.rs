@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Path, Value};
 

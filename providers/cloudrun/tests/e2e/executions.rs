@@ -1,7 +1,7 @@
 //! `cloudrun_job_execution`.
 
 use serde_json::json;
-use testbed::Cli;
+use testbed::{Cli, Outcome, Running};
 
 use crate::cloud::{Scene, anywhere, execution, job, on_stand_in};
 use crate::stand_in::{Fault, World};
@@ -13,13 +13,13 @@ fn runs(scene: &Scene) -> usize {
     scene.google().world().executions.len()
 }
 
-fn interrupt_while_running(scene: &Scene) {
+fn stop_while_running(scene: &Scene, stop: fn(Running) -> Outcome) {
     let polls =
         || scene.google().world().requests.iter().filter(|it| it.path.contains("/executions/")).count();
     let before = polls();
     let mut apply = scene.spawn(&["apply", "-auto-approve"]);
     apply.wait_until("the run is polled", || polls() > before + 2);
-    apply.interrupt().assert_says("Stopped waiting for Execution");
+    stop(apply).assert_says("Stopped waiting for Execution");
     assert!(!scene.is_tainted(RUN));
 }
 
@@ -77,12 +77,12 @@ fn anywhere_destroy_cancels_a_run_that_is_still_going() {
 }
 
 #[test]
-fn after_ctrl_c_the_next_apply_waits_for_the_same_run() {
+fn after_ctrl_c_or_sigterm_the_next_apply_waits_for_the_same_run() {
     on_stand_in(|scene| {
         scene.configure(
             &[&job("slow", "echo working; sleep 900", ""), &execution("run", "slow", ""), DEPENDENT].concat(),
         );
-        interrupt_while_running(scene);
+        stop_while_running(scene, Running::interrupt);
 
         // It is cancelled elsewhere during the second wait, and its log cannot be read.
         let cancel = Fault::Race(|world| {
@@ -95,7 +95,7 @@ fn after_ctrl_c_the_next_apply_waits_for_the_same_run() {
         scene.apply_fails().assert_says("was cancelled").assert_says("Its log could not be read");
         assert_eq!(runs(scene), 1);
 
-        interrupt_while_running(scene);
+        stop_while_running(scene, Running::terminate);
         let remembered = std::mem::take(&mut scene.google().world().executions);
         scene.apply_fails().assert_says("has vanished").assert_says("-replace");
         scene.google().world().executions = remembered;

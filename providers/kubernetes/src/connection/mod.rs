@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use k8s::client::Cluster;
 use k8s::core::drift::Policy;
 use k8s::manager::{Manager, Settings};
-use runs::{Deadline, Operation, Timeouts};
+use operation::{Deadline, Operation, Timeouts};
 use tfplugin::{Call, Diagnostic, Value};
 
 use self::options::Arguments;

@@ -65,7 +65,7 @@ impl Arguments<'_> {
 
     fn login_timeout(&self) -> Result<Duration, Diagnostic> {
         let Some(text) = self.text("login_timeout", "KUBE_LOGIN_TIMEOUT") else { return Ok(LOGIN_TIMEOUT) };
-        runs::parse_duration(&text).map_err(|error| {
+        operation::parse_duration(&text).map_err(|error| {
             Diagnostic::error("Invalid login timeout", format!("{error}.")).at(Path::new("login_timeout"))
         })
     }

@@ -20,7 +20,7 @@ impl Run {
         self.has_refreshed.store(true, Ordering::Relaxed);
     }
 
-    /// If so, this is a plan: an apply refreshes nothing.
+    /// Whether a resource was refreshed, which marks a plan: an apply refreshes nothing.
     pub fn has_refreshed(&self) -> bool {
         self.has_refreshed.load(Ordering::Relaxed)
     }
@@ -29,7 +29,7 @@ impl Run {
         self.is_applying.store(true, Ordering::Relaxed);
     }
 
-    /// If so, this is an apply. It is not known to be one until its first write.
+    /// Whether this run is an apply. False until its first write.
     pub fn is_applying(&self) -> bool {
         self.is_applying.load(Ordering::Relaxed)
     }

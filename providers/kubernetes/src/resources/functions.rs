@@ -1,7 +1,12 @@
 //! `manifest_decode`, `manifest_decode_multi` and `manifest_encode`.
 
+use std::collections::BTreeMap;
+
+use kubeyaml::{Document, Node};
 use serde_json::Value as Json;
-use tfplugin::{Catalog, Function, FunctionError, Parameter, Signature, Type, Value};
+use tfplugin::{Catalog, Function, FunctionError, Literal, Parameter, Signature, Type, Value, nfc};
+
+use super::shared::yaml_objects::{self, NotAnObject, check, flatten};
 
 pub fn catalog<C: Send + Sync>() -> Catalog<C> {
     Catalog::default()
@@ -20,13 +25,11 @@ struct DecodeMulti;
 struct Encode;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
+enum Error {
     #[error("invalid YAML: {0}")]
     Yaml(#[from] kubeyaml::Error),
-    #[error("{0} is not a Kubernetes manifest: it is not a map")]
-    NotAMap(String),
-    #[error("{0} is not a Kubernetes manifest: missing field {1:?}")]
-    Missing(String, &'static str),
+    #[error(transparent)]
+    NotAnObject(#[from] NotAnObject),
     #[error("the YAML document is empty")]
     Empty,
     #[error("the YAML contains multiple resources ({0}); use manifest_decode_multi")]
@@ -53,12 +56,8 @@ impl Function for Decode {
         )
     }
 
-    fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError> {
-        match documents(arguments)?.as_slice() {
-            [] => Err(Error::Empty.into()),
-            [(place, object)] => Ok(Value::from_json(checked(place, object)?)),
-            several => Err(Error::Several(several.len()).into()),
-        }
+    fn call(&self, arguments: &[Value]) -> Result<Literal, FunctionError> {
+        Ok(decode(arguments)?)
     }
 }
 
@@ -68,12 +67,8 @@ impl Function for DecodeMulti {
         signature(summary, Type::String, "The YAML, with any number of documents.", Type::Dynamic)
     }
 
-    fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError> {
-        let mut objects = Vec::new();
-        for (place, document) in documents(arguments)? {
-            flatten(&place, document, &mut |_, object| objects.push(Value::from_json(&object)))?;
-        }
-        Ok(Value::List(objects))
+    fn call(&self, arguments: &[Value]) -> Result<Literal, FunctionError> {
+        Ok(decode_multi(arguments)?)
     }
 }
 
@@ -87,66 +82,67 @@ impl Function for Encode {
         )
     }
 
-    fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError> {
+    fn call(&self, arguments: &[Value]) -> Result<Literal, FunctionError> {
         if arguments.iter().any(Value::has_unknown) {
-            return Ok(Value::Unknown);
+            return Ok(Literal::of(&Value::Unknown));
         }
         let text = match arguments.first().map(Value::to_json).unwrap_or_default() {
             Json::Array(objects) => (objects.iter().enumerate())
-                .map(|(index, object)| {
-                    Ok(format!("---\n{}", kubeyaml::write(checked(&format!("item {index}"), object)?)))
-                })
+                .map(|(index, object)| Ok(format!("---\n{}", encode(&format!("item {index}"), object)?)))
                 .collect::<Result<String, Error>>()?,
-            object => kubeyaml::write(checked("the value", &object)?),
+            object => encode("the value", &object)?,
         };
-        Ok(text.into())
+        Ok(Literal::of(&text.into()))
     }
 }
 
-/// Each document with anything in it, and what to call it in an error.
-fn documents(arguments: &[Value]) -> Result<Vec<(String, Json)>, Error> {
-    let documents =
-        kubeyaml::read(arguments.first().and_then(Value::as_str).unwrap_or_default())?.into_iter();
-    let filled =
-        documents.filter(|document| document.value.as_object().is_none_or(|fields| !fields.is_empty()));
-    Ok(filled.map(|document| (document.position.to_string(), document.value)).collect())
-}
-
-/// For a list, the kind of its items, which is empty if they may be of any.
-fn item_kind(object: &Json) -> Option<&str> {
-    let has_items = object.get("items").is_some_and(|items| items.is_array() || items.is_null());
-    object["kind"].as_str()?.strip_suffix("List").filter(|kind| has_items || kind.is_empty())
-}
-
-fn checked<'a>(place: &str, object: &'a Json) -> Result<&'a Json, Error> {
-    let fields = object.as_object().ok_or_else(|| Error::NotAMap(place.into()))?;
-    let is_needed = |name: &&str| *name != "metadata" || item_kind(object).is_none();
-    match ["apiVersion", "kind", "metadata"]
-        .into_iter()
-        .filter(is_needed)
-        .find(|name| !fields.contains_key(*name))
-    {
-        Some(name) => Err(Error::Missing(place.into(), name)),
-        None => Ok(object),
-    }
-}
-
-/// Gives `take` the object, or each item if it is a list, and what to call it in an error.
-pub(super) fn flatten(place: &str, mut object: Json, take: &mut impl FnMut(&str, Json)) -> Result<(), Error> {
-    let Some(kind) = item_kind(checked(place, &object)?).map(str::to_owned) else {
-        take(place, object);
-        return Ok(());
-    };
-    let Json::Array(items) = object["items"].take() else { return Ok(()) };
-    for (index, mut item) in items.into_iter().enumerate().filter(|(_, item)| !item.is_null()) {
-        // The API leaves these out of the items of a list of one kind.
-        if let Some(fields) = item.as_object_mut().filter(|_| !kind.is_empty()) {
-            fields.entry("apiVersion").or_insert_with(|| object["apiVersion"].clone());
-            fields.entry("kind").or_insert_with(|| kind.as_str().into());
+fn decode(arguments: &[Value]) -> Result<Literal, Error> {
+    match documents(arguments)?.collect::<Result<Vec<_>, _>>()?.as_slice() {
+        [] => Err(Error::Empty),
+        [Document { position, value }] => {
+            check(&position.to_string(), value)?;
+            Ok(literal(value))
         }
-        flatten(&format!("{place}, items[{index}]"), item, take)?;
+        several => Err(Error::Several(several.len())),
     }
-    Ok(())
+}
+
+fn decode_multi(arguments: &[Value]) -> Result<Literal, Error> {
+    let mut objects = Vec::new();
+    for document in documents(arguments)? {
+        let Document { position, value } = document?;
+        flatten(&position.to_string(), &value, &mut |_, object| {
+            objects.push(literal(object));
+            Ok::<_, Error>(())
+        })?;
+    }
+    Ok(objects.into_iter().collect())
+}
+
+fn encode(place: &str, object: &Json) -> Result<String, Error> {
+    check(place, &object.clone().into())?;
+    Ok(kubeyaml::write(object))
+}
+
+/// Each document with anything in it.
+fn documents(
+    arguments: &[Value],
+) -> Result<impl Iterator<Item = Result<Document<Node>, kubeyaml::Error>>, Error> {
+    let documents = kubeyaml::documents(arguments.first().and_then(Value::as_str).unwrap_or_default())?;
+    Ok(documents
+        .filter(|document| !document.as_ref().is_ok_and(|found| yaml_objects::is_empty(&found.value))))
+}
+
+fn literal(node: &Node) -> Literal {
+    match node {
+        Node::List(items) => items.iter().map(literal).collect(),
+        Node::Map(entries) => {
+            // Two keys may be one to Terraform.
+            let entries: BTreeMap<_, _> = entries.iter().map(|(key, item)| (nfc(key), item)).collect();
+            Literal::object(entries.into_iter().map(|(key, item)| (key, literal(item))))
+        }
+        scalar => Literal::of(&Value::from_json(&scalar.to_json())),
+    }
 }
 
 #[cfg(test)]
@@ -158,7 +154,10 @@ mod tests {
     const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
 
     fn call(function: &dyn Function, argument: impl Into<Value>) -> Result<Json, String> {
-        function.call(&[argument.into()]).map(|value| value.to_json()).map_err(|error| error.text)
+        function
+            .call(&[argument.into()])
+            .map(|result| result.into_value().unwrap().to_json())
+            .map_err(|error| error.text)
     }
 
     #[test]
@@ -192,10 +191,47 @@ mod tests {
 
     #[test]
     fn a_list_is_encoded_as_documents_and_an_unknown_as_unknown() {
-        let map = Decode.call(&[MAP.into()]).unwrap();
+        let map = Value::from_json(&call(&Decode, MAP).unwrap());
         let text = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
         assert_eq!(call(&Encode, &map), Ok(text.into()));
         assert_eq!(call(&Encode, Value::list([&map, &map])), Ok(format!("---\n{text}---\n{text}").into()));
-        assert_eq!(Encode.call(&[map.with("data", Value::Unknown)]), Ok(Value::Unknown));
+        assert_eq!(Encode.call(&[map.with("data", Value::Unknown)]), Ok(Literal::of(&Value::Unknown)));
+    }
+
+    /// The peak belongs to the process, so the test runs itself again, alone, for each shape of text.
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn dense_yaml_takes_at_most_20_bytes_of_memory_per_byte() {
+        let Ok(shape) = std::env::var("MEASURE_PEAK") else {
+            for shape in ["documents", "list", "object"] {
+                let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+                let output = alone.arg("dense_yaml").env("MEASURE_PEAK", shape).output().unwrap();
+                assert!(output.status.success(), "{shape}: {}", String::from_utf8_lossy(&output.stdout));
+            }
+            return;
+        };
+        let peak = || -> usize {
+            let status = std::fs::read_to_string("/proc/self/status").unwrap();
+            let kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+            kib.parse::<usize>().unwrap() << 10
+        };
+        let object = |items| {
+            format!(
+                "{{apiVersion: v1, kind: A, metadata: {{}}, spec: [{}]}}",
+                "{a: 1, b: [c]}, ".repeat(items)
+            )
+        };
+        let text = match shape.as_str() {
+            "documents" => format!("---\n{}\n", object(10)).repeat(10_000),
+            "list" => format!(
+                "apiVersion: v1\nkind: List\nitems:\n{}",
+                format!("- {}\n", object(10)).repeat(10_000)
+            ),
+            _ => object(100_000),
+        };
+        let (length, before) = (text.len(), peak());
+        DecodeMulti.call(&[text.into()]).unwrap();
+        let per_byte = (peak() - before) as f64 / length as f64;
+        assert!(per_byte <= 20.0, "{per_byte}");
     }
 }

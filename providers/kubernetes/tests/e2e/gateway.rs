@@ -17,7 +17,7 @@ use hyper_util::rt::TokioIo;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value as Json, json};
-use testbed::Cluster;
+use testbed::{Cluster, Workspace};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
@@ -151,6 +151,13 @@ impl Gateway {
 
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
+    }
+
+    /// Makes the workspace's provider reach the cluster through this gateway.
+    pub fn route(&self, workspace: &mut Workspace) {
+        let kubeconfig =
+            workspace.write("gateway.kubeconfig", self.kubeconfig(json!({"token": "any-token"})));
+        workspace.env("KUBE_CONFIG_PATH", kubeconfig);
     }
 
     /// The text of a kubeconfig that leads here, with `user` as its user's fields.

@@ -1,9 +1,7 @@
 //! The same object as a typed resource and as a manifest. The objects are called `typed` and `manifest`.
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use testbed::{Namespace, Workspace};
-
-use crate::gateway::Gateway;
 
 pub const NAMES: [&str; 2] = ["typed", "manifest"];
 
@@ -187,10 +185,4 @@ pub fn for_both(namespace: &Namespace, verb: &[&str], kind: &str, rest: &[&str])
     for name in NAMES {
         namespace.run(&[verb, &[&format!("{kind}/{name}")], rest].concat());
     }
-}
-
-/// Sends the provider's requests through a gateway.
-pub fn route(workspace: &mut Workspace, gateway: &Gateway) {
-    let kubeconfig = workspace.write("gateway.kubeconfig", gateway.kubeconfig(json!({"token": "any-token"})));
-    workspace.env("KUBE_CONFIG_PATH", kubeconfig);
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::Timestamp;
 use net::{BodyError, Redactor};
+use operation::Deadline;
 use reqwest::Url;
-use runs::Deadline;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OwnedMutexGuard};

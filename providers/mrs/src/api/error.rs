@@ -1,6 +1,6 @@
 //! Why a call gave no answer that we can use.
 
-use runs::{Report, Stop};
+use operation::{Report, Stop};
 
 use super::refusal::{Meaning, Refusal};
 

@@ -16,8 +16,8 @@ mod writes;
 use std::time::Duration;
 
 use net::Redactor;
+use operation::{Backoff, Deadline, Stop, WaitLog};
 use reqwest::Method;
-use runs::{Backoff, Deadline, Stop};
 use serde_json::Value as Json;
 
 pub use self::client::Client;
@@ -26,7 +26,6 @@ use self::json::Lenient;
 pub use self::refusal::Meaning;
 pub use self::writes::{MOST_SENDS, SETTLING_TIME, SentAt};
 use crate::settings::Service;
-use crate::wait_log::WaitLog;
 
 /// How long a call is retried outside a wait, so that a mistyped address fails soon.
 const RETRY_LIMIT: Duration = Duration::from_secs(45);
@@ -158,7 +157,7 @@ impl Api<'_> {
             }
             let asked =
                 if let Error::Refused(refusal) = cause { refusal.retry_after } else { Duration::ZERO };
-            log.state(format!("Trying again, because {}", error.without_request_id()));
+            log.report(&format!("Trying again, because {}", error.without_request_id()));
             last = Some(Box::new(error));
             if let Err(stop) = self.deadline.sleep(pauses.pause().max(asked)).await {
                 return Err(Error::Stopped { stop, last });

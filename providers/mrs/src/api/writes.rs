@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use runs::Deadline;
+use operation::Deadline;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 

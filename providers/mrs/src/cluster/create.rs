@@ -82,7 +82,7 @@ pub async fn resolve_saved(api: &Api<'_>, state: &mut State) -> Result<bool, Dia
     let summary = format!("Cannot find out whether {} was created", title(&state.value));
     let (earlier, sent_at) = match Pending::of(state) {
         Some(Pending::Create { earlier, sent_at }) => (earlier, sent_at),
-        // The CLI gives a replacement's delete no private state.
+        // A replacement's delete gets its successor's private data, not this state's.
         _ if state.value["id"].is_null() => {
             return Err(Diagnostic::error(summary, "Plan again without `-refresh=false`."));
         }

@@ -1,11 +1,11 @@
 //! Deletes a cluster, unless it is protected or prepaid.
 
+use operation::WaitLog;
 use tfplugin::{Call, Diagnostic, Value};
 
 use super::schema::{PREPAID, PROTECTED, id, title};
 use super::wait;
 use crate::api::{self, Api, Error, Meaning};
-use crate::wait_log::WaitLog;
 
 /// Why a cluster with this status may not be deleted, if it may not.
 pub fn refusal(state: &Value, status: &str, is_prepaid: bool) -> Option<Diagnostic> {
@@ -35,7 +35,7 @@ async fn terminate(call: &Call, api: &Api<'_>, id: &str) -> Result<(), Error> {
     let mut log = WaitLog::default();
     let mut pauses = api::polling();
     while let Some(cluster) = api.cluster(id).await? {
-        log.state(wait::in_words(api, &cluster));
+        log.report(&wait::in_words(api, &cluster));
         if !is_sent && !cluster.is_changing() {
             match api.delete_cluster(id).await {
                 Ok(()) => (is_sent, last) = (true, None),

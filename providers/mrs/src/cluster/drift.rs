@@ -13,8 +13,8 @@ use crate::import::is_empty;
 
 const KEY: &str = "live";
 
-/// The arguments outside node blocks that the console can change. Those that get a warning come with true:
-/// MRS adds components and security groups of its own, and respells versions.
+/// The arguments outside node blocks that the console can change. The flag says whether a change gets a warning.
+/// Some get none, since MRS adds components and security groups of its own, and respells versions.
 const ARGUMENTS: [(&str, bool); 8] = [
     ("version", false),
     ("component_list", false),

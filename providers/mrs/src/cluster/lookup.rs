@@ -1,13 +1,13 @@
 //! The `mrs_cluster` data source.
 
-use runs::Operation;
+use operation::Operation;
 use tfplugin::{Block, Call, DataSource, Diagnostic, Value, async_trait};
 
 use super::read::{describe, not_found};
 use super::schema::{self, TIMEOUTS};
 use super::validate;
 use crate::checks;
-use crate::provider::Connection;
+use crate::connection::Connection;
 
 pub struct ClusterLookup;
 

@@ -19,7 +19,7 @@ mod update;
 mod validate;
 mod wait;
 
-use runs::Operation;
+use operation::Operation;
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
@@ -30,8 +30,8 @@ pub use self::lookup::ClusterLookup;
 use self::pending::Pending;
 use self::schema::{TIMEOUTS, id, title};
 use crate::api::Api;
+use crate::connection::Connection;
 use crate::import;
-use crate::provider::Connection;
 
 /// The types whose state a `moved` block may bring.
 const PREDECESSORS: [&str; 2] = ["huaweicloud_mapreduce_cluster", "flexibleengine_mrs_cluster_v2"];

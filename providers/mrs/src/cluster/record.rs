@@ -139,7 +139,9 @@ impl Record {
 
     /// The plan, with its unknowns taken from this record. Any other difference is for the next refresh.
     pub fn fill(&self, planned: &Value) -> Value {
-        fill(planned, &self.refresh(planned))
+        let mut value = planned.clone();
+        value.fill_unknowns(&self.refresh(planned));
+        value
     }
 
     /// While a cluster starts, or after it failed to, its record is incomplete and says nothing of drift.
@@ -172,19 +174,6 @@ impl Record {
 
     fn host_ips(&self, group: &str) -> Option<Value> {
         Some(hosts::addresses(&self.cluster, self.hosts.as_ref()?, group))
-    }
-}
-
-fn fill(planned: &Value, live: &Value) -> Value {
-    match planned {
-        Value::Unknown => live.clone(),
-        Value::List(items) => {
-            Value::list(items.iter().enumerate().map(|(index, item)| fill(item, &live[index])))
-        }
-        Value::Object(entries) => {
-            Value::object(entries.iter().map(|(key, item)| (key, fill(item, &live[key.as_str()]))))
-        }
-        known => known.clone(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Resizes node groups. The calls take a difference and not a size, so none may be sent twice.
 
-use runs::Deadline;
+use operation::{Deadline, WaitLog};
 
 use super::groups::{self, Group, Role};
 use super::pending::Pending;
@@ -8,7 +8,6 @@ use super::request;
 use super::wait::{self, Problem};
 use crate::api::clusters::Cluster;
 use crate::api::{self, Api, Error, MOST_SENDS, Meaning, SETTLING_TIME, SentAt};
-use crate::wait_log::WaitLog;
 
 pub struct Resizer<'a> {
     pub api: &'a Api<'a>,
@@ -112,7 +111,7 @@ impl Resizer<'_> {
         loop {
             let now = wait::until_running(self.api, self.id, false).await?;
             let (size, has_failed) = (groups::size(&now, group), now.has_failed_to_resize());
-            log.state(format!("{group} of MRS cluster {} has {size} of {wanted} nodes", now.name()));
+            log.report(&format!("{group} of MRS cluster {} has {size} of {wanted} nodes", now.name()));
             if size == wanted && (had_failed || !has_failed) {
                 *self.pending = None;
                 return Ok(());

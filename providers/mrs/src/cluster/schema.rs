@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Mode, Nested, Type, Value};
 
 use super::groups::{KINDS, Kind, Role};

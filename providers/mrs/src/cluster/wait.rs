@@ -1,11 +1,10 @@
 //! Waits for a cluster to be running, and says why it is not.
 
-use runs::{Deadline, Report};
+use operation::{Deadline, Report, WaitLog};
 
 use crate::api::clusters::Cluster;
 use crate::api::json::Lenient;
 use crate::api::{self, Api, Error, SETTLING_TIME};
-use crate::wait_log::WaitLog;
 
 /// Why a change did not come about.
 pub enum Problem {
@@ -55,7 +54,7 @@ pub async fn until_running(api: &Api<'_>, id: &str, is_new: bool) -> Result<Clus
             Ok(Some(cluster)) => {
                 // A cluster that is running at the first poll was not waited for.
                 if log.is_some() || cluster.state() != "running" {
-                    log.get_or_insert_with(WaitLog::default).state(in_words(api, &cluster));
+                    log.get_or_insert_with(WaitLog::default).report(&in_words(api, &cluster));
                 }
                 match cluster.state().as_str() {
                     "running" => return Ok(cluster),

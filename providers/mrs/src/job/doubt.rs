@@ -92,7 +92,7 @@ pub async fn resolve_saved(jobs: &Jobs<'_>, state: &mut State) -> Finding {
     let (None, Some(spec)) = (id, Spec::from_value(&state.value)) else {
         return Finding::Started(id.unwrap_or_default().to_owned());
     };
-    // The CLI gives a replacement's delete no private state.
+    // A replacement's delete gets its successor's private data, not this state's.
     let doubt = Doubt::saved(&state.private).unwrap_or(Doubt { earlier: None, sent_at: SentAt::now() });
     let finding = match doubt.resolve(jobs, &spec).await {
         // A deleted cluster refuses to list its jobs, and none of them runs.

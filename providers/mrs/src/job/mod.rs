@@ -12,7 +12,7 @@ mod submit;
 
 use std::time::Duration;
 
-use runs::{Operation, Outcome, Phase, Timeouts};
+use operation::{Operation, Outcome, Phase, Timeouts};
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
@@ -26,8 +26,8 @@ use self::spec::Spec;
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
 use crate::api::{Error, Meaning};
+use crate::connection::Connection;
 use crate::import;
-use crate::provider::Connection;
 
 const TIMEOUTS: Timeouts = Timeouts(&[
     (Operation::Create, Duration::from_mins(20)),
@@ -132,8 +132,7 @@ impl Resource<Connection> for JobResource {
         for name in ["id", "api_version"].into_iter().chain(plan::PROGRESS) {
             state.value.set(name, &change.prior[name]);
         }
-        let operation =
-            if state.value["timeouts"]["update"].is_null() { Operation::Create } else { Operation::Update };
+        let operation = Timeouts::for_resumed_wait(&state.value);
         self.run(call, connection, state, operation)?.resume().await
     }
 

@@ -1,6 +1,6 @@
 //! Which edits run a job again.
 
-use runs::Next;
+use operation::Next;
 use tfplugin::{Call, Diagnostic, Path, Plan, State, Value};
 
 use super::schema::{self, SPEC_ARGUMENTS, has_lost_contact, waits};

@@ -1,13 +1,12 @@
 //! Following a job to its end, or bringing it to one.
 
 use jiff::Timestamp;
-use runs::{Deadline, Ending, Outcome, Report};
+use operation::{Deadline, Ending, Outcome, Report, WaitLog};
 use tfplugin::Value;
 
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
 use crate::api::{self, Error, Meaning, SETTLING_TIME};
-use crate::wait_log::WaitLog;
 
 /// Copies a job's progress into its value.
 pub fn record(value: &mut Value, job: &Job) {
@@ -68,7 +67,7 @@ pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -
             Ok(Some(job)) => {
                 appearing = None;
                 record(value, &job);
-                log.state(format!("{run} {}", in_words(&job)));
+                log.report(&format!("{run} {}", in_words(&job)));
                 // The result may trail the state.
                 let is_settled = job.has_ended()
                     && concluding.get_or_insert(Deadline::grace(SETTLING_TIME)).check().is_err();
@@ -128,7 +127,7 @@ pub async fn remove(jobs: &Jobs<'_>, id: &str, run: &str) -> Result<(), Error> {
             Err(Error::Stopped { stop, last: None }) => return Err(Error::Stopped { stop, last }),
             Err(error) => return Err(error),
         };
-        log.state(format!("{run} is to be deleted, and {}", in_words(&job)));
+        log.report(&format!("{run} is to be deleted, and {}", in_words(&job)));
         if job.has_ended() {
             match jobs.delete(id).await {
                 Err(error) if error.means(Meaning::Busy) => last = Some(Box::new(error)),

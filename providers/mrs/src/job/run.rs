@@ -3,9 +3,9 @@
 //! A create that loses contact with MRS has to fail, or the job's dependents would go ahead. The CLI then
 //! taints the job, and the next apply deletes and creates it. So that this does not run it twice, the job is
 //! saved with `lost_contact`: the delete then waits for it instead of killing it, and hands a success to the
-//! create. That is an attribute because the CLI gives a replacement's delete no private state.
+//! create. That is an attribute because a replacement's delete gets its successor's private data.
 
-use runs::{Ending, Outcome, Phase, Report};
+use operation::{Ending, Outcome, Phase, Report};
 use tfplugin::{Call, Diagnostic, Failure, State, Value};
 
 use super::doubt::{self, Doubt, Finding};
@@ -53,7 +53,7 @@ impl Run<'_> {
                 ["status", "result"].into_iter().for_each(|name| value.set(name, "FAILED"));
                 let report =
                     Report::new(format!("{} failed", self.title), format!("Its submission failed: {reason}"));
-                runs::conclude(self.call, &self.title, phase, Ending::Failed(report), self.state)
+                operation::conclude(self.call, &self.title, phase, Ending::Failed(report), self.state)
             }
             Sent::InDoubt { doubt, reason } => self.save_in_doubt(phase, &doubt, reason),
         }
@@ -139,7 +139,7 @@ impl Run<'_> {
             return Ok(self.state);
         }
         match progress::wait(&self.jobs, &self.title, &mut self.state.value, is_new).await {
-            Ok(ending) => runs::conclude(self.call, &self.title, phase, ending, self.state),
+            Ok(ending) => operation::conclude(self.call, &self.title, phase, ending, self.state),
             Err(report) => Err(self.lost_contact(phase, report)),
         }
     }

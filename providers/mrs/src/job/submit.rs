@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use runs::Report;
+use operation::Report;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic};
 

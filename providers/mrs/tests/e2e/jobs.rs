@@ -56,7 +56,7 @@ fn only_success_is_green_and_only_a_real_edit_runs_it_again() {
 
 #[cfg(unix)]
 #[test]
-fn after_ctrl_c_the_next_apply_waits_for_the_same_run() {
+fn after_sigterm_the_next_apply_waits_for_the_same_run() {
     on_both_clis(|cli| {
         let cloud = Cloud::start();
         let (workspace, id) = (workspace(cli, &cloud), plain_cluster(&cloud));
@@ -64,7 +64,7 @@ fn after_ctrl_c_the_next_apply_waits_for_the_same_run() {
         declare(&workspace, "mrs_job", &names.map(|name| spark_job(&id, name)));
         let mut apply = workspace.spawn(&["apply", "-auto-approve"]);
         apply.wait_until("all are submitted", || cloud.world().jobs.len() == 3);
-        apply.interrupt().assert_says("Stopped waiting for MRS job");
+        apply.terminate().assert_says("Stopped waiting for MRS job");
         assert!(names.iter().all(|name| !workspace.is_tainted(&format!("mrs_job.{name}"))));
 
         cloud.world().job("hold-gone").deleted = true;

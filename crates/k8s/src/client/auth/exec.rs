@@ -24,11 +24,8 @@ const OUTPUT_LIMIT: u64 = 1 << 20;
 /// How long to go on reading after the plugin has ended. A helper that it left running may hold its pipes for good.
 const DRAIN_TIME: Duration = Duration::from_secs(1);
 
-const STDERR_LINES: usize = 30;
-
 /// A program that prints an `ExecCredential`.
 #[derive(Clone, Default)]
-#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
 pub struct Plugin {
     /// The version of `ExecCredential` that it speaks.
     pub api_version: String,
@@ -53,7 +50,7 @@ pub(super) enum PluginError {
     Failed { status: ExitStatus, stderr: String },
     #[error(
         "it timed out after {}, and was stopped. It has no terminal to ask questions on, so sign in first. If it \
-         is just slow, raise `login_timeout`.{stderr}", runs::format_duration(*limit)
+         is just slow, raise `login_timeout`.{stderr}", operation::format_duration(*limit)
     )]
     TimedOut { limit: Duration, stderr: String },
     #[error("{problem}.{stderr}")]
@@ -145,14 +142,7 @@ fn quote(stderr: &[u8], reply: &Json) -> String {
     for field in ["token", "clientKeyData"] {
         secrets.add(reply["status"][field].as_str().or(reply[field].as_str()).unwrap_or_default());
     }
-    let text = secrets.redact(encoding_rs::UTF_8.decode(stderr).0.trim());
-    let lines: Vec<_> = text.lines().map(|line| format!("\n  {line}")).collect();
-    let last = &lines[lines.len().saturating_sub(STDERR_LINES)..];
-    if last.is_empty() {
-        String::new()
-    } else {
-        format!("\n\nIts standard error:{}", net::excerpt(&last.concat()))
-    }
+    net::quote_stderr(&secrets.redact(&encoding_rs::UTF_8.decode(stderr).0))
 }
 
 fn credential(reply: &Json) -> Result<Credential, &'static str> {

@@ -21,7 +21,6 @@ pub struct Gke {
 
 /// Which of a control plane's addresses to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
 pub enum GkeEndpoint {
     /// The public IP address.
     Public,

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use runs::format_duration;
+use operation::format_duration;
 use tokio::time::timeout;
 
 pub use self::eks::Eks;
@@ -56,7 +56,6 @@ pub(super) enum Auth {
 
 /// A cloud that mints tokens, and knows where its clusters are.
 #[derive(Clone)]
-#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
 pub enum Cloud {
     /// Google Kubernetes Engine.
     Gke(Arc<Gke>),

@@ -14,7 +14,6 @@ use super::secret_source::SecretSource;
 
 /// The provider block's connection settings, with the environment's defaults filled in.
 #[derive(Clone, Default)]
-#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
 pub struct Options {
     /// The API server's URL, or its host and port.
     pub host: Option<String>,

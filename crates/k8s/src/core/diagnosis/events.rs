@@ -5,18 +5,17 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::evidence::Finding;
 use super::pods;
+use crate::core::conditions::explain;
 use crate::core::json::text;
-use crate::core::readiness::explain;
 
 const MAX_EVENTS: usize = 3;
 /// Reasons that explain nothing: a back-off shows in the pod, and a node's DNS settings warn on all its pods.
 const NOISE: [&str; 3] = ["BackOff", "DNSConfigForming", "MissingClusterDNS"];
 
 /// Field selectors for the events of an object, of its affected pods, and of claims that hold those pods up.
-pub(crate) fn selectors(object: &Json, findings: &[Finding]) -> BTreeSet<String> {
-    let affected = || findings.iter().map(|finding| finding.pod);
+pub(crate) fn selectors(object: &Json, affected: &[&Json]) -> BTreeSet<String> {
+    let affected = || affected.iter().copied();
     let by_uid = affected()
         .chain([object])
         .map(|each| format!("involvedObject.uid={}", text(&each["metadata"]["uid"])));

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use runs::Report;
+use operation::Report;
 use serde_json::Value as Json;
 
 use super::pods::{self, PodIssue, Severity};

@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use crate::core::GroupKind;
+use crate::core::conditions::{condition, explain, join, true_condition};
 use crate::core::json::{count, entries, is_terminating, items, text};
-use crate::core::readiness::{condition, explain, join, true_condition};
 
 /// Something that keeps a pod from being ready or from succeeding.
 #[derive(Clone, Debug, Eq, PartialEq)]

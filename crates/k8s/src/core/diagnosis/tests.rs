@@ -1,6 +1,6 @@
 //! Reports from states that a test cluster cannot be made to show, or not on demand.
 
-use runs::Report;
+use operation::Report;
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 

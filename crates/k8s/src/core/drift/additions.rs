@@ -41,7 +41,7 @@ impl Additions {
         let is_covered = |addition: &&Addition| {
             others.iter().any(|other| addition.path.steps().starts_with(other.path.steps()))
         };
-        // They are laid from the end, and each new item is appended.
+        // Reversed, because `with_live_values` takes differences last to first and appends each new item.
         let found = self.found.iter().rev().filter(|addition| !is_covered(addition));
         found
             .map(|addition| Difference { path: addition.path.clone(), live: addition.value.clone() })

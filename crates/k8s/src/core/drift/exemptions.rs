@@ -118,10 +118,10 @@ pub fn exemptions(
     found
 }
 
-/// Whether drift alone must never replace an object of this kind. A custom resource may stand for a database.
+/// Whether drift alone must never replace an object of this kind.
 pub fn is_protected(schema: &KindSchema) -> bool {
     let kind = schema.root().group_kind();
-    is_run(kind) || immutable::data_loss(kind).is_some() || !kind.is_built_in()
+    is_run(kind) || immutable::may_hold_data(kind)
 }
 
 /// Whether a user should hear of withheld drift. A queue such as Kueue is meant to adjust a Job or a Pod before it

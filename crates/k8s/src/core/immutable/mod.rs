@@ -25,6 +25,18 @@ pub struct Replacement {
     pub reason: &'static str,
 }
 
+impl std::fmt::Display for Replacement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.path, self.reason)
+    }
+}
+
+/// Whether deleting an object of this kind, even to make it again, can lose data. A custom resource may stand for a
+/// database.
+pub fn may_hold_data(kind: GroupKind<'_>) -> bool {
+    data_loss(kind).is_some() || !kind.is_built_in()
+}
+
 /// What is known of an object when an edit to it is planned.
 #[derive(Clone, Copy)]
 pub struct Existing<'a> {

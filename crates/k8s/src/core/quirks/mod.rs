@@ -87,6 +87,13 @@ pub(crate) fn is_kept_on_removal(kind: GroupKind<'_>, name: &str) -> bool {
     matches!((kind, name), (GroupKind::CLAIM, "storageClassName" | "volumeName"))
 }
 
+/// Whether an edit ends the work of a controller, whose fields are then free to take.
+pub(crate) fn dismisses(manager: &str, before: &Json, after: &Json) -> bool {
+    manager == "clusterrole-aggregation-controller"
+        && before["aggregationRule"].is_object()
+        && after["aggregationRule"].is_null()
+}
+
 /// Whether admission appended this item to an atomic list, as it does with two tolerations in every Pod.
 pub(crate) fn is_appended(item: &Json) -> bool {
     matches!(text(&item["key"]), "node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable")

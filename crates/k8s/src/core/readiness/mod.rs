@@ -18,6 +18,7 @@ pub use job::failure as job_failure;
 pub use progress::{Progress, WaitEnd};
 
 use super::GroupKind;
+use super::conditions::{condition, explain, join, true_condition};
 use super::json::{count, items, text};
 
 /// What one look at an object tells.
@@ -162,26 +163,6 @@ fn rule(GroupKind(group, kind): GroupKind<'_>) -> Option<fn(&Json) -> Readiness>
         ("apiregistration.k8s.io", "APIService") => services::api_service,
         _ => return None,
     })
-}
-
-/// The entry of `status.conditions` with this type.
-pub(crate) fn condition<'a>(object: &'a Json, kind: &str) -> Option<&'a Json> {
-    items(&object["status"]["conditions"]).iter().find(|each| each["type"] == kind)
-}
-
-/// That entry, if its status is `True`.
-pub(crate) fn true_condition<'a>(object: &'a Json, kind: &str) -> Option<&'a Json> {
-    condition(object, kind).filter(|found| found["status"] == "True")
-}
-
-/// The `reason` and `message` of a condition, a status or an event.
-pub(crate) fn explain(part: &Json) -> String {
-    join([text(&part["reason"]), text(&part["message"])])
-}
-
-/// Joins those of `parts` that are not empty, each explaining the one before.
-pub(crate) fn join<const N: usize>(parts: [&str; N]) -> String {
-    parts.into_iter().map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }
 
 /// Whether a status or a condition says that it describes an earlier generation of the object.

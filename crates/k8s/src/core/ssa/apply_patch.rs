@@ -32,7 +32,7 @@ pub(crate) struct ApplyPatch {
 }
 
 impl ApplyPatch {
-    /// Puts them into what the server has made of the body.
+    /// Writes `whole_values` into `merged`, which is what the server has made of the body.
     pub fn write_whole_values(&self, merged: &mut Json) {
         for (steps, value) in &self.whole_values {
             let Some((last, parents)) = steps.split_last() else { continue };

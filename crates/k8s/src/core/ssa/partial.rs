@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::core::compare::may_be_stored_as;
 use crate::core::field_set::{FieldSet, field_step, item_step};
 use crate::core::json::{at, entries, items, put};
 use crate::core::managers;
@@ -77,55 +76,80 @@ fn select_below(fields: &Json, paths: &[&[&str]]) -> Option<Json> {
 pub(crate) struct Patched<'a> {
     pub fields: &'a Json,
     pub displaced: &'a Json,
+    pub manager: &'a str,
+}
+
+impl Patched<'_> {
+    /// The fields of `live` that the patch's manager still owns. Someone else has changed any other.
+    fn owned(&self, live: &Json) -> FieldSet {
+        let mut owned = FieldSet::default();
+        let ours = managers::entries(live).iter().filter(|entry| entry["manager"] == self.manager);
+        ours.for_each(|entry| owned.extend(&FieldSet::of_entry(entry)));
+        owned
+    }
 }
 
 /// The values that will stand displaced once the `old` patch has become `fields`, given the object before that.
 pub(crate) fn displaced_by(fields: &Json, old: Patched<'_>, live: &Json) -> Json {
-    let pick = |[new, old, displaced, live]: [&Json; 4], _: &FieldSet| {
+    let pick = |[new, old, displaced, live]: [&Json; 4], owned: &FieldSet| {
         // Someone may have overwritten our value since, and then theirs is the one to go back to.
-        let is_new = old.is_null() || !may_be_stored_as(old, live);
-        Some(if is_new && new != live { live } else { displaced }.clone()).filter(|value| !value.is_null())
+        let is_theirs = old.is_null() || owned.is_empty();
+        Some(if is_theirs && new != live { live } else { displaced }.clone()).filter(|value| !value.is_null())
     };
-    leaves([fields, old.fields, old.displaced, live], &FieldSet::of_all(live), &pick).unwrap_or_default()
+    let owners = Owners { all: &FieldSet::of_all(live), ours: &old.owned(live) };
+    leaves([fields, old.fields, old.displaced, live], owners, &pick).unwrap_or_default()
 }
 
-/// The displaced values to write back as the `old` patch becomes `fields`. A field that `manager` no longer owns
-/// has been changed by someone else, and is theirs.
-pub(crate) fn to_restore(old: Patched<'_>, fields: &Json, live: &Json, manager: &str) -> Option<Json> {
-    let mut owned = FieldSet::default();
-    let ours = managers::entries(live).iter().filter(|entry| entry["manager"] == manager);
-    ours.for_each(|entry| owned.extend(&FieldSet::of_entry(entry)));
+/// The displaced values to write back as the `old` patch becomes `fields`.
+pub(crate) fn to_restore(old: Patched<'_>, fields: &Json, live: &Json) -> Option<Json> {
     let pick = |[displaced, new, ..]: [&Json; 4], owned: &FieldSet| {
-        (new.is_null() && !owned.is_empty()).then(|| displaced.clone())
+        (new.is_null() && !displaced.is_null() && !owned.is_empty()).then(|| displaced.clone())
     };
-    leaves([old.displaced, fields, &Json::Null, live], &owned, &pick)
+    let ours = &old.owned(live);
+    leaves([old.displaced, fields, &Json::Null, live], Owners { all: ours, ours }, &pick)
 }
 
-/// Chooses a leaf's value from its versions and its part of the owned set.
+/// Who owns the parts of one value.
+#[derive(Clone, Copy)]
+struct Owners<'a> {
+    /// Says which parts are atomic, and which keys a list has.
+    all: &'a FieldSet,
+    ours: &'a FieldSet,
+}
+
+impl Owners<'_> {
+    fn below(self, step: String) -> Self {
+        let step = [step];
+        Self { all: self.all.at(&step), ours: self.ours.at(&step) }
+    }
+}
+
+/// Chooses a leaf's value from its versions and what we own of it.
 type Pick<'a> = &'a dyn Fn([&Json; 4], &FieldSet) -> Option<Json>;
 
-/// A partial object with what `pick` gives for each leaf of the first of `versions`. The last is the live object,
-/// and `owned` says which of its values are atomic.
-fn leaves(versions: [&Json; 4], owned: &FieldSet, pick: Pick<'_>) -> Option<Json> {
+/// A partial object with what `pick` gives for each leaf of the first of `versions`. The last is the live object.
+fn leaves(versions: [&Json; 4], owners: Owners<'_>, pick: Pick<'_>) -> Option<Json> {
     let [guide, .., live] = versions;
-    match (guide, owned.list_keys()) {
+    match (guide, owners.all.list_keys()) {
         _ if live.is_null() => None,
-        (Json::Object(fields), _) if !owned.is_leaf() => {
+        (Json::Object(fields), _) if !owners.all.is_leaf() => {
             let part = |name: &String| {
                 Some((
                     name.clone(),
-                    leaves(versions.map(|each| &each[name]), owned.at(&[field_step(name)]), pick)?,
+                    leaves(versions.map(|each| &each[name]), owners.below(field_step(name)), pick)?,
                 ))
             };
             let parts: Map<_, _> = fields.keys().filter_map(part).collect();
             (!parts.is_empty()).then(|| parts.into())
         }
         (Json::Array(guides), Some(keys)) => {
-            let parts: Vec<_> =
-                guides.iter().filter_map(|item| leaves_of_item(item, versions, &keys, owned, pick)).collect();
+            let parts: Vec<_> = guides
+                .iter()
+                .filter_map(|item| leaves_of_item(item, versions, &keys, owners, pick))
+                .collect();
             (!parts.is_empty()).then(|| parts.into())
         }
-        _ => pick(versions, owned),
+        _ => pick(versions, owners.ours),
     }
 }
 
@@ -133,14 +157,14 @@ fn leaves_of_item(
     item: &Json,
     lists: [&Json; 4],
     keys: &BTreeSet<String>,
-    owned: &FieldSet,
+    owners: Owners<'_>,
     pick: Pick<'_>,
 ) -> Option<Json> {
     let versions = lists.map(|list| {
         pair(std::slice::from_ref(item), items(list), keys)[0].map_or(&Json::Null, |index| &list[index])
     });
     let live = versions[3];
-    let mut part = leaves(versions, owned.at(&[item_step(live, keys)]), pick)?;
+    let mut part = leaves(versions, owners.below(item_step(live, keys)), pick)?;
     let fields = part.as_object_mut()?;
     fields.retain(|name, _| !keys.contains(name));
     if fields.is_empty() {
@@ -170,7 +194,7 @@ mod tests {
         let ports = json!([{"port": 80, "protocol": "TCP"}]);
         let live = json!({"metadata": {"managedFields": owned}, "cpu": "500m", "ports": ports});
         assert_eq!(
-            displaced_by(&fields, Patched { fields: &fields, displaced: &Json::Null }, &live),
+            displaced_by(&fields, Patched { fields: &fields, displaced: &Json::Null, manager: "us" }, &live),
             Json::Null
         );
     }
@@ -185,17 +209,17 @@ mod tests {
         let image = json!({r#"k:{"name":"a"}"#: {".": {}, "f:name": {}, "f:image": {}}});
         let fields = json!({"containers": [{"name": "a", "image": "ours"}], "size": 2, "new": 1});
         let before = object("theirs", 1, json!({"helm": {"f:containers": image, "f:size": {}}}));
-        let displaced =
-            displaced_by(&fields, Patched { fields: &Json::Null, displaced: &Json::Null }, &before);
+        let displaced = displaced_by(
+            &fields,
+            Patched { fields: &Json::Null, displaced: &Json::Null, manager: "us" },
+            &before,
+        );
         assert_eq!(displaced, json!({"containers": [{"name": "a", "image": "theirs"}], "size": 1}));
 
         let now = object("ours", 3, json!({"us": {"f:containers": image}, "kubectl": {"f:size": {}}}));
-        let old = Patched { fields: &fields, displaced: &displaced };
-        assert_eq!(
-            to_restore(old, &Json::Null, &now, "us"),
-            Some(json!({"containers": displaced["containers"]}))
-        );
-        assert_eq!(to_restore(old, &fields, &now, "us"), None);
+        let old = Patched { fields: &fields, displaced: &displaced, manager: "us" };
+        assert_eq!(to_restore(old, &Json::Null, &now), Some(json!({"containers": displaced["containers"]})));
+        assert_eq!(to_restore(old, &fields, &now), None);
         assert_eq!(
             displaced_by(&fields, old, &now),
             json!({"containers": displaced["containers"], "size": 3})

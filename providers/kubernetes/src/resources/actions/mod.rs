@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use k8s::core::readiness::WaitEnd;
 use k8s::manager::{Manager, WaitFailure};
-use runs::{Deadline, format_duration, parse_duration};
+use operation::{Deadline, format_duration, parse_duration};
 use tfplugin::{Attribute, Block, Call, Catalog, Diagnostic, Nested, OnProgress, Type, Value};
 
 use crate::connection::Connection;

@@ -5,7 +5,7 @@ use k8s::manager::ManualJob;
 use tfplugin::{Action, Attribute, Block, Call, Diagnostic, OnProgress, Type, Value, async_trait};
 
 use crate::connection::Connection;
-use crate::resources::shared::cron_job;
+use crate::resources::shared::{cron_job, job_outputs};
 
 pub(super) struct RunCronJob;
 
@@ -14,7 +14,7 @@ impl Action<Connection> for RunCronJob {
     fn schema(&self) -> Block {
         super::block("Runs a CronJob once, and waits for the Job.")
             .attribute("cron_job", Attribute::required(Type::String, "The CronJob's name."))
-            .attribute(cron_job::WAIT, cron_job::wait_attribute())
+            .attribute(job_outputs::WAIT, job_outputs::wait_attribute())
     }
 
     fn validate(&self, call: &Call, config: &Value) {
@@ -35,7 +35,7 @@ impl Action<Connection> for RunCronJob {
             manager.create(job.create()).await.map_err(|error| cron_job::not_started(&source, &error))?;
         let object = ManualJob::job(super::namespace(&config), name(&written));
         progress(&format!("{object}: started"));
-        if cron_job::is_awaited(&config) {
+        if job_outputs::is_awaited(&config) {
             let waited = manager.wait_for_job(&object, &written).await;
             waited.map_err(|failure| super::failed_wait(*failure, "run"))?;
             progress(&format!("{object}: succeeded"));

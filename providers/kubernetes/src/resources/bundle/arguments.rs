@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s::core::GroupKind;
 use k8s::core::json::{entries, text};
 use k8s::core::managers;
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 

@@ -65,17 +65,16 @@ pub(super) async fn check(
 
 fn announce_recreation(release: Release<'_>, object: &Object, step: &Step) {
     let (Action::Recreate(causes), key) = (&step.action, &object.key) else { return };
-    let warning =
-        || match lines(causes.iter().map(|cause| format!("{} {}", cause.path, cause.reason))).trim_end() {
-            "" => Diagnostic::warning(format!("{key} will run again"), "Its last run failed."),
-            causes => Diagnostic::warning(
-                format!("{key} will be recreated"),
-                format!(
-                    "It is deleted and made again, because:\n\n{causes}{}",
-                    warnings::data_loss(key.group_kind())
-                ),
+    let warning = || match lines(causes).trim_end() {
+        "" => Diagnostic::warning(format!("{key} will run again"), "Its last run failed."),
+        causes => Diagnostic::warning(
+            format!("{key} will be recreated"),
+            format!(
+                "It is deleted and made again, because:\n\n{causes}{}",
+                warnings::data_loss(key.group_kind())
             ),
-        };
+        ),
+    };
     release.manager.call.report(release.refusal(key, step).unwrap_or_else(warning));
 }
 
@@ -107,13 +106,12 @@ async fn dry_run(release: Release<'_>, object: &Object, step: &Step) {
     }
     let place = match manager.locate_for_dry_run(id).await {
         Ok(Some(place)) => place,
-        Ok(None) if id.group_kind().is_built_in() => {
-            let summary = format!("The cluster does not serve {} in {}", id.kind, id.api_version);
-            let warning =
-                Diagnostic::warning(summary, "Check the spelling and the version, or the apply will fail.");
-            return manager.call.report(release.about(object, warning));
+        Ok(None) => {
+            return warnings::not_served(id)
+                .into_iter()
+                .for_each(|it| manager.call.report(release.about(object, it)));
         }
-        _ => return,
+        Err(_) => return,
     };
     let body = object.body();
     let create = Create { object: &place, body: &body, types: Types::Exact, manager: MANAGER };

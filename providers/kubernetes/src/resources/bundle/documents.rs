@@ -9,6 +9,7 @@ use k8s::core::json::{put, text};
 use k8s::core::ordering::Placement;
 use k8s::core::quirks::LAST_APPLIED;
 use k8s::core::{GroupKind, ObjectId};
+use kubeyaml::Node;
 use serde_json::Value as Json;
 
 use super::digest::digest;
@@ -16,9 +17,11 @@ use super::key::Key;
 use super::owner::Owner;
 use super::selector::Field;
 use super::source::Text;
-use crate::resources::functions::flatten;
+use crate::resources::shared::yaml_objects::{self, NotAnObject, flatten};
 
 const MAX_OBJECTS: usize = 10_000;
+/// The API server reads no larger request.
+const MAX_OBJECT_BYTES: usize = 3 << 20;
 
 /// Where an injector writes a CA. Vendors leave nothing there, or a line break in base64.
 const CA_BUNDLES: [&str; 3] =
@@ -36,6 +39,12 @@ pub(super) struct Document {
     pub defines: Option<((String, String), bool)>,
 }
 
+impl From<NotAnObject> for String {
+    fn from(error: NotAnObject) -> Self {
+        format!("{error}.")
+    }
+}
+
 /// Every object that an apply may write. The error says where the first mistake is.
 pub(super) fn parse(texts: Vec<Text>) -> Result<Vec<Document>, String> {
     let mut documents = Vec::new();
@@ -43,25 +52,30 @@ pub(super) fn parse(texts: Vec<Text>) -> Result<Vec<Document>, String> {
         let invalid = |error| format!("{origin}: {error}.");
         for document in kubeyaml::documents(&kubeyaml::text(&bytes).map_err(invalid)?).map_err(invalid)? {
             let kubeyaml::Document { position, value } = document.map_err(invalid)?;
-            if value.as_object().is_some_and(|fields| fields.is_empty()) {
+            let place = format!("{origin}, {position}");
+            if yaml_objects::is_empty(&value) {
                 continue;
             }
-            let (place, mut found) = (format!("{origin}, {position}"), Vec::new());
-            if GroupKind::of(&value).0 == "kustomize.config.k8s.io" {
+            if value
+                .get("apiVersion")
+                .and_then(Node::as_str)
+                .is_some_and(|it| it.starts_with("kustomize.config.k8s.io/"))
+            {
                 return Err(format!(
                     "{place} is a kustomization. To build it, give its own folder as `path`."
                 ));
             }
-            flatten(&place, value, &mut |place, object| found.push(Document::new(place, &object)))
-                .map_err(|error| format!("{error}."))?;
-            for document in found {
-                documents.extend(Some(document?).filter(|document| document.placement.is_ever_written()));
-            }
-            if documents.len() > MAX_OBJECTS {
-                return Err(format!(
-                    "It has more than {MAX_OBJECTS} objects. Split it into several bundles."
-                ));
-            }
+            flatten::<String>(&place, &value, &mut |place, object| {
+                documents.extend(
+                    Some(Document::new(place, object)?).filter(|found| found.placement.is_ever_written()),
+                );
+                if documents.len() > MAX_OBJECTS {
+                    return Err(format!(
+                        "It has more than {MAX_OBJECTS} objects. Split it into several bundles."
+                    ));
+                }
+                Ok(())
+            })?;
         }
     }
     if documents.is_empty() {
@@ -78,8 +92,11 @@ pub(super) fn fingerprint(documents: &[Document]) -> String {
 }
 
 impl Document {
-    fn new(place: &str, object: &Json) -> Result<Self, String> {
-        let mut body = writable(object);
+    fn new(place: &str, object: &Node) -> Result<Self, String> {
+        if object.min_json_len() > MAX_OBJECT_BYTES {
+            return Err(format!("{place}: the object is over 3 MiB, which Kubernetes does not accept."));
+        }
+        let mut body = writable(&object.to_json());
         let placement = Placement::of(&body).map_err(|error| format!("{place}: {error}."))?;
         // A hook's last run is deleted before its next, so one name serves them all.
         if placement.hook.is_some() && body["metadata"]["name"].is_null() {
@@ -219,6 +236,8 @@ pub(super) mod tests {
                 .unwrap()
                 .contains("more than 10000")
         );
+        let large = MAP.replace("}}", &format!("}}, data: {{a: {}}}}}", "x".repeat(MAX_OBJECT_BYTES)));
+        assert!(parsed(&large).err().unwrap().contains("line 1: the object is over 3 MiB"));
     }
 
     #[test]

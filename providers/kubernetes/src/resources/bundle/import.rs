@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use k8s::client::{Error, Selection};
-use k8s::core::json::{items, text, uid};
+use k8s::core::json::uid;
 use k8s::core::ordering::Placement;
 use k8s::core::{ApiKind, ObjectId, managers};
 use k8s::manager::Manager;
@@ -91,8 +91,16 @@ async fn labelled(manager: &Manager<'_>, owner: &Owner) -> Result<Vec<Json>, Err
             listed => listed,
         }
     };
+    let (kinds, broken) =
+        manager.cluster.kinds_allowing(manager.call, &manager.deadline, &["list", "patch"]).await?;
+    for error in broken {
+        manager.call.report(Diagnostic::warning(
+            "An API was not searched for the bundle's objects",
+            error.to_string(),
+        ));
+    }
     let mut objects = Vec::new();
-    for listed in parallel::each(REQUESTS, listable_kinds(manager).await?, list).await {
+    for listed in parallel::each(REQUESTS, kinds, list).await {
         match listed {
             Ok(listed) => objects.extend(listed),
             Err(error) if error.is_forbidden() || error.is_not_served() => {}
@@ -100,47 +108,4 @@ async fn labelled(manager: &Manager<'_>, owner: &Owner) -> Result<Vec<Json>, Err
         }
     }
     Ok(objects)
-}
-
-/// Each kind that can be listed and written, in the best version that has it.
-async fn listable_kinds(manager: &Manager<'_>) -> Result<Vec<ApiKind>, Error> {
-    let get =
-        |path: String| async move { manager.cluster.get_path(manager.call, &manager.deadline, &path).await };
-    let groups = get("/apis".into()).await?;
-    let versions = items(&groups["groups"]).iter().flat_map(|group| items(&group["versions"]));
-    let paths: Vec<_> = versions
-        .map(|version| format!("/apis/{}", text(&version["groupVersion"])))
-        .chain(["/api/v1".into()])
-        .collect();
-    let mut kinds = Vec::<ApiKind>::new();
-    for path in paths {
-        let list = match get(path).await {
-            Ok(list) => list,
-            Err(error) if error.stop().is_some() => return Err(error),
-            Err(error) => {
-                manager.call.report(Diagnostic::warning(
-                    "An API was not searched for the bundle's objects",
-                    error.to_string(),
-                ));
-                continue;
-            }
-        };
-        for resource in items(&list["resources"]) {
-            let (plural, verbs) = (text(&resource["name"]), items(&resource["verbs"]));
-            let kind = ApiKind::new(
-                text(&list["groupVersion"]),
-                text(&resource["kind"]),
-                plural,
-                resource["namespaced"] == true,
-            );
-            let is_new = kinds.iter().all(|known| known.group_kind() != kind.group_kind());
-            if is_new
-                && !plural.contains('/')
-                && ["list", "patch"].iter().all(|verb| verbs.contains(&(*verb).into()))
-            {
-                kinds.push(kind);
-            }
-        }
-    }
-    Ok(kinds)
 }

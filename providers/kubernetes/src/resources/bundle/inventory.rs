@@ -140,7 +140,7 @@ impl Inventory {
         Ok(())
     }
 
-    /// What an apply of YAML with this fingerprint is to its hooks. Repairing drift is nothing to them.
+    /// The hook event for applying YAML with this fingerprint. Repairing drift runs no hooks.
     pub fn event(&self, fingerprint: &str) -> Option<Event> {
         let has_changed = !self.released.is_empty() && self.released != fingerprint;
         match self.releases {

@@ -34,7 +34,7 @@ mod write;
 
 use std::collections::BTreeSet;
 
-use runs::Operation;
+use operation::Operation;
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, Import, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,

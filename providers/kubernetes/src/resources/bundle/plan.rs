@@ -1,6 +1,6 @@
 //! Planning a create or an update. Its values come from the YAML and the state alone.
 
-use runs::Operation;
+use operation::Operation;
 use tfplugin::{Call, Diagnostic, Plan, PlanRequest, Value};
 
 use super::arguments::{Options, TIMEOUTS};

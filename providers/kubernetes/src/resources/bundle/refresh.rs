@@ -90,7 +90,7 @@ async fn refreshed(
         let detail = format!(
             "Someone changed it, and Kubernetes cannot change it back in place:\n\n{}\nIt is left as it is, since \
              recreating it could lose data or run it again. Make the YAML match the object, or delete the object.",
-            warnings::lines(drift.withheld.iter().map(|found| format!("{} {}", found.path, found.reason)))
+            warnings::lines(&drift.withheld)
         );
         manager.call.report(Diagnostic::warning(format!("{place} differs from its YAML"), detail));
     }

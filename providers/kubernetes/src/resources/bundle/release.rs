@@ -34,7 +34,7 @@ pub(super) struct Release<'a> {
 }
 
 impl<'a> Release<'a> {
-    /// Those that exist of the objects that the inventory cannot speak for.
+    /// Looks up the objects that the inventory lacks or is unsure of, and gives those that exist.
     pub async fn look_up(self, inventory: &Inventory) -> Result<Found, Diagnostic> {
         let (mut new, mut doubtful) = (Vec::new(), Vec::new());
         for object in self.objects.values() {
@@ -169,12 +169,12 @@ impl<'a> Release<'a> {
         let advice = if self.options.keeps(key) && !causes.is_empty() {
             "It is listed in `keep`, so it is left as it is. Undo the change, or take it out of that list."
                 .into()
-        } else if step::may_hold_data(key) && !self.options.allows_data_loss(key) {
+        } else if immutable::may_hold_data(key.group_kind()) && !self.options.allows_data_loss(key) {
             format!("That can lose data. Undo the change, or add {:?} to `allow_data_loss`.", key.as_str())
         } else {
             return None;
         };
-        let causes = lines(causes.iter().map(|cause| format!("{} {}", cause.path, cause.reason)));
+        let causes = lines(causes);
         let detail = format!("It would have to be deleted and made again, because:\n\n{causes}\n{advice}");
         Some(Diagnostic::error(format!("Cannot change {key} in place"), detail))
     }

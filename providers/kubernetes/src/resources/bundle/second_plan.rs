@@ -20,7 +20,8 @@ pub(super) fn mark_refreshed(connection: &Connection, state: &Value, salt: &str)
     private
 }
 
-/// So it also seems with `-refresh=false` after an apply that only refreshed, so this may not decide a value.
+/// Whether this is probably the plan that is made during an apply. A plan with `-refresh=false` can look the same,
+/// so no planned value may depend on the answer.
 pub(super) fn is_likely(connection: &Connection, prior: &State) -> bool {
     !connection.run.has_refreshed() && prior.private.get::<String>(REFRESHED).is_some()
 }

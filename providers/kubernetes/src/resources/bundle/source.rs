@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use kubeyaml::MAX_BYTES;
-use runs::Deadline;
+use operation::Deadline;
 use tfplugin::{Call, Diagnostic, Value};
 use tokio::process::Command;
 

@@ -1,6 +1,5 @@
 //! What an apply has to do for one object, as far as its record tells.
 
-use k8s::core::GroupKind;
 use k8s::core::drift::Observed;
 use k8s::core::immutable::{self, Existing, Replacement};
 use k8s::core::schema::KindSchema;
@@ -8,14 +7,13 @@ use serde_json::Value as Json;
 
 use super::desired::Object;
 use super::inventory::{Record, Status};
-use super::key::Key;
 use super::view::with_real_values;
 
 /// What to do for one object.
 #[derive(Debug, Default)]
 pub(super) struct Step {
     pub action: Action,
-    /// The object that exists.
+    /// The uid of the live object, if there is one.
     pub uid: Option<String>,
     pub observed: Observed,
 }
@@ -83,12 +81,6 @@ pub(super) fn for_absent(object: &Object, record: Option<&Record>) -> Action {
 
 pub(super) fn is_same_run(object: &Object, record: &Record) -> bool {
     object.record.run.as_ref().zip(record.run.as_ref()).is_some_and(|(wanted, known)| wanted.pod == known.pod)
-}
-
-/// Whether deleting the object, even to make it again, can lose data. A custom resource may stand for a database.
-pub(super) fn may_hold_data(key: &Key) -> bool {
-    let kind: GroupKind<'_> = key.group_kind();
-    immutable::data_loss(kind).is_some() || !kind.is_built_in()
 }
 
 #[cfg(test)]

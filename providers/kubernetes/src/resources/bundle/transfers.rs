@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use runs::Deadline;
+use operation::Deadline;
 use tokio::sync::{RwLock, RwLockReadGuard, watch};
 
 use super::key::Key;

@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 
 use k8s::core::GroupKind;
-use k8s::core::body::CHANGED_SECRET;
+use k8s::core::body::{CHANGED_SECRET, PUBLIC_IN_SECRET};
 use k8s::core::field_path::pointer;
 use k8s::core::json::{entries, to_text};
 use k8s::core::pairing::counterpart;
 use k8s::core::quirks::LAST_APPLIED;
+use net::Redactor;
 use serde_json::Value as Json;
 
 use super::digest::digest;
@@ -19,9 +20,6 @@ use super::selector::Field;
 
 /// A longer string is summarised.
 const LONGEST_SHOWN: usize = 4096;
-
-/// Any other field of a Secret holds data, even under a misspelt name.
-const PUBLIC_IN_SECRET: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 /// The revision of each masked value of one object, by a salted digest of the value and its field's name.
 pub(super) type Revisions = BTreeMap<String, u32>;
@@ -68,15 +66,14 @@ impl Viewer<'_> {
 
     /// `message` without the values of `body` that `sensitive_fields` names. The client masks a Secret's.
     pub fn redact(self, mut body: Json, message: &str) -> String {
-        let mut values = Vec::new();
-        self.mask(&mut body, &mut |_, value| {
-            values.extend([value.to_owned(), Json::from(value).to_string().trim_matches('"').to_owned()]);
-            String::new()
-        });
-        values.retain(|value| !value.is_empty() && self.key.group_kind() != GroupKind::SECRET);
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        let hidden = values.iter().fold(message.to_owned(), |message, value| message.replace(value, "\0"));
-        hidden.replace('\0', "(sensitive value)")
+        let mut secrets = Redactor::default();
+        if self.key.group_kind() != GroupKind::SECRET {
+            self.mask(&mut body, &mut |_, value| {
+                secrets.add(value);
+                String::new()
+            });
+        }
+        secrets.redact(message)
     }
 
     fn mask(self, object: &mut Json, stand_in: &mut impl FnMut(&str, &str) -> String) {

@@ -8,7 +8,7 @@ use k8s::core::json::uid;
 use k8s::core::readiness::{self, Condition, ExpectedStatus, Goal, WaitEnd};
 use k8s::core::{ApiKind, GroupKind};
 use k8s::manager::Manager;
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 

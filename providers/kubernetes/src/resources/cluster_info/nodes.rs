@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Nested, Path, Type, Value, async_trait};
 

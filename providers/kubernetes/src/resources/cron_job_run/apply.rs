@@ -5,12 +5,12 @@ use std::time::Duration;
 use k8s::core::json::{name, text, uid};
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, ManualJob};
-use runs::{Ending, Operation, Phase, Report, Timeouts};
+use operation::{Ending, Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{Change, Diagnostic, Failure, Private, State, Value};
 
 use crate::outcome::{self, UNFINISHED};
-use crate::resources::shared::cron_job::{self, is_awaited};
+use crate::resources::shared::cron_job;
 use crate::resources::shared::{job_outputs, unconfirmed};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -46,7 +46,11 @@ pub(super) async fn create(
     };
     set_name(&written, &mut state.value);
     record(&written, &mut state.value);
-    if is_awaited(&state.value) { wait(manager, Phase::Create, &written, state).await } else { Ok(state) }
+    if job_outputs::is_awaited(&state.value) {
+        wait(manager, Phase::Create, &written, state).await
+    } else {
+        Ok(state)
+    }
 }
 
 /// An update starts nothing. It resumes the wait if the plan left `status` unknown.
@@ -55,26 +59,17 @@ pub(super) async fn update(manager: &Manager<'_>, change: Change) -> Result<Stat
     if !planned["status"].is_unknown() {
         return Ok(State { value: planned, private });
     }
-    let known = planned
-        .entries()
-        .iter()
-        .map(|(name, value)| (name, if value.is_unknown() { &prior[name.as_str()] } else { value }));
-    let state = State { value: Value::object(known), private };
-    if !is_awaited(&state.value) {
+    let mut state = State { value: planned, private };
+    state.value.fill_unknowns(&prior);
+    if !job_outputs::is_awaited(&state.value) {
         return Ok(state);
     }
     if let Some(live) = live_job(manager, &state.value).await? {
         return wait(manager, Phase::Update, &live, state).await;
     }
     let job = job_of(&state.value).to_string();
-    let ending = match job_outputs::shows_failure(&prior) {
-        true => Ending::Failed(Report::new(
-            format!("{job} failed"),
-            "It has since been deleted, and its logs with it.",
-        )),
-        false => Ending::Vanished,
-    };
-    runs::conclude(manager.call, &job, Phase::Update, ending, state)
+    let ending = job_outputs::ending_of_missing(&job, &prior);
+    operation::conclude(manager.call, &job, Phase::Update, ending, state)
 }
 
 async fn wait(manager: &Manager<'_>, phase: Phase, job: &Json, mut state: State) -> Result<State, Failure> {
@@ -84,7 +79,7 @@ async fn wait(manager: &Manager<'_>, phase: Phase, job: &Json, mut state: State)
             job_outputs::read(&live, &mut state.value);
             job_outputs::set_message(message, &mut state);
             state.value.set(UNFINISHED, Value::Null);
-            runs::conclude(manager.call, &object.to_string(), phase, Ending::Succeeded, state)
+            operation::conclude(manager.call, &object.to_string(), phase, Ending::Succeeded, state)
         }
         Err(failure) => {
             job_outputs::read(&failure.last, &mut state.value);

@@ -3,15 +3,14 @@
 mod apply;
 
 use k8s::core::managers::TYPED;
-use k8s::core::readiness::Goal;
-use runs::{Next, Operation, Outcome};
+use operation::{Next, Operation, Outcome, Timeouts};
 use tfplugin::{
     Attribute, Block, Call, Catalog, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Private, Resource,
     Schema, State, Type, Value, async_trait,
 };
 
 use self::apply::{TIMEOUTS, job_of};
-use super::shared::cron_job::{self, is_awaited};
+use super::shared::cron_job;
 use super::shared::{job_outputs, unconfirmed};
 use crate::connection::Connection;
 use crate::outcome::{self, UNFINISHED};
@@ -30,7 +29,7 @@ impl Resource<Connection> for CronJobRun {
             .attribute("cron_job", Attribute::required(Type::String, "The CronJob's name."))
             .attribute("namespace", Attribute::optional(Type::String, "Its namespace, if not `default`."))
             .attribute("triggers", Attribute::optional(Type::map(Type::String), triggers))
-            .attribute(cron_job::WAIT, cron_job::wait_attribute())
+            .attribute(job_outputs::WAIT, job_outputs::wait_attribute())
             .attribute(
                 "id",
                 Attribute::computed(Type::String, "The Job's namespace and name, joined by `/`."),
@@ -67,14 +66,7 @@ impl Resource<Connection> for CronJobRun {
         let Some(live) = live else { return Ok(Some(state)) };
         apply::record(&live, &mut state.value);
         // A failure is left for the resumed wait to find, because that says why.
-        if Goal::ready().is_met(&live) {
-            Outcome::Succeeded.record(&mut state.private);
-            job_outputs::refresh_message(&manager, &live, &mut state).await;
-            // A tainted run needs the mark of an unconfirmed create until its replacement has spared it.
-            if outcome::unconfirmed(&state.value).is_none() {
-                state.value.set(UNFINISHED, Value::Null);
-            }
-        }
+        job_outputs::note_success(&manager, &live, &mut state).await;
         Ok(Some(state))
     }
 
@@ -108,9 +100,7 @@ impl Resource<Connection> for CronJobRun {
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        // A resumed wait may take as long as the first, unless it has a timeout of its own.
-        let has_own_limit = change.planned["timeouts"]["update"].as_text().is_some();
-        let operation = if has_own_limit { Operation::Update } else { Operation::Create };
+        let operation = Timeouts::for_resumed_wait(&change.planned);
         apply::update(&connection.manager_for(call, TIMEOUTS, &change.planned, operation)?, change).await
     }
 
@@ -139,7 +129,7 @@ fn causes_of_a_new_run(prior: &Value, config: &Value) -> Vec<Path> {
 /// A run has no outcome if it was not waited for, or if its create got no reply.
 fn next(prior: &State, config: &Value) -> Next {
     match Outcome::recorded(&prior.private) {
-        None if is_awaited(config) => Next::Wait,
-        _ => Next::after(&prior.private, is_awaited(config)),
+        None if job_outputs::is_awaited(config) => Next::Wait,
+        _ => Next::after(&prior.private, job_outputs::is_awaited(config)),
     }
 }

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use k8s::core::{ApiKind, managers};
 use k8s::manager::{Create, Types};
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Ephemeral, Nested, Type, Value, async_trait};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Ephemeral, Nested, Type, Value, async_trait};
 

@@ -5,7 +5,7 @@ use k8s::core::field_path::pointer;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Create, Error, Manager, Types};
-use runs::Phase;
+use operation::Phase;
 use serde_json::Value as Json;
 use tfplugin::{Change, Diagnostic, Failure, State, Value};
 

@@ -6,7 +6,7 @@ use k8s::core::field_path::parse_path;
 use k8s::core::managers;
 use k8s::core::readiness::FieldError;
 use k8s::core::ssa::{Conflicts, Writer};
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Type, Value};
 
 use crate::outcome;

@@ -60,13 +60,8 @@ async fn served<'a>(
     let manager =
         connection.dry_runner(call).filter(|_| !id.api_version.is_empty() && !id.kind.is_empty())?;
     let object = manager.locate_for_dry_run(id).await.ok()?;
-    // A group with no dot in its name cannot be a CRD's, so nothing in this run will add the kind.
-    if object.is_none() && !id.group_kind().0.contains('.') {
-        let summary = format!("The cluster does not serve {} in {}", id.kind, id.api_version);
-        call.report(at_manifest(
-            id,
-            Diagnostic::warning(summary, "Check the spelling and the version, or the apply will fail."),
-        ));
+    if let Some(warning) = warnings::not_served(id).filter(|_| object.is_none()) {
+        call.report(at_manifest(id, warning));
     }
     Some((manager, object?))
 }
@@ -95,10 +90,7 @@ fn report(call: &Call, id: &ObjectId, refusal: Option<Refusal>) {
 
 /// The CLI does not mark a field within a `dynamic` attribute as the cause of a replacement.
 fn warn_of_replacement(call: &Call, id: &ObjectId, replacements: &[Replacement]) {
-    let (causes, loss) = (
-        replacements.iter().map(|found| format!("{} {}", found.path, found.reason)),
-        warnings::data_loss(id.group_kind()),
-    );
+    let (causes, loss) = (replacements, warnings::data_loss(id.group_kind()));
     let summary = if loss.is_empty() {
         format!("{id} will be replaced")
     } else {

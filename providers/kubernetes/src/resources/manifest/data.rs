@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s::client::Selection;
 use k8s::core::body::hide_last_applied_secret;
 use k8s::core::{ApiKind, ObjectId};
-use runs::Deadline;
+use operation::Deadline;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Nested, Type, Value, async_trait};
 
 use crate::connection::Connection;

@@ -9,7 +9,7 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 use super::record;
 use crate::outcome::{FAILED, UNFINISHED};
 use crate::resources::shared::manifests::id_of;
-use crate::resources::shared::rerun;
+use crate::resources::shared::rerun::{self, Gone};
 
 /// What the last refresh found to be gone: `job` or `pods`. Only the plan sees `rerun`, so only it can tell what
 /// that means.
@@ -65,11 +65,8 @@ pub(super) fn is_gone(state: &Value) -> bool {
 
 /// Whether the plan has to replace a Job for what is gone.
 pub(super) fn runs_again(prior: &Value, config: &Value) -> bool {
-    match prior[GONE].as_str() {
-        Some("job") => config["rerun"].as_str() != Some(rerun::NEVER) || has_failed(prior),
-        Some(_) => config["rerun"].as_str() == Some(rerun::WHEN_PODS_DELETED) || config["rerun"].is_unknown(),
-        None => false,
-    }
+    let gone = prior[GONE].as_str().map(|_| if is_gone(prior) { Gone::Job } else { Gone::Pods });
+    gone.is_some() && rerun::runs_again(gone, config, has_failed(prior))
 }
 
 pub(super) fn warn_of_rerun(call: &Call, prior: &Value, config: &Value) {

@@ -37,7 +37,7 @@ pub(super) fn unmarked(private: Private) -> Private {
 /// The private data of an update that has to fail.
 pub(super) fn refusing(replacements: &[Replacement]) -> Private {
     let mut private = Private::default();
-    private.set(CAUSES, lines(replacements.iter().map(|found| format!("{} {}", found.path, found.reason))));
+    private.set(CAUSES, lines(replacements));
     private
 }
 

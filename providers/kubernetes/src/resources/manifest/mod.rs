@@ -16,7 +16,7 @@ mod plan;
 mod record;
 mod refresh;
 
-use runs::Operation;
+use operation::Operation;
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private,
     Resource, Schema, State, Value, async_trait,

@@ -3,7 +3,7 @@
 use k8s::core::ObjectId;
 use k8s::core::managers::MANIFEST as MANAGER;
 use k8s::manager::OwnedFields;
-use runs::Operation;
+use operation::Operation;
 use serde_json::{Value as Json, json};
 use tfplugin::{
     Attribute, Block, Call, Change, Diagnostic, Failure, Import, Nested, Path, Plan, PlanRequest, Resource,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, OwnedFields};
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};

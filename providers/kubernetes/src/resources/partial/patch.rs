@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s::core::managers::PATCH as MANAGER;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Manager, OwnedFields, Types};
-use runs::{Operation, Phase, Timeouts};
+use operation::{Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{
     Attribute, Block, Call, Change, Diagnostic, Failure, Plan, PlanRequest, Private, Resource, Schema, State,

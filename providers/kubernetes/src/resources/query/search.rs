@@ -8,7 +8,7 @@ use k8s::core::json::{name, text};
 use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, GroupKind, ObjectRef};
 use k8s::manager::Manager;
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Value};
 

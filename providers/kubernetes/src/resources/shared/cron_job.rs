@@ -3,17 +3,7 @@
 use k8s::core::ObjectRef;
 use k8s::manager::{Error, Manager, ManualJob};
 use serde_json::Value as Json;
-use tfplugin::{Attribute, Diagnostic, Type, Value};
-
-pub const WAIT: &str = "wait_for_completion";
-
-pub fn wait_attribute() -> Attribute {
-    Attribute::optional(Type::Bool, "Whether to wait until the Job succeeds or fails. On by default.")
-}
-
-pub fn is_awaited(config: &Value) -> bool {
-    config[WAIT].as_bool() != Some(false)
-}
+use tfplugin::{Diagnostic, Value};
 
 pub fn namespace(config: &Value) -> &str {
     config["namespace"].as_text().unwrap_or("default")

@@ -1,10 +1,15 @@
-//! A Job's computed attributes.
+//! What a typed Job and a CronJob's run have in common: computed attributes, and the argument that waits for them.
+
+use std::fmt::Display;
 
 use k8s::core::json::{count, items, name, text};
 use k8s::core::readiness::{Goal, Readiness, job_failure};
 use k8s::manager::{Manager, ManualJob};
+use operation::{Ending, Outcome, Report};
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, State, Type, Value, nfc};
+
+use crate::outcome::{self, UNFINISHED};
 
 const MESSAGE: &str = "termination_message";
 /// Where private data says that the pods have been asked for the message, since they may have none.
@@ -22,6 +27,16 @@ const COUNTS: [(&str, &str, &str); 3] = [
     ("succeeded_count", "succeeded", "How many pods succeeded."),
     ("failed_count", "failed", "How many pods failed."),
 ];
+
+pub const WAIT: &str = "wait_for_completion";
+
+pub fn wait_attribute() -> Attribute {
+    Attribute::optional(Type::Bool, "Whether to wait until the Job succeeds or fails. On by default.")
+}
+
+pub fn is_awaited(config: &Value) -> bool {
+    config[WAIT].as_bool() != Some(false)
+}
 
 pub fn declare(block: Block) -> Block {
     let texts = TEXTS.map(|(name, description)| (name, Attribute::computed(Type::String, description)));
@@ -56,11 +71,33 @@ pub fn set_message(message: Option<String>, state: &mut State) {
     state.private.set(HAS_READ_MESSAGE, true);
 }
 
-/// The same for a success that a refresh is the first to see. Pods are read only once.
-pub async fn refresh_message(manager: &Manager<'_>, job: &Json, state: &mut State) {
+/// Takes note if a refresh has found the Job to have succeeded, and says whether it has. A failure is left for the
+/// resumed wait to find, because that says why.
+pub async fn note_success(manager: &Manager<'_>, job: &Json, state: &mut State) -> bool {
+    if !Goal::ready().is_met(job) {
+        return false;
+    }
+    Outcome::Succeeded.record(&mut state.private);
     if state.private.get(HAS_READ_MESSAGE) != Some(true) {
         let object = ManualJob::job(text(&job["metadata"]["namespace"]), name(job));
         set_message(manager.termination_message(&object, job).await, state);
+    }
+    // A tainted Job needs the mark of an unconfirmed create until its replacement has spared it.
+    if outcome::unconfirmed(&state.value).is_none() {
+        state.value.set(UNFINISHED, Value::Null);
+    }
+    true
+}
+
+/// How the wait ends for a `job` that is gone before it begins.
+pub fn ending_of_missing(job: impl Display, prior: &Value) -> Ending {
+    if shows_failure(prior) {
+        Ending::Failed(Report::new(
+            format!("{job} failed"),
+            "It has since been deleted, and its logs with it.",
+        ))
+    } else {
+        Ending::Vanished
     }
 }
 

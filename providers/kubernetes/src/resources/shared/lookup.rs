@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::Manager;
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Block, Call, Diagnostic, Nested, Value};
 

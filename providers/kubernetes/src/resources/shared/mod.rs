@@ -13,3 +13,4 @@ pub mod rerun;
 pub mod unconfirmed;
 pub mod wait;
 pub mod warnings;
+pub mod yaml_objects;

@@ -2,11 +2,30 @@
 
 use std::fmt::Display;
 
+use serde::{Deserialize, Serialize};
 use tfplugin::{Attribute, Call, Diagnostic, Type, Value};
 
-pub const NEVER: &str = "never";
+const NEVER: &str = "never";
 pub const WHEN_PODS_DELETED: &str = "when_pods_deleted";
 const WHEN_DELETED: &str = "when_deleted";
+
+/// What the last refresh found to be gone. Only the plan sees `rerun`, so only it can tell what that means.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gone {
+    Job,
+    Pods,
+}
+
+/// Whether a Job with this configuration runs again for what is gone.
+pub fn runs_again(gone: Option<Gone>, config: &Value, has_failed: bool) -> bool {
+    let rerun = &config["rerun"];
+    match gone {
+        Some(Gone::Job) => rerun.as_str() != Some(NEVER) || has_failed,
+        Some(Gone::Pods) => rerun.as_str() == Some(WHEN_PODS_DELETED) || rerun.is_unknown(),
+        None => false,
+    }
+}
 
 pub fn attribute() -> Attribute {
     let description =

@@ -1,4 +1,4 @@
-//! The `wait` block of a manifest.
+//! The `wait` block of manifests, patches and data sources.
 
 use k8s::core::ObjectId;
 use k8s::core::readiness::{self, Condition, Field, Goal};

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use k8s::core::GroupKind;
+use k8s::core::ObjectId;
 use k8s::core::drift::Addition;
 use k8s::core::immutable::{self, Replacement};
 use k8s::manager::{Error, Refusal};
@@ -40,7 +41,7 @@ pub fn withheld(call: &Call, object: impl Display, replacements: &[Replacement])
             "Someone changed it, and Kubernetes cannot change it back in place:\n\n{}\nIt is left as it is, since \
              replacing it could lose data or run it again. Make the configuration match the object, or apply with \
              `-replace=` and the address of this resource.",
-            lines(replacements.iter().map(|found| format!("{} {}", found.path, found.reason)))
+            lines(replacements)
         );
         call.report(Diagnostic::warning(format!("{object} differs from its configuration"), detail));
     }
@@ -102,4 +103,11 @@ pub fn with_conflict_advice(error: &Error, summary: String, argument: &str) -> D
         );
     }
     diagnostic
+}
+
+/// The warning for a kind that the cluster lacks, unless a CRD in the same run could add it.
+pub fn not_served(id: &ObjectId) -> Option<Diagnostic> {
+    let summary = format!("The cluster does not serve {} in {}", id.kind, id.api_version);
+    let warning = Diagnostic::warning(summary, "Check the spelling and the version, or the apply will fail.");
+    id.group_kind().is_built_in().then_some(warning)
 }

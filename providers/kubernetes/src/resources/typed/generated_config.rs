@@ -1,7 +1,7 @@
 //! The configuration for an imported object: its state, less all that a plan would leave alone anyway and that
 //! nobody wrote.
 
-use shape::{Author, Conventions, Field, Form, Mode, Shape, Table};
+use shape::{Author, Cardinality, Conventions, Field, Mode, Shape, Table};
 use tfplugin::Value;
 
 pub(super) struct Generator<'a> {
@@ -28,16 +28,16 @@ impl Generator<'_> {
         let is = |value: &serde_json::Value| Value::from_json(value) == *imported;
         // A default of ours is sent for a replacement, whatever the server would have chosen.
         let is_implied = match &field.default {
-            _ if field.mode == Mode::Required || field.needed => false,
+            _ if field.mode == Mode::Required || field.required_by_api => false,
             Some(default) => is(default) && field.name != "namespace",
-            None if field.is_computed() || field.sticky => is_blank(written),
+            None if field.is_computed() || field.keep_on_removal => is_blank(written),
             None if field.inherited && is_blank(imported) && written.is_null() => true,
-            None => field.assumed.as_ref().is_some_and(is),
+            None => field.server_default.as_ref().is_some_and(is),
         };
         if is_implied {
             return Value::Null;
         }
-        if field.form != Form::Map || field.mode == Mode::Required {
+        if field.cardinality != Cardinality::Map || field.mode == Mode::Required {
             return imported.clone();
         }
         let stays =
@@ -48,8 +48,10 @@ impl Generator<'_> {
 
     fn blocks(&self, field: &Field, shape: &Shape, imported: &Value, written: &Value) -> Value {
         let (all, by_people) = (items(imported), items(written));
-        let is_optional = field.mode != Mode::Required && !field.needed;
-        if all.is_empty() || (is_optional && (field.is_computed() || field.sticky) && by_people.is_empty()) {
+        let is_optional = field.mode != Mode::Required && !field.required_by_api;
+        if all.is_empty()
+            || (is_optional && (field.is_computed() || field.keep_on_removal) && by_people.is_empty())
+        {
             return Value::Null;
         }
         // Where admission added an item, positions no longer tell which is which, so everything stays.
@@ -62,12 +64,12 @@ impl Generator<'_> {
             )
         };
         let mut blocks: Vec<_> = all.iter().enumerate().map(block).collect();
-        let is_made_unasked = field.is_computed() || field.assumed.is_some();
-        match field.form {
+        let is_made_unasked = field.is_computed() || field.server_default.is_some();
+        match field.cardinality {
             _ if is_optional && is_made_unasked && !field.is_array() && blocks.iter().all(is_blank) => {
                 Value::Null
             }
-            Form::Object => blocks.pop().unwrap_or_default(),
+            Cardinality::Object => blocks.pop().unwrap_or_default(),
             _ => Value::List(blocks),
         }
     }

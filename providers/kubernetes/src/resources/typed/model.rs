@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s::core::ObjectRef;
 use k8s::manager::Manager;
-use runs::{Operation, Timeouts, parse_duration};
+use operation::{Operation, Timeouts, parse_duration};
 use shape::Record;
 use tfplugin::{Attribute, Block, Call, Diagnostic, State, Type, Value};
 

@@ -3,7 +3,7 @@
 use k8s::core::GroupKind;
 use k8s::core::managers::TYPED;
 use k8s::manager::Manager;
-use runs::{Operation, Timeouts};
+use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
 use tfplugin::{

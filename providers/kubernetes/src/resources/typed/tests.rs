@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::Value as Json;
-use shape::{Field, Form, Holds, Mode, Record, Shape};
+use shape::{Cardinality, Field, Mode, Record, Shape, ValueType};
 use tfplugin::{Resource, Value};
 
 use super::{
@@ -67,31 +67,31 @@ impl Filler {
         self.filled.insert((name.to_owned(), field.name.clone()));
         let count = if field.is_array() && self.density < 100 { self.rng.usize(1..3) } else { 1 };
         let mut items: Vec<_> = (0..count).map(|_| self.one(field)).collect();
-        match field.form {
-            Form::Map => Value::object([(format!("k{}", self.rng.u8(..)), items.remove(0))]),
-            Form::Object => items.remove(0),
-            Form::One if field.shape().is_none() => items.remove(0),
+        match field.cardinality {
+            Cardinality::Map => Value::object([(format!("k{}", self.rng.u8(..)), items.remove(0))]),
+            Cardinality::Object => items.remove(0),
+            Cardinality::One if field.shape().is_none() => items.remove(0),
             _ => Value::List(items),
         }
     }
 
     fn one(&mut self, field: &Field) -> Value {
         let number = self.rng.i64(1..1_000_000_000);
-        match &field.holds {
-            Holds::Shape(name) => self.block(name),
-            Holds::Bool => (field.omit_zero || self.rng.bool()).into(),
-            Holds::Int32 | Holds::Int64 | Holds::QuotedInt64 => number.into(),
-            Holds::Float => Value::Number(format!("{number}.1").parse().unwrap()),
-            Holds::IntText => number.to_string().into(),
-            Holds::IntOrString => format!("{number}{}", if self.rng.bool() { "%" } else { "" }).into(),
-            Holds::Octal => format!("0{:o}", number % 512).into(),
-            Holds::Quantity => format!("{number}Mi").into(),
-            Holds::Bytes => format!("{number:012}").into(),
-            Holds::Json => format!(r#"{{"a":[{number},null]}}"#).into(),
-            Holds::Time => "2030-01-31T12:00:00Z".into(),
-            Holds::MicroTime => "2030-01-31T12:00:00.000001Z".into(),
-            Holds::Seconds => format!("{number}s").into(),
-            Holds::String | Holds::Base64 => format!("é {number}").into(),
+        match &field.value_type {
+            ValueType::Shape(name) => self.block(name),
+            ValueType::Bool => (field.omit_zero || self.rng.bool()).into(),
+            ValueType::Int32 | ValueType::Int64 | ValueType::QuotedInt64 => number.into(),
+            ValueType::Float => Value::Number(format!("{number}.1").parse().unwrap()),
+            ValueType::IntText => number.to_string().into(),
+            ValueType::IntOrString => format!("{number}{}", if self.rng.bool() { "%" } else { "" }).into(),
+            ValueType::Octal => format!("0{:o}", number % 512).into(),
+            ValueType::Quantity => format!("{number}Mi").into(),
+            ValueType::Bytes => format!("{number:012}").into(),
+            ValueType::Json => format!(r#"{{"a":[{number},null]}}"#).into(),
+            ValueType::Time => "2030-01-31T12:00:00Z".into(),
+            ValueType::MicroTime => "2030-01-31T12:00:00.000001Z".into(),
+            ValueType::Seconds => format!("{number}s").into(),
+            ValueType::String | ValueType::Base64 => format!("é {number}").into(),
         }
     }
 }
@@ -110,9 +110,9 @@ fn every_field_of_every_type_round_trips() {
             let sent = mapping.encode(&planned.value, &planned.record, &Json::Null);
             assert!(!sent.to_string().contains(tfplugin::UNKNOWN), "{name} sends an unknown");
 
-            let settled = mapping.settle(&planned.value, &planned.record, &sent);
-            assert_eq!(settled.dropped, [], "{name}");
-            let created = mapping.refresh(&settled.value, &settled.record, &sent);
+            let applied = mapping.state_after_apply(&planned.value, &planned.record, &sent);
+            assert_eq!(applied.dropped, [], "{name}");
+            let created = mapping.refresh(&applied.value, &applied.record, &sent);
             let imported = mapping.refresh(&Value::Null, &Record::importing(), &sent);
             for (how, (mut state, record)) in [("creating", created), ("importing", imported)] {
                 behaviour::of(name, row.group_kind()).tidy(&Value::Null, &mut state);

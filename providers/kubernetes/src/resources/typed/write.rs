@@ -8,7 +8,7 @@ use k8s::core::readiness::Goal;
 use k8s::core::ssa::Edit;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Create, Error, Manager, Types, Update};
-use runs::Phase;
+use operation::Phase;
 use serde_json::Value as Json;
 use shape::{Mapping, Record};
 use tfplugin::{Change, Failure, State, Value};
@@ -85,21 +85,21 @@ impl Write<'_> {
         if !self.changes_object() {
             return Ok(written);
         }
-        let settled = self.mapping.settle(&self.change.planned, &self.record(), &written);
-        if settled.dropped.is_empty() {
-            self.note_admission(&settled.value, &settled.record, &written);
+        let applied = self.mapping.state_after_apply(&self.change.planned, &self.record(), &written);
+        if applied.dropped.is_empty() {
+            self.note_admission(&applied.value, &applied.record, &written);
             return Ok(written);
         }
         let mut state = self.state(&written);
         state.value.set(UNFINISHED, waits.then_some(PENDING));
-        Err(Failure::keeping(state, self.refusals().dropped(&settled.dropped).await))
+        Err(Failure::keeping(state, self.refusals().dropped(&applied.dropped).await))
     }
 
     /// The plan, with its unknowns filled from the object.
     pub fn state(&self, live: &Json) -> State {
-        let settled = self.mapping.settle(&self.change.planned, &self.record(), live);
-        let mut state = State { value: settled.value, private: self.change.private.clone() };
-        settled.record.store(&mut state.private);
+        let applied = self.mapping.state_after_apply(&self.change.planned, &self.record(), live);
+        let mut state = State { value: applied.value, private: self.change.private.clone() };
+        applied.record.store(&mut state.private);
         self.behaviour.tidy(&self.change.planned, &mut state.value);
         let mut drift = self.drift.get().cloned().unwrap_or_else(|| DriftRecord::load(&state.private));
         if self.phase() == Phase::Create {

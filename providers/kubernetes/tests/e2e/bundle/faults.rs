@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use testbed::{Cli, Cluster, on_both_clis};
 
-use super::{
-    ADDRESS, annotated, bundle, config_map, configuration, job, metadata, route_through, write, writes,
-};
+use super::{ADDRESS, annotated, bundle, config_map, configuration, job, metadata, write, writes};
 use crate::gateway::{Fault, Gateway, Request, once};
 
 fn in_second_wave(document: &str) -> String {
@@ -27,7 +25,7 @@ fn a_failed_first_apply_is_resumed_by_an_apply_and_undone_by_a_destroy() {
         ];
         let (mut workspace, namespace) = bundle(cli, "", &documents);
         let gateway = Gateway::start(refuse_late);
-        route_through(&mut workspace, &gateway);
+        gateway.route(&mut workspace);
         workspace.apply_fails().assert_says("Cannot apply ConfigMap");
         workspace.destroy();
         assert!(!namespace.exists("configmap/look"));
@@ -58,7 +56,7 @@ fn an_interruption_taints_nothing_and_no_job_runs_twice() {
         bundle(Cli::Terraform, "", &[gated, in_second_wave(&config_map("late", "grey"))]);
     workspace.expect_warning("first apply did not finish");
     let gateway = Gateway::start(once(Request::is_write, Fault::LoseReply));
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     let mut running = workspace.spawn(&["apply", "-auto-approve"]);
     running.wait_until("the wait has begun", || {
         gateway.requests().iter().any(|request| request.target.contains("watch="))
@@ -79,7 +77,7 @@ fn writes_in_doubt_leave_no_orphan() {
     let (mut workspace, namespace) = bundle(Cli::OpenTofu, "", &[config_map("look", "teal")]);
     workspace.expect_warning("exist already");
     let gateway = Gateway::start(|_| Fault::None);
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.apply();
 
     let with_more = config_map("look", "teal").replace("colour:", "size: large, colour:");

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{Cli, Cluster};
 
-use super::{annotated, bundle, config_map, job, lamp, lamp_definition, route_through, writes};
+use super::{annotated, bundle, config_map, job, lamp, lamp_definition, writes};
 use crate::gateway::{Fault, Gateway};
 
 #[test]
@@ -29,7 +29,7 @@ fn hooks_run_once_for_each_release_and_a_finished_job_never_again() {
     ];
     let (mut workspace, namespace) = bundle(Cli::Terraform, "", &documents);
     let gateway = Gateway::start(|_| Fault::None);
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     let take_writes = || {
         let mut written = writes(&gateway);
         gateway.set_rule(|_| Fault::None);

@@ -6,7 +6,7 @@ mod input;
 mod ownership;
 mod upgrades;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use testbed::{Cli, IMAGE, Namespace, Workspace};
 
 use crate::gateway::{Gateway, Request};
@@ -31,11 +31,6 @@ fn bundle(cli: Cli, arguments: &str, documents: &[String]) -> (Workspace, Namesp
 /// Writes `shop.yaml`, with the namespace's name for each `$NS`.
 fn write(workspace: &Workspace, namespace: &Namespace, documents: &[String]) {
     workspace.write("shop.yaml", documents.join("\n---\n").replace("$NS", namespace.name()));
-}
-
-fn route_through(workspace: &mut Workspace, gateway: &Gateway) {
-    let kubeconfig = workspace.write("kubeconfig", gateway.kubeconfig(json!({"token": "any"})));
-    workspace.env("KUBE_CONFIG_PATH", kubeconfig);
 }
 
 fn config_map(name: &str, colour: &str) -> String {

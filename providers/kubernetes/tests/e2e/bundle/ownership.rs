@@ -3,9 +3,7 @@
 use serde_json::json;
 use testbed::{Cli, Peer, Provider, on_both_clis};
 
-use super::{
-    ADDRESS, annotated, bundle, config_map, configuration, job, metadata, route_through, write, writes,
-};
+use super::{ADDRESS, annotated, bundle, config_map, configuration, job, metadata, write, writes};
 use crate::gateway::{Fault, Gateway};
 use crate::support::scenario;
 
@@ -20,7 +18,7 @@ fn objects_that_exist_are_refused_until_adopted_and_a_bundle_can_be_imported() {
     let (mut workspace, namespace) = bundle(Cli::Terraform, "", &documents);
     namespace.apply(annotated(DEPLOYMENT, "meta.helm.sh/release-name: shop"));
     let gateway = Gateway::start(|_| Fault::None);
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.apply_fails().assert_says("/web\"").assert_says("set `adopt = true`");
     assert_eq!((writes(&gateway), workspace.instance(ADDRESS)), (vec![], None));
 

@@ -3,10 +3,7 @@
 use serde_json::json;
 use testbed::Cli;
 
-use super::{
-    annotated, bundle, config_map, configuration, lamp, lamp_definition, metadata, route_through, write,
-    writes,
-};
+use super::{annotated, bundle, config_map, configuration, lamp, lamp_definition, metadata, write, writes};
 use crate::gateway::{Fault, Gateway};
 
 const SECRET: &str =
@@ -33,7 +30,7 @@ fn a_plan_shows_edits_and_drift_and_no_secret() {
     let (mut workspace, namespace) = bundle(Cli::Terraform, arguments, &documents);
     workspace.write("provider.tf", "provider \"kubernetes\" {\ndefault_labels = { team = \"web\" }\n}");
     let gateway = Gateway::start(|_| Fault::None);
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace
         .apply()
         .assert_lacks("otter")

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s::manager::Error;
-use runs::Deadline;
+use operation::Deadline;
 use serde_json::json;
 use testbed::Cluster;
 

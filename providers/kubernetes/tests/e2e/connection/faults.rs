@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use k8s::client::{Apply, Delete, Selection};
 use k8s::core::ApiKind;
-use runs::{Deadline, Stop};
+use operation::{Deadline, Stop};
 use serde_json::json;
 use testbed::Cluster;
 

@@ -21,10 +21,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use ::runs::Deadline;
 use k8s::client::{self, Error};
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::{self, Create, Types};
+use operation::Deadline;
 use serde_json::{Value as Json, json};
 use terraform_provider_kubernetes::connection::Connection;
 use testbed::Cluster;

@@ -4,8 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
-use testbed::{Cli, Cluster, Workspace, on_both_clis};
+use testbed::{Cli, Cluster, on_both_clis};
 
 use super::probe;
 use crate::gateway::{Fault, Gateway, Request, once};
@@ -60,11 +59,6 @@ resource "kubernetes_job_v1" "migrate" {
 }
 "#;
 
-fn route_through(workspace: &mut Workspace, gateway: &Gateway) {
-    let kubeconfig = workspace.write("kubeconfig", gateway.kubeconfig(json!({"token": "any-token"})));
-    workspace.env("KUBE_CONFIG_PATH", kubeconfig);
-}
-
 #[test]
 fn passing_faults_stop_no_run_and_lasting_ones_lose_no_state() {
     on_both_clis(|cli| {
@@ -76,7 +70,7 @@ fn passing_faults_stop_no_run_and_lasting_ones_lose_no_state() {
             None => Fault::None,
         };
         let gateway = Gateway::start(every_third.clone());
-        route_through(&mut workspace, &gateway);
+        gateway.route(&mut workspace);
         workspace.apply();
         workspace.assert_empty_plan();
         let state = workspace.state()["resources"].take();
@@ -102,7 +96,7 @@ fn a_job_runs_once_though_its_reply_is_lost_in_an_outage() {
         let (mut workspace, namespace) = scenario(cli, JOB);
         let gateway =
             Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(2))));
-        route_through(&mut workspace, &gateway);
+        gateway.route(&mut workspace);
         workspace.apply();
         assert_eq!(gateway.requests().iter().filter(|request| request.is_write()).count(), 2);
         let uid = &workspace.attributes("kubernetes_job_v1.migrate")["metadata"][0]["uid"];
@@ -129,7 +123,7 @@ fn an_object_made_just_before_a_lasting_outage_is_in_state() {
     let (mut workspace, namespace) = scenario(Cli::BOTH[0], UNCONFIRMED);
     let gateway =
         Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(600))));
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     let made = || namespace.run(&["get", "configmaps", "--output=name"]).contains("/lost-");
     let mut applying = workspace.spawn(&["apply", "-auto-approve"]);
     applying.wait_until("the object is made", made);

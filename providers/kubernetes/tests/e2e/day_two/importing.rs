@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use testbed::{Cli, Cluster, IMAGE, Namespace, Outcome, Workspace, eventually};
 
-use super::{has_terraform, route_through};
+use super::has_terraform;
 use crate::gateway::{Fault, Gateway};
 use crate::support::{provider, scenario};
 
@@ -212,7 +212,7 @@ fn listing_five_thousand_objects_keeps_memory_level() {
             json!({"apiVersion": "v1", "kind": "ConfigMapList", "metadata": {"continue": next}, "items": items}),
         )
     });
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.write(
         "find.tfquery.hcl",
         "list \"kubernetes_config_map_v1\" \"all\" {\nprovider = kubernetes\nlimit = 5000\n}\n",

@@ -10,8 +10,6 @@ mod runs;
 use serde_json::{Value, json};
 use testbed::{Cli, IMAGE, Workspace};
 
-use crate::gateway::Gateway;
-
 /// Whether Terraform has `query` and actions. If not, the test is named as skipped and should return.
 fn has_terraform(minor: u32) -> bool {
     let is_new_enough = Cli::Terraform.is_at_least(minor);
@@ -19,11 +17,6 @@ fn has_terraform(minor: u32) -> bool {
         testbed::skip(format_args!("it needs Terraform 1.{minor}"));
     }
     is_new_enough
-}
-
-fn route_through(workspace: &mut Workspace, gateway: &Gateway) {
-    let kubeconfig = workspace.write("gateway.kubeconfig", gateway.kubeconfig(json!({"token": "any"})));
-    workspace.env("KUBE_CONFIG_PATH", kubeconfig);
 }
 
 /// A CronJob that is never due. Its `script` sees the workspace as /module.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use testbed::{Cli, Cluster, Namespace, eventually, on_both_clis};
 
-use super::{cron_job, route_through};
+use super::cron_job;
 use crate::gateway::{Fault, Gateway, Request, once};
 use crate::support::scenario;
 
@@ -120,7 +120,7 @@ fn a_run_whose_create_got_no_reply_is_not_repeated() {
     namespace.apply(cron_job(&workspace, "report", "true"));
     let gateway =
         Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(600))));
-    route_through(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.apply_fails().assert_says("Cannot tell whether Job");
     let started = jobs(&namespace);
 

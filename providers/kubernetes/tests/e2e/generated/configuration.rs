@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s::core::json::{entries, items, text, to_text};
 use serde_json::Value as Json;
-use shape::{Condition, Field, Form, Holds, Mode, Shape, Table};
+use shape::{Cardinality, Condition, Field, Mode, Shape, Table, ValueType};
 use tfplugin::{Type, Value};
 
 use super::pairs::Object;
@@ -85,33 +85,37 @@ impl Tables {
     fn argument(&self, field: &Field, json: &Json) -> Option<Value> {
         let one = |json: &Json| match field.shape() {
             Some(shape) => self.block(self.shapes.shape(shape), json),
-            None => Some(scalar(&field.holds, json)),
+            None => Some(scalar(&field.value_type, json)),
         };
         let is_required_block = field.mode == Mode::Required && field.shape().is_some();
-        Some(match field.form {
-            Form::List | Form::Set if is_required_block && items(json).is_empty() => return None,
+        Some(match field.cardinality {
+            Cardinality::List | Cardinality::Set if is_required_block && items(json).is_empty() => {
+                return None;
+            }
             // hashicorp/kubernetes demands it even of an item that has another source.
             _ if json.is_null() && is_required_block && field.name == "field_ref" => return None,
             _ if json.is_null() && !is_required_block => Value::Null,
-            Form::List => Value::List(items(json).iter().map(one).collect::<Option<_>>()?),
-            Form::Set => {
+            Cardinality::List => Value::List(items(json).iter().map(one).collect::<Option<_>>()?),
+            Cardinality::Set => {
                 let set: std::collections::BTreeSet<_> =
                     items(json).iter().map(one).collect::<Option<_>>()?;
                 Value::list(set)
             }
-            Form::Map => Value::object(entries(json).map(|(key, value)| (key, scalar(&field.holds, value)))),
-            Form::One | Form::First if field.shape().is_some() => Value::list([one(json)?]),
+            Cardinality::Map => {
+                Value::object(entries(json).map(|(key, value)| (key, scalar(&field.value_type, value))))
+            }
+            Cardinality::One | Cardinality::First if field.shape().is_some() => Value::list([one(json)?]),
             _ => one(json)?,
         })
     }
 }
 
-fn scalar(holds: &Holds, json: &Json) -> Value {
-    match holds {
-        Holds::Octal => format!("0{:o}", json.as_i64().unwrap()).into(),
-        Holds::Base64 => String::from_utf8(BASE64_STANDARD.decode(text(json)).unwrap()).unwrap().into(),
-        Holds::Json => json.to_string().into(),
-        _ if holds.scalar_type() == Type::String => to_text(json).into(),
+fn scalar(value_type: &ValueType, json: &Json) -> Value {
+    match value_type {
+        ValueType::Octal => format!("0{:o}", json.as_i64().unwrap()).into(),
+        ValueType::Base64 => String::from_utf8(BASE64_STANDARD.decode(text(json)).unwrap()).unwrap().into(),
+        ValueType::Json => json.to_string().into(),
+        _ if value_type.scalar_type() == Type::String => to_text(json).into(),
         _ => Value::from_json(json),
     }
 }

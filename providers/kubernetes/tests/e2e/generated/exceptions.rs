@@ -160,9 +160,12 @@ const EXCEPTIONS: &[Exception] = &[
         "An apply passes through autoscaling/v1, where the server gives an object metric a value of 0 and refuses it.",
     ),
     (
-        &[Update],
-        |it| it.detail.contains("clusterrole-aggregation-controller"),
-        "A manifest takes the rules of a role that was aggregated only with force_conflicts, as the error says.",
+        &[Edit, Repair],
+        |it| {
+            it.is_at("/nodePort")
+                && it.manifests.iter().any(|each| each["spec"]["allocateLoadBalancerNodePorts"] == false)
+        },
+        "The server keeps the node ports that it has assigned when it is told to assign no more.",
     ),
     (
         &[Create],

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use testbed::{Cli, Cluster, Namespace, Workspace, eventually};
 
 use crate::gateway::{Fault, Gateway, Request};
-use crate::pairs::{CONFIG_MAPS, COUNT_RUNS, DEPLOYMENTS, JOBS, NAMES, both, route, runs};
+use crate::pairs::{CONFIG_MAPS, COUNT_RUNS, DEPLOYMENTS, JOBS, NAMES, both, runs};
 use crate::support::scenario;
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -30,7 +30,7 @@ fn one_clean_apply_repairs_any_disturbed_one() {
     let cli = if seed % 2 == 1 { Cli::Terraform } else { Cli::OpenTofu };
     let (mut workspace, namespace) = scenario(cli, &configuration.concat());
     let gateway = Gateway::start(|_| Fault::None);
-    route(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     // A disturbed apply may warn of anything. The plan that follows the repair is checked below.
     workspace.expect_warning("");
 

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use testbed::{Cli, Namespace, eventually};
 
 use crate::gateway::{Fault, Gateway};
-use crate::pairs::{CONFIG_MAPS, for_both, route};
+use crate::pairs::{CONFIG_MAPS, for_both};
 use crate::support::scenario;
 
 #[test]
@@ -16,7 +16,7 @@ fn a_failed_fetch_of_the_schema_is_tried_again_and_never_hides_drift() {
     let gateway = Gateway::start(
         move |request| if request.target.contains("/openapi/") { no_route() } else { Fault::None },
     );
-    route(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.plan_fails().assert_says("for drift").assert_says("no such route");
 
     let mut faults = vec![no_route(), no_route(), Fault::status(503)];

@@ -7,7 +7,7 @@ use serde_json::json;
 use testbed::{Cli, Cluster, on_both_clis};
 
 use crate::gateway::{Fault, Gateway, Request, once};
-use crate::pairs::{COUNT_RUNS, DEPLOYMENTS, JOB_ADDRESSES, JOBS, both, route, runs};
+use crate::pairs::{COUNT_RUNS, DEPLOYMENTS, JOB_ADDRESSES, JOBS, both, runs};
 use crate::support::scenario;
 
 /// A rule that carries out the first write to each object, and from then on answers nothing about that object.
@@ -30,7 +30,7 @@ fn a_job_whose_create_got_no_reply_is_found_by_the_next_apply_and_runs_once() {
         let generated = JOBS.replace("name      = \"typed\"", "generate_name = \"typed-\"");
         let (mut workspace, namespace) = scenario(cli, &generated);
         let gateway = Gateway::start(cut_off_after_a_write());
-        route(&mut workspace, &gateway);
+        gateway.route(&mut workspace);
         workspace
             .var("script", COUNT_RUNS)
             .var("timeout", "4s")
@@ -52,7 +52,7 @@ fn a_job_that_comes_and_goes_within_one_outage_runs_once() {
     let Some(_) = Cluster::with_pods() else { return };
     let (mut workspace, _namespace) = scenario(Cli::Terraform, JOBS);
     let gateway = Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(12))));
-    route(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace.var("script", COUNT_RUNS).var("ttl", "0").var("rerun", "never").apply();
     assert_eq!(runs(&workspace), [1, 1]);
     workspace.assert_empty_plan();
@@ -67,7 +67,7 @@ fn an_update_that_got_no_reply_is_still_waited_for_and_can_be_taken_back() {
     let (mut workspace, namespace) = scenario(Cli::OpenTofu, DEPLOYMENTS);
     workspace.apply();
     let gateway = Gateway::start(cut_off_after_a_write());
-    route(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     workspace
         .var("timeout", "3s")
         .var("replicas", "1")

@@ -4,7 +4,7 @@ use serde_json::json;
 use testbed::{Cli, Cluster, eventually};
 
 use crate::gateway::{Fault, Gateway};
-use crate::pairs::{CONFIG_MAPS, DEPLOYMENTS, JOBS, NAMES, both, for_both, route};
+use crate::pairs::{CONFIG_MAPS, DEPLOYMENTS, JOBS, NAMES, both, for_both};
 use crate::support::scenario;
 
 #[test]
@@ -41,7 +41,7 @@ fn an_object_that_is_being_deleted_is_reported_and_a_create_waits_for_it_to_go()
 
     workspace.remove("terraform.tfstate");
     let gateway = Gateway::start(|_| Fault::None);
-    route(&mut workspace, &gateway);
+    gateway.route(&mut workspace);
     let mut apply = workspace.spawn(&["apply", "-auto-approve"]);
     let watches = || gateway.requests().iter().filter(|request| request.target.contains("watch=")).count();
     apply.wait_until("both creates wait", || watches() >= 2);

@@ -38,6 +38,11 @@ fn a_bad_field_is_named_at_plan_time_and_the_servers_warnings_are_passed_on() {
     workspace.apply().assert_says("Warning").assert_says("spec.externalIPs[0]");
     edit(&workspace, &[("externalIPs", "external_ips")]);
     workspace.plan_fails().assert_says("spec.external_ips: unknown field; did you mean externalIPs?");
+    workspace.write(
+        OBJECTS,
+        "{apiVersion: networking.k8s.io/v1beta1, kind: Ingress, metadata: {name: a, namespace: NS}}",
+    );
+    workspace.plan().outcome.assert_says("does not serve Ingress in networking.k8s.io/v1beta1");
     workspace.write(OBJECTS, format!("{NOTES}\n---\na: 1\n b: 2\n"));
     workspace.plan_fails().assert_says("document 2, line 4");
 }

@@ -191,8 +191,9 @@ fn write_only_data_reaches_the_secret_and_nothing_else() {
           }
           data_wo          = { old = "hunter2" }
           data_wo_revision = 1
-          binary_data      = { raw = "/w==" }
-        }"#;
+          binary_data      = { raw = terraform_data.unknown_at_first.output }
+        }
+        resource "terraform_data" "unknown_at_first" { input = "/w==" }"#;
     let (workspace, namespace) = scenario(Cli::Terraform, configuration);
     workspace.apply();
     workspace.edit("main.tf", "old", "new");

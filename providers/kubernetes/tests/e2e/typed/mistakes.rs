@@ -65,7 +65,7 @@ fn a_create_never_takes_over_and_says_how_to_import() {
     let (workspace, namespace) = scenario(Cli::OpenTofu, WEB);
     namespace.apply(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"ports": [{"port": 1}]}}));
     let before = namespace.get("service/web");
-    workspace.apply_fails().assert_says(&format!("Its import id is \"{}/web\"", namespace.name()));
+    workspace.apply_fails().assert_says(&format!("id = \"{}/web\"", namespace.name()));
     assert_eq!(
         (namespace.get("service/web"), workspace.instance("kubernetes_service_v1.web")),
         (before, None)

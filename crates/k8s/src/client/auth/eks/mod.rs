@@ -28,7 +28,6 @@ const SESSION_NAME: &str = "EKSGetTokenAuth";
 
 /// The `eks` block.
 #[derive(Default)]
-#[allow(missing_docs, reason = "each is an argument of the provider block, and is described there")]
 pub struct Eks {
     /// The cluster's name.
     pub cluster: String,

@@ -2,7 +2,7 @@
 
 use k8s::core::ApiKind;
 use k8s::manager::Manager;
-use runs::Phase;
+use operation::Phase;
 use serde_json::Value as Json;
 use tfplugin::{Call, Failure, Path, Plan, State, Value, async_trait};
 

@@ -1,7 +1,7 @@
 //! `kubernetes_default_service_account_v1`, which takes over an account that Kubernetes makes.
 
 use k8s::core::readiness::Goal;
-use runs::Phase;
+use operation::Phase;
 use tfplugin::{Diagnostic, Failure, State, async_trait};
 
 use super::Behaviour;

@@ -3,43 +3,26 @@
 use std::time::Duration;
 
 use k8s::core::json::is_terminating;
-use k8s::core::readiness::Goal;
 use k8s::manager::{Error, Manager};
-use runs::{Deadline, Ending, Next, Operation, Outcome, Phase, Report, Timeouts};
-use serde::{Deserialize, Serialize};
+use operation::{Deadline, Ending, Next, Outcome, Phase, Timeouts};
 use serde_json::Value as Json;
 use shape::Record;
-use tfplugin::{
-    Attribute, Block, Call, Diagnostic, Failure, Path, Plan, Private, State, Type, Value, async_trait,
-};
+use tfplugin::{Attribute, Block, Call, Diagnostic, Failure, Path, Plan, State, Type, Value, async_trait};
 
 use super::Behaviour;
-use super::job_outputs::{fill_unknowns, forget_generated_selector};
 use crate::outcome::{self, UNFINISHED};
-use crate::resources::shared::{job_outputs as outputs, rerun, warnings};
+use crate::resources::shared::job_outputs::{self as outputs, is_awaited};
+use crate::resources::shared::rerun::{self, Gone};
+use crate::resources::shared::warnings;
 use crate::resources::typed::write::Write;
 
-const WAIT: &str = "wait_for_completion";
 /// A refresh goes on without knowing about the pods, if finding out takes longer.
 const POD_SEARCH: Duration = Duration::from_secs(20);
 
 pub(super) struct Job;
 
-/// What the last refresh found to be gone. Only the plan sees `rerun`, so only it can tell what that means.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Gone {
-    Job,
-    Pods,
-}
-
-impl Gone {
-    const KEY: &str = "windlass_gone";
-
-    fn recorded(private: &Private) -> Option<Self> {
-        private.get(Self::KEY)
-    }
-}
+/// Where private data has what is [`Gone`].
+const GONE: &str = "windlass_gone";
 
 #[async_trait]
 impl Behaviour for Job {
@@ -70,16 +53,7 @@ impl Behaviour for Job {
         let mut gone = Some(Gone::Job);
         if let Some(live) = live {
             outputs::read(live, &mut state.value);
-            // A failure is left for the resumed wait to find, because that says why.
-            let has_succeeded = Goal::ready().is_met(live);
-            if has_succeeded {
-                Outcome::Succeeded.record(&mut state.private);
-                outputs::refresh_message(manager, live, &mut state).await;
-                // A tainted Job needs the mark of an unconfirmed create until its replacement has spared it.
-                if outcome::unconfirmed(&state.value).is_none() {
-                    state.value.set(UNFINISHED, Value::Null);
-                }
-            }
+            let has_succeeded = outputs::note_success(manager, live, &mut state).await;
             if !is_terminating(live) {
                 let had_pods = has_succeeded && live["status"]["succeeded"].as_i64() > Some(0);
                 gone = match if had_pods { manager.capped(POD_SEARCH).has_pods(live).await } else { Ok(true) }
@@ -92,7 +66,7 @@ impl Behaviour for Job {
                 };
             }
         }
-        state.private.set(Gone::KEY, gone);
+        state.private.set(GONE, gone);
         Ok(Some(state))
     }
 
@@ -125,11 +99,18 @@ impl Behaviour for Job {
         if phase == Phase::Update && !still_exists(write).await? {
             let mut state =
                 State { value: write.change.planned.clone(), private: write.change.private.clone() };
-            fill_unknowns(&mut state.value, &write.change.prior);
+            // With no Job left to read, what the plan left open stays as it was.
+            state.value.fill_unknowns(&write.change.prior);
             if !waits {
                 return Ok(state);
             }
-            return runs::conclude(call, &write.object.to_string(), phase, ending_of_missing(write), state);
+            return operation::conclude(
+                call,
+                &write.object.to_string(),
+                phase,
+                outputs::ending_of_missing(&write.object, &write.change.prior),
+                state,
+            );
         }
 
         let state = |live: &Json| {
@@ -148,7 +129,7 @@ impl Behaviour for Job {
             Ok((live, message)) => {
                 let mut state = state(&live);
                 outputs::set_message(message, &mut state);
-                runs::conclude(call, &object.to_string(), phase, Ending::Succeeded, state)
+                operation::conclude(call, &object.to_string(), phase, Ending::Succeeded, state)
             }
             Err(failure) => {
                 let state = state(&failure.last);
@@ -156,10 +137,6 @@ impl Behaviour for Job {
             }
         }
     }
-}
-
-fn is_awaited(value: &Value) -> bool {
-    value[WAIT].as_bool() != Some(false)
 }
 
 /// The last run that an apply waited for. A write in doubt leaves a wait owed, and no record in private data.
@@ -170,14 +147,10 @@ fn last_outcome(state: &State) -> Option<Outcome> {
 
 /// What to do about a Job that nothing in the configuration replaces.
 fn next(prior: &State, planned: &Value) -> Next {
-    let (outcome, rerun) = (last_outcome(prior), planned["rerun"].as_str());
-    let waits = is_awaited(planned);
-    let runs_again = match Gone::recorded(&prior.private) {
-        _ if outcome == Some(Outcome::Pending) && waits => false,
-        Some(Gone::Job) => rerun != Some(rerun::NEVER) || outputs::shows_failure(&prior.value),
-        Some(Gone::Pods) => rerun == Some(rerun::WHEN_PODS_DELETED) || planned["rerun"].is_unknown(),
-        None => false,
-    };
+    let (outcome, waits) = (last_outcome(prior), is_awaited(planned));
+    let is_resumed = outcome == Some(Outcome::Pending) && waits;
+    let runs_again = !is_resumed
+        && rerun::runs_again(prior.private.get(GONE), planned, outputs::shows_failure(&prior.value));
     // Such as a Job that was made suspended and unawaited, and is now let go.
     let is_newly_awaited = !is_awaited(&prior.value) || is_suspended(&prior.value) && !is_suspended(planned);
     if runs_again {
@@ -189,12 +162,22 @@ fn next(prior: &State, planned: &Value) -> Next {
     }
 }
 
+/// OpenTofu generates a configuration from all of an imported state. The selector that Kubernetes wrote names this
+/// one Job's uid, so no successor could be made with it. The next refresh reads it as the server's.
+fn forget_generated_selector(imported: &mut Value) {
+    if let Some(spec) = imported.at_mut(&Path::new("spec").index(0))
+        && spec["manual_selector"].as_bool() != Some(true)
+    {
+        spec.set("selector", Value::List(Vec::new()));
+    }
+}
+
 fn is_suspended(value: &Value) -> bool {
     value["spec"][0]["suspend"].as_bool() == Some(true)
 }
 
 fn warn_of_absence(call: &Call, prior: &State, planned: &Value, next: Next) {
-    if Gone::recorded(&prior.private) != Some(Gone::Job) {
+    if prior.private.get::<Gone>(GONE) != Some(Gone::Job) {
         return;
     }
     let job = format!("Job {:?}", prior.value["id"].as_str().unwrap_or_default());
@@ -238,21 +221,10 @@ async fn still_exists(write: &Write<'_>) -> Result<bool, Diagnostic> {
     }
 }
 
-/// How a wait ends for a Job that is gone before it begins.
-fn ending_of_missing(write: &Write<'_>) -> Ending {
-    if outputs::shows_failure(&write.change.prior) {
-        let summary = format!("{} failed", write.object);
-        Ending::Failed(Report::new(summary, "It has since been deleted, and its logs with it."))
-    } else {
-        Ending::Vanished
-    }
-}
-
-/// A resumed wait may take as long as the first, unless it has a timeout of its own.
 fn deadline(write: &Write<'_>) -> Deadline {
-    let written = |operation| Timeouts::written(&write.change.planned, operation);
-    match (write.phase(), written(Operation::Update), written(Operation::Create)) {
-        (Phase::Update, None, Some(limit)) => Deadline::new(write.manager.call, limit),
+    let planned = &write.change.planned;
+    match (write.phase(), Timeouts::written(planned, Timeouts::for_resumed_wait(planned))) {
+        (Phase::Update, Some(limit)) => Deadline::new(write.manager.call, limit),
         _ => write.manager.deadline.clone(),
     }
 }
@@ -281,7 +253,7 @@ mod tests {
         for (outcome, gone, expected) in table {
             let mut prior = State::default();
             outcome.into_iter().for_each(|outcome| outcome.record(&mut prior.private));
-            prior.private.set(Gone::KEY, gone);
+            prior.private.set(GONE, gone);
             let reruns = [None, Some("never"), Some("when_pods_deleted")];
             let found = reruns.map(|rerun| next(&prior, &Value::object([("rerun", rerun)])));
             assert_eq!(found, expected, "{outcome:?}, {gone:?}");
@@ -290,8 +262,8 @@ mod tests {
 
     #[test]
     fn turning_the_wait_on_waits_for_the_job_that_is_there() {
-        let prior = State::from(Value::object([(WAIT, false)]));
+        let prior = State::from(Value::object([(outputs::WAIT, false)]));
         assert_eq!(next(&prior, &prior.value), Nothing);
-        assert_eq!(next(&prior, &Value::object([(WAIT, true)])), Wait);
+        assert_eq!(next(&prior, &Value::object([(outputs::WAIT, true)])), Wait);
     }
 }

@@ -4,7 +4,6 @@ mod autoscaler;
 mod credentials;
 mod default_account;
 mod job;
-mod job_outputs;
 mod load_balancer;
 mod namespace;
 mod secret;

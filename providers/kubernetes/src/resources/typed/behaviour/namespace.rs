@@ -2,7 +2,7 @@
 
 use k8s::core::ApiKind;
 use k8s::core::json::name;
-use runs::Phase;
+use operation::Phase;
 use tfplugin::{Failure, State, async_trait};
 
 use super::Behaviour;

@@ -1,12 +1,13 @@
 //! Secrets, whose one map of data comes from four arguments, two of them write-only.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use k8s::core::compare::decoded;
 use k8s::core::json::text;
 use k8s::core::managers;
 use k8s::core::readiness::{Field, Goal};
-use runs::Phase;
+use operation::Phase;
 use serde_json::Value as Json;
-use tfplugin::{Call, Change, Diagnostic, Failure, Path, Plan, State, Value, async_trait};
+use tfplugin::{Call, Change, Diagnostic, Failure, Path, Plan, State, UNKNOWN, Value, async_trait};
 
 use super::Behaviour;
 use crate::resources::typed::bodies::{Bodies, WRITER};
@@ -30,7 +31,8 @@ impl Behaviour for Secret {
                 call.report(Diagnostic::warning(format!("{argument} is not sent"), detail).at(argument));
             }
         }
-        for (key, _) in config["binary_data_wo"].string_entries().filter(|(_, text)| decoded(text).is_none())
+        for (key, _) in
+            config["binary_data_wo"].string_entries().filter(|&(_, text)| decoded(&text.into()).is_none())
         {
             let detail = "It must be base64; `base64encode` and `filebase64` give that.";
             call.report(
@@ -68,7 +70,8 @@ impl Behaviour for Secret {
     }
 
     fn amend(&self, change: &Change, live: &Json, bodies: &mut Bodies) {
-        if changed_revision(&change.prior, &change.planned).is_none() {
+        // In a plan, `data` may be unknown as a whole.
+        if changed_revision(&change.prior, &change.planned).is_none() || bodies.after["data"] == UNKNOWN {
             return;
         }
         // State does not say which keys were sent before, but the object's managers do.
@@ -82,8 +85,11 @@ impl Behaviour for Secret {
         }
         for (argument, _) in WRITE_ONLY.iter().filter(|(_, revision)| is_revised(&change.planned, revision)) {
             for (key, text) in change.config[*argument].string_entries() {
-                let bytes =
-                    if *argument == "data_wo" { text.into() } else { decoded(text).unwrap_or_default() };
+                let bytes = if *argument == "data_wo" {
+                    text.into()
+                } else {
+                    decoded(&text.into()).unwrap_or_default()
+                };
                 bodies.after["data"][key] = BASE64_STANDARD.encode(bytes).into();
             }
         }
@@ -108,10 +114,6 @@ fn changed_revision(prior: &Value, planned: &Value) -> Option<&'static str> {
     let has_changed =
         |name: &&str| planned[*name].is_unknown() || number(&prior[*name]) != number(&planned[*name]);
     WRITE_ONLY.iter().map(|(_, revision)| *revision).find(has_changed)
-}
-
-fn decoded(base64: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(base64.replace(['\r', '\n'], "")).ok()
 }
 
 fn retain(value: &mut Value, argument: &str, keeps: impl Fn(&str) -> bool) {

@@ -1,7 +1,7 @@
 //! Kinds whose apply ends only when the object is of use, and whose failed wait is not forgotten.
 
 use k8s::core::readiness::Goal;
-use runs::Phase;
+use operation::Phase;
 use tfplugin::{Attribute, Block, Failure, State, Type, Value, async_trait};
 
 use super::Behaviour;

@@ -74,7 +74,7 @@ impl Node {
         let mode = match mode {
             Mode::Computed => "read-only",
             Mode::Required => "required",
-            _ if field.is_some_and(|(_, field)| field.needed) => "required",
+            _ if field.is_some_and(|(_, field)| field.required_by_api) => "required",
             Mode::Optional => "optional",
             Mode::OptionalComputed => "optional, computed",
         };

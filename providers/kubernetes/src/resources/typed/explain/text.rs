@@ -46,7 +46,7 @@ pub fn describe(found: &Found) -> String {
 fn default(field: &Field) -> Option<String> {
     let is_shown = |value: &&Json| !value.is_object() && **value != "";
     let sent = field.default.as_ref().filter(is_shown).map(Json::to_string);
-    sent.or_else(|| Some(format!("{}, from the server", field.assumed.as_ref().filter(is_shown)?)))
+    sent.or_else(|| Some(format!("{}, from the server", field.server_default.as_ref().filter(is_shown)?)))
 }
 
 fn fields(children: &[Node]) -> String {

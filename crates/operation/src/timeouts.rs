@@ -8,7 +8,7 @@ use crate::{Deadline, format_duration, parse_duration};
 
 /// Something that can be given a timeout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the variants have Terraform's names")]
 pub enum Operation {
     Create,
     Read,
@@ -64,6 +64,15 @@ impl Timeouts<'_> {
         Deadline::new(call, written.or(default).unwrap_or(Self::FALLBACK))
     }
 
+    /// Whose limit a resumed wait has. It may take as long as the first wait, unless `update` is written.
+    pub fn for_resumed_wait(resource: &Value) -> Operation {
+        if Self::written(resource, Operation::Update).is_some() {
+            Operation::Update
+        } else {
+            Operation::Create
+        }
+    }
+
     /// The limit that a resource's plan or state gives an operation, if it gives one.
     pub fn written(resource: &Value, operation: Operation) -> Option<Duration> {
         parse_duration(resource.at(&Self::path(resource, operation)).as_text()?).ok()
@@ -82,6 +91,14 @@ mod tests {
     use super::*;
 
     const TIMEOUTS: Timeouts = Timeouts(&[(Operation::Create, Duration::from_secs(60))]);
+
+    #[test]
+    fn a_resumed_wait_has_the_limit_of_the_first_unless_update_is_written() {
+        let with = |name: &str| Value::object([("timeouts", Value::object([(name, "4h")]))]);
+        let limits = [Value::Null, with("create"), with("update")]
+            .map(|resource| Timeouts::for_resumed_wait(&resource));
+        assert_eq!(limits, [Operation::Create, Operation::Create, Operation::Update]);
+    }
 
     #[tokio::test(start_paused = true)]
     async fn a_written_timeout_beats_the_default_in_either_nesting() {

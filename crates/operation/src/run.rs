@@ -58,7 +58,7 @@ impl Next {
 
 /// Which operation waited. The CLI taints what a failed create leaves, but never an update's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the variants have Terraform's names")]
 pub enum Phase {
     Create,
     Update,

@@ -7,6 +7,7 @@ mod report;
 mod retry;
 mod run;
 mod timeouts;
+mod wait_log;
 
 pub use deadline::{Deadline, Stop};
 pub use duration::{BadDuration, format_duration, parse_duration};
@@ -14,3 +15,4 @@ pub use report::{LOG_LINES, Report, printable};
 pub use retry::{Backoff, GaveUp, Transient, retry};
 pub use run::{Ending, Next, Outcome, Phase, conclude};
 pub use timeouts::{Operation, Timeouts};
+pub use wait_log::WaitLog;
