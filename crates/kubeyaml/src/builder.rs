@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use compact_str::CompactString;
 
+use crate::node::exact;
 use crate::{MAX_BYTES, MAX_COPIED_VALUES, MAX_DEPTH, Node, Problem, scalar};
 
 /// The number that a parser gives to an `&anchor`.
@@ -106,7 +107,7 @@ impl Builder {
     pub fn end(&mut self) -> Result<(), Problem> {
         let Some(Open { content, size, anchor }) = self.open.pop() else { return Ok(()) };
         let value = match content {
-            Content::List(items) => Node::List(items.into()),
+            Content::List(items) => Node::List(exact(items)),
             Content::Map(entries, _) => Node::map(entries),
         };
         self.add(value, size, anchor)

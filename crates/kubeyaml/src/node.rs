@@ -29,7 +29,7 @@ impl Node {
         entries.reverse();
         entries.sort_by(|(one, _), (other, _)| one.cmp(other));
         entries.dedup_by(|(one, _), (other, _)| one == other);
-        Self::Map(entries.into())
+        Self::Map(exact(entries))
     }
 
     /// A map's entry.
@@ -67,6 +67,16 @@ impl Node {
             Self::Map(entries) => entries.iter().map(|(key, item)| (key.as_str(), item.to_json())).collect(),
         }
     }
+}
+
+/// The items in an allocation of their own size. Shrinking in place would leave a hole beside each small list.
+pub(crate) fn exact<T>(mut items: Vec<T>) -> Box<[T]> {
+    if items.len() > 64 {
+        return items.into();
+    }
+    let mut copy = Vec::with_capacity(items.len());
+    copy.append(&mut items);
+    copy.into()
 }
 
 impl From<Value> for Node {

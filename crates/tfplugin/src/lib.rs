@@ -38,4 +38,4 @@ pub use schema::{Attribute, Block, Mode, Nested, Nesting, Schema};
 pub use subcommand::{Configure, Subcommand};
 pub use types::Type;
 pub use value::{UNKNOWN, Value, nfc};
-pub use wire::{DecodeError, Literal};
+pub use wire::{DecodeError, Literal, Tuple};

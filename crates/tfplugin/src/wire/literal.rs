@@ -30,9 +30,10 @@ impl Literal {
         _ = encode::write_map_len(&mut value, entries.len() as u32);
         for (index, (name, entry)) in entries.enumerate() {
             ty.extend((index > 0).then_some(b','));
-            ty.extend(format!("{}:", Json::from(name.as_ref())).bytes().chain(entry.ty));
+            ty.extend(format!("{}:", Json::from(name.as_ref())).bytes());
+            append(&mut ty, entry.ty);
             _ = encode::write_str(&mut value, name.as_ref());
-            value.as_mut_vec().extend(entry.value);
+            append(value.as_mut_vec(), entry.value);
         }
         ty.extend(b"}]");
         Self { ty, value: value.into_vec() }
@@ -56,20 +57,49 @@ impl Literal {
     }
 }
 
-/// A tuple of the items.
-impl FromIterator<Self> for Literal {
-    fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
-        let (mut ty, mut value, mut count) = (br#"["tuple",["#.to_vec(), Vec::new(), 0);
-        for item in items {
-            ty.extend((count > 0).then_some(b','));
-            ty.extend(item.ty);
-            value.extend(item.value);
-            count += 1;
-        }
+/// The items of a tuple so far.
+#[derive(Default)]
+pub struct Tuple {
+    types: Vec<u8>,
+    values: Vec<u8>,
+    count: u32,
+}
+
+impl Tuple {
+    /// Adds an item.
+    pub fn push(&mut self, item: Literal) {
+        self.types.extend((self.count > 0).then_some(b','));
+        append(&mut self.types, item.ty);
+        append(&mut self.values, item.value);
+        self.count += 1;
+    }
+}
+
+impl From<Tuple> for Literal {
+    fn from(Tuple { types: mut ty, values: mut value, count }: Tuple) -> Self {
+        ty.splice(..0, *br#"["tuple",["#);
         ty.extend(b"]]");
         let mut header = ByteBuf::new();
         _ = encode::write_array_len(&mut header, count);
         value.splice(..0, header.into_vec());
         Self { ty, value }
+    }
+}
+
+impl FromIterator<Self> for Literal {
+    fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
+        let mut tuple = Tuple::default();
+        items.into_iter().for_each(|item| tuple.push(item));
+        tuple.into()
+    }
+}
+
+/// Moves the shorter of the two into the other, so that a large part is never held twice.
+fn append(start: &mut Vec<u8>, mut end: Vec<u8>) {
+    if end.len() > start.len() {
+        end.splice(..0, start.drain(..));
+        *start = end;
+    } else {
+        start.extend(end);
     }
 }

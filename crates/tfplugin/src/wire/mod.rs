@@ -6,7 +6,7 @@ pub mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use literal::Literal;
+pub use literal::{Literal, Tuple};
 
 use crate::{Diagnostic, Path, Step, Type};
 

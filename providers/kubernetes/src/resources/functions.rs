@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kubeyaml::{Document, Node};
 use serde_json::Value as Json;
-use tfplugin::{Catalog, Function, FunctionError, Literal, Parameter, Signature, Type, Value, nfc};
+use tfplugin::{Catalog, Function, FunctionError, Literal, Parameter, Signature, Tuple, Type, Value, nfc};
 
 use super::shared::yaml_objects::{self, NotAnObject, check, flatten};
 
@@ -108,7 +108,7 @@ fn decode(arguments: &[Value]) -> Result<Literal, Error> {
 }
 
 fn decode_multi(arguments: &[Value]) -> Result<Literal, Error> {
-    let mut objects = Vec::new();
+    let mut objects = Tuple::default();
     for document in documents(arguments)? {
         let Document { position, value } = document?;
         flatten(&position.to_string(), &value, &mut |_, object| {
@@ -116,7 +116,7 @@ fn decode_multi(arguments: &[Value]) -> Result<Literal, Error> {
             Ok::<_, Error>(())
         })?;
     }
-    Ok(objects.into_iter().collect())
+    Ok(objects.into())
 }
 
 fn encode(place: &str, object: &Json) -> Result<String, Error> {
@@ -227,11 +227,12 @@ mod tests {
                 "apiVersion: v1\nkind: List\nitems:\n{}",
                 format!("- {}\n", object(10)).repeat(10_000)
             ),
-            _ => object(100_000),
+            _ => object(300_000),
         };
         let (length, before) = (text.len(), peak());
         DecodeMulti.call(&[text.into()]).unwrap();
         let per_byte = (peak() - before) as f64 / length as f64;
-        assert!(per_byte <= 20.0, "{per_byte}");
+        println!("{per_byte:.1} bytes per byte");
+        assert!(per_byte <= 20.0);
     }
 }
