@@ -195,8 +195,10 @@ impl<'a> Reader<'a> {
             return held.clone();
         }
 
+        // Once we have written the object, `added` says which of others' keys count.
+        let is_whole = field.whole && self.stage != Stage::Written;
         let found = self.decode(field, live, |key| {
-            held.entries().contains_key(key) || (is_the_servers || field.whole) && self.is_wanted(field, key)
+            held.entries().contains_key(key) || (is_the_servers || is_whole) && self.is_wanted(field, key)
         });
         if self.purpose == Purpose::Apply {
             let is_missing =
@@ -290,7 +292,11 @@ impl<'a> Reader<'a> {
         let is_the_servers = field.mode == Mode::Computed
             || *provenance == Provenance::Kept
             || items.is_empty() && (field.is_computed() || was_forgotten && field.json.is_some());
-        if !self.added.is_empty() && !field.is_level() {
+        let has_additions = match field.is_level() {
+            true => items.is_empty() && shape.fields.iter().any(|inner| !self.added.field(inner).is_empty()),
+            false => !self.added.is_empty(),
+        };
+        if has_additions {
             let has_none_of_ours = is_the_servers || items.is_empty() || *provenance == Provenance::Absent;
             *provenance = Provenance::Written;
             if has_none_of_ours {

@@ -71,7 +71,7 @@ pub struct Field {
     /// With `keep_on_removal`, the one value that does go when it is taken out.
     #[serde(skip_serializing_if = "is_default")]
     pub keep_except: Option<String>,
-    /// A map that is owned whole, so that keys added by others are drift.
+    /// A map that is owned whole, so that keys added by others are drift until our first write.
     #[serde(skip_serializing_if = "is_default")]
     pub whole: bool,
     /// The server does not echo it faithfully, so only an import reads it back.

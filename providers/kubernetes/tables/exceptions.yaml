@@ -115,6 +115,8 @@ fields:
       CronJobSpec.startingDeadlineSeconds, HorizontalPodAutoscalerSpec.minReplicas,
       HorizontalPodAutoscalerSpec.target_cpu_utilization_percentage, JobSpec.completions, MetricTarget.averageUtilization,
       NetworkPolicyPort.endPort, Secret.immutable, TokenRequestSpec.expirationSeconds, TopologySpreadConstraint.minDomains]
+  - why: The server drops it for any other affinity, and modules set it regardless.
+    only_if: {ServiceSpec.sessionAffinityConfig: [session_affinity, ClientIP]}
   - why: hashicorp/kubernetes sends these only where the API allows them, and modules set them regardless.
     only_if:
       "*Strategy.rollingUpdate": [type, RollingUpdate]

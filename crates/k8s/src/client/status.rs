@@ -19,18 +19,30 @@ const WEBHOOK_FAILED: &str = "failed calling webhook \"";
 /// How it says that `managedFields` names a version that the CRD no longer has.
 const RETIRED_VERSION: &str = "request to convert CR to an invalid group/version";
 
+/// How it says that an apply has a field that the version in our entry of `managedFields` lacks.
+const OUTGROWN_VERSION: &str = "failed to convert merged object to last applied version";
+
 /// Causes that the object alone decides, and no admission plugin of Kubernetes' fills in.
 const PERMANENT_CAUSES: [&str; 3] = ["FieldValueNotSupported", "FieldValueRequired", "FieldValueTypeInvalid"];
 
 /// Other answers that have code 500 but that sending the request again at once cannot change.
-const PERMANENT_FAULTS: [&str; 7] = [
+const PERMANENT_FAULTS: [&str; 8] = [
     WEBHOOK_FAILED,
+    OUTGROWN_VERSION,
     RETIRED_VERSION,
     "failed to create typed live object",
     "failed to create manager for existing fields",
     "denied the request",
     "request is too large",
     "message larger than max",
+];
+
+const POLICIES: [&str; 5] = [
+    "ValidatingAdmissionPolicy",
+    "violates PodSecurity",
+    " usage per ",
+    "limit to request ratio",
+    "failed to allocate",
 ];
 
 /// Far more than one object has fields in conflict.
@@ -154,21 +166,23 @@ impl Status {
         self.causes.iter().any(|cause| PERMANENT_CAUSES.contains(&cause.reason.as_str()))
     }
 
-    /// Whether an address or a node port is taken, or is outside every range. The same run may change that.
+    /// Whether an address or a node port is taken, perhaps by an object that the same run deletes.
     pub(crate) fn is_about_allocation(&self) -> bool {
-        self.mentions(&["already allocated", "failed to allocate"])
+        self.mentions(&["already allocated", "range is full"])
     }
 
     pub(crate) fn is_denied_by_webhook(&self) -> bool {
         self.mentions(&["admission webhook \""])
     }
 
+    /// Whether another object is the reason: a webhook, a policy, a LimitRange or the ranges of Service addresses.
     pub(crate) fn is_denied_by_policy(&self) -> bool {
-        self.is_denied_by_webhook() || self.mentions(&["ValidatingAdmissionPolicy", "violates PodSecurity"])
+        self.is_denied_by_webhook() || self.mentions(&POLICIES)
     }
 
-    pub(crate) fn names_retired_version(&self) -> bool {
-        self.mentions(&[RETIRED_VERSION])
+    /// Whether an apply fails only for an earlier API version that `managedFields` still names.
+    pub(crate) fn is_about_earlier_version(&self) -> bool {
+        self.mentions(&[RETIRED_VERSION, OUTGROWN_VERSION])
     }
 
     /// Reads `failed calling webhook "NAME": … Post "https://SERVICE.NAMESPACE.svc:443/…": …`.

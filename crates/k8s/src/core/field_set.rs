@@ -63,6 +63,17 @@ impl FieldSet {
         self.is_member && self.children.is_empty()
     }
 
+    /// The steps to each of its leaves.
+    pub(crate) fn leaves(&self) -> Vec<Vec<String>> {
+        if self.is_leaf() {
+            return vec![Vec::new()];
+        }
+        let below = |(step, set): (&String, &Self)| {
+            set.leaves().into_iter().map(|rest| [vec![step.clone()], rest].concat()).collect::<Vec<_>>()
+        };
+        self.children.iter().flat_map(below).collect()
+    }
+
     /// The part at and below `path`.
     pub(crate) fn at(&self, path: &[impl AsRef<str>]) -> &Self {
         path.iter().fold(self, |set, step| set.children.get(step.as_ref()).unwrap_or(Self::EMPTY))

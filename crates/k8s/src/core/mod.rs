@@ -17,6 +17,7 @@ pub mod json;
 pub mod managers;
 pub mod ordering;
 pub mod pairing;
+pub(crate) mod placeholders;
 pub mod quirks;
 pub mod readiness;
 pub(crate) mod reference;

@@ -187,18 +187,21 @@ impl Hook {
 
 /// Objects are deleted in the order of this key.
 ///
-/// Custom resources and their CRDs go while the controllers and webhooks that finalize them still run. Webhooks go
-/// before their pods, or they would refuse the remaining deletions.
-pub fn deletion_order(kind: GroupKind<'_>, wave: i32) -> impl Ord + Copy + use<> {
+/// Admission webhooks go first, since one that is down would refuse every other deletion. Custom resources and their
+/// CRDs go while the controllers that finalize them still run. An aggregated ClusterRole goes before the roles that it
+/// is made from, or its controller would make it again.
+pub fn deletion_order(object: &Json, wave: i32) -> impl Ord + Copy + use<> {
+    let kind = GroupKind::of(object);
     let tier = Tier::of(kind);
     let group = match tier {
-        Tier::Custom => 0,
-        Tier::Definitions if kind == GroupKind::CRD => 1,
-        Tier::Webhooks => 2,
-        Tier::Workloads | Tier::Configuration | Tier::Prerequisites => 3,
-        Tier::Definitions => 4,
+        Tier::Webhooks if kind.1.ends_with("WebhookConfiguration") => 0,
+        Tier::Custom => 1,
+        Tier::Definitions if kind == GroupKind::CRD => 2,
+        Tier::Webhooks => 3,
+        Tier::Workloads | Tier::Configuration | Tier::Prerequisites => 4,
+        Tier::Definitions => 5,
     };
-    (group, std::cmp::Reverse((wave, tier)))
+    (group, std::cmp::Reverse((wave, tier)), object["aggregationRule"].is_null())
 }
 
 /// Whether the object asks Helm, Flux or Argo CD not to delete it. Flux reads a label too.
@@ -265,17 +268,25 @@ mod tests {
 
     #[test]
     fn controllers_outlive_what_they_finalize() {
+        let of = |kind| object(kind, json!({}));
+        let role = of("rbac.authorization.k8s.io/v1 ClusterRole");
+        let mut aggregated = role.clone();
+        aggregated["aggregationRule"] = json!({});
         let ordered = [
-            (GroupKind("a.test", "Database"), -1),
-            (GroupKind::CRD, 0),
-            (GroupKind("apiregistration.k8s.io", "APIService"), 0),
-            (GroupKind::SECRET, 1),
-            (GroupKind("apps", "Deployment"), 0),
-            (GroupKind::CLAIM, 0),
-            (GroupKind("", "ServiceAccount"), 0),
-            (GroupKind::NAMESPACE, 5),
+            (of("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration"), 0),
+            (of("a.test/v1 Database"), -1),
+            (of("apiextensions.k8s.io/v1 CustomResourceDefinition"), 0),
+            (of("apiregistration.k8s.io/v1 APIService"), 0),
+            (of("v1 Secret"), 1),
+            (of("apps/v1 Deployment"), 0),
+            (of("v1 PersistentVolumeClaim"), 0),
+            (aggregated, 0),
+            (role, 0),
+            (of("v1 Namespace"), 5),
         ];
-        assert!(ordered.map(|(kind, wave)| deletion_order(kind, wave)).is_sorted_by(|one, next| one < next));
+        assert!(
+            ordered.map(|(object, wave)| deletion_order(&object, wave)).is_sorted_by(|one, next| one < next)
+        );
     }
 
     #[test]

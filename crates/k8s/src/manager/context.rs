@@ -1,17 +1,13 @@
 //! What an operation works with.
 
-use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use operation::Deadline;
-use serde_json::Value as Json;
 use tfplugin::Call;
 
+use super::AdmissionChanges;
 use crate::client::Cluster;
-use crate::core::GroupKind;
 use crate::core::drift::Policy;
-use crate::core::json::text;
 
 /// Carries out the operations of one call from the CLI, within one deadline.
 #[derive(Clone)]
@@ -27,7 +23,7 @@ pub struct Manager<'a> {
     /// The provider block's choices.
     pub settings: &'a Settings,
     /// What else this run changes.
-    pub changed_crds: &'a ChangedCrds,
+    pub admission_changes: &'a AdmissionChanges,
     /// Is told each change in the state of a wait, besides the log.
     pub on_progress: Option<&'a (dyn Fn(&str) + Sync)>,
 }
@@ -50,24 +46,6 @@ pub enum Types {
     Exact,
     /// They may need converting by the kind's schema, as `"3"` does in a manifest.
     Loose,
-}
-
-/// The kinds whose CRDs this run changes, and whose objects the cluster thus cannot judge beforehand.
-#[derive(Debug, Default)]
-pub struct ChangedCrds(Mutex<HashSet<(String, String)>>);
-
-impl ChangedCrds {
-    /// Takes note of an object that is about to be written, in case it is a CRD.
-    pub fn note(&self, object: &Json) {
-        if GroupKind::of(object) == GroupKind::CRD {
-            let kind = (text(&object["spec"]["group"]).into(), text(&object["spec"]["names"]["kind"]).into());
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(kind);
-        }
-    }
-
-    pub(super) fn contains(&self, GroupKind(group, kind): GroupKind<'_>) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).contains(&(group.into(), kind.into()))
-    }
 }
 
 impl Manager<'_> {

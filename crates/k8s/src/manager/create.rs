@@ -44,7 +44,7 @@ pub struct Create<'a> {
 impl Manager<'_> {
     /// Makes an object, and never takes over one that exists. It waits for a namesake that is being deleted.
     pub async fn create(&self, create: Create<'_>) -> Result<Json, Error> {
-        self.changed_crds.note(create.body);
+        self.admission_changes.note(create.body);
         self.retrying(create.object, || async {
             let (body, _) = self.body(create.object, create.body, create.types).await?;
             self.create_under_a_free_name(Create { body: &body, ..create }).await

@@ -1,6 +1,7 @@
 //! Comparing a manifest with its live object. The kind's schema is fetched only where it can matter.
 
 use serde_json::Value as Json;
+use tfplugin::Path;
 
 use super::{Manager, Types};
 use crate::client::Error;
@@ -45,6 +46,17 @@ pub struct Drift {
     pub withheld: Vec<Replacement>,
 }
 
+/// Where the reply to a write departs from the fields that were written.
+#[derive(Debug, Default)]
+pub struct Stored {
+    /// The record to save.
+    pub adjustments: Adjustments,
+    /// The paths that are new in it.
+    pub newly_adjusted: Vec<Path>,
+    /// The other paths that differ.
+    pub unexplained: Vec<Path>,
+}
+
 impl Manager<'_> {
     /// The schema of a kind.
     pub async fn schema(&self, kind: &ApiKind) -> Result<KindSchema, Error> {
@@ -63,6 +75,23 @@ impl Manager<'_> {
             return Ok(Vec::new());
         }
         Ok(drift::differences(manifest, live, self.schema(kind).await?.root(), computed))
+    }
+
+    /// What the server has made of a write from `before` to `after`, given the adjustments that were `known`.
+    pub async fn stored(
+        &self,
+        kind: &ApiKind,
+        [before, after]: [&Json; 2],
+        written: &Json,
+        known: &Adjustments,
+        computed: &[Vec<String>],
+    ) -> Result<Stored, Error> {
+        let differences = self.differences(kind, after, written, computed).await?;
+        let (adjustments, newly_adjusted) =
+            known.after_write(before, after, &drift::with_live_values(after, &differences));
+        let unexplained =
+            differences.into_iter().map(|each| each.path).filter(|path| !adjustments.covers(path)).collect();
+        Ok(Stored { adjustments, newly_adjusted, unexplained })
     }
 
     /// Finds all of an object's drift.

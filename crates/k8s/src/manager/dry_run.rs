@@ -4,9 +4,12 @@
 
 use std::time::Duration;
 
+use serde_json::Value as Json;
+
 use super::{Create, Error, Manager, Update};
 use crate::client::{self, CreateBy, Status};
 use crate::core::json::has_unknown;
+use crate::core::placeholders::with_placeholders;
 use crate::core::{ObjectId, ObjectRef};
 
 /// A plan is no reason to wait for a cluster, which the apply may be about to repair.
@@ -43,32 +46,54 @@ impl Manager<'_> {
         }
     }
 
-    /// Checks a create. `replaces` says that the plan deletes another object first.
-    pub async fn dry_run_create(&self, create: Create<'_>, replaces: bool) -> Option<Refusal> {
-        let manager = self.capped(TIME_LIMIT);
-        let (body, misfits) = manager.body(create.object, create.body, create.types).await.ok()?;
+    /// Checks a create. `predecessor` is the object that the plan deletes first.
+    pub async fn dry_run_create(
+        &self,
+        create: Create<'_>,
+        predecessor: Option<&ObjectId>,
+    ) -> Option<Refusal> {
+        let (manager, object) = (self.capped(TIME_LIMIT), create.object);
+        let (body, misfits) = manager.body(object, create.body, create.types).await.ok()?;
+        let is_known = !has_unknown(&body);
+        let is_worth_a_guess = predecessor.is_some() && object.kind.group_kind().is_built_in();
         let mut refused = None;
-        if !has_unknown(&body) {
-            // Unlike an apply, a POST is judged as a new object even while its predecessor has the name.
-            let options = client::Create {
-                manager: create.manager,
-                by: CreateBy::Post,
-                dry_run: true,
-                may_resend: true,
-            };
-            match self.cluster.create(self.call, &manager.deadline, create.object, &body, options).await {
-                Err(error) if !error.is_conflict() => refused = Some(error.into()),
+        if let Some(body) = with_placeholders(&body).filter(|_| is_known || is_worth_a_guess) {
+            match manager.dry_run_post(object, &body, create.manager).await {
+                Err(error) if error.is_conflict() => return name_taken(object, predecessor?),
+                // A policy may object to a placeholder.
+                Err(error) if is_known || !error.status().is_some_and(Status::is_denied_by_policy) => {
+                    refused = Some(error.into())
+                }
                 _ => return None,
             }
         }
-        let mut refusal = self.judge(create.object, misfits, refused)?;
-        // A tainted object is replaced with no word of that to the provider.
-        let has_predecessor =
-            async || replaces || manager.get(create.object).await.is_ok_and(|live| live.is_some());
-        if !refusal.is_fatal && is_about_the_object_alone(&refusal.finding) {
-            refusal.is_fatal = has_predecessor().await;
+        let mut refusal = self.judge(object, misfits, refused)?;
+        if !refusal.is_fatal && !self.may_be_cured(&refusal.finding) {
+            // A tainted object is replaced with no word of that to the provider.
+            refusal.is_fatal =
+                predecessor.is_some() || manager.get(object).await.is_ok_and(|live| live.is_some());
         }
         Some(refusal)
+    }
+
+    /// Unlike an apply, a POST is judged as a new object even while another has the name.
+    pub(super) async fn dry_run_post(
+        &self,
+        object: &ObjectRef,
+        body: &Json,
+        manager: &str,
+    ) -> Result<Json, client::Error> {
+        let options = client::Create { manager, by: CreateBy::Post, dry_run: true, may_resend: true };
+        self.cluster.create(self.call, &self.deadline, object, body, options).await
+    }
+
+    /// A webhook may refuse a successor only for its likeness to its predecessor, and this run may change a policy.
+    fn may_be_cured(&self, finding: &Finding) -> bool {
+        let Finding::Refused(error) = finding else { return false };
+        error.status().is_some_and(|status| {
+            status.is_denied_by_webhook()
+                || status.is_denied_by_policy() && self.admission_changes.has_policy()
+        })
     }
 
     /// Checks an update.
@@ -83,7 +108,7 @@ impl Manager<'_> {
     /// A missing namespace, CRD, quota or right to write is no finding.
     fn judge(&self, object: &ObjectRef, misfits: Vec<String>, refused: Option<Error>) -> Option<Refusal> {
         let kind = object.kind.group_kind();
-        if self.changed_crds.contains(kind) {
+        if self.admission_changes.has_crd_of(kind) {
             return None;
         }
         // Another provider may change a CRD in this run, unknown to us.
@@ -103,10 +128,10 @@ impl Manager<'_> {
     }
 }
 
-/// A webhook may look at other objects too, and refuse a successor only for its likeness to its predecessor.
-fn is_about_the_object_alone(finding: &Finding) -> bool {
-    match finding {
-        Finding::Misfits(_) => true,
-        Finding::Refused(error) => !error.status().is_some_and(Status::is_denied_by_webhook),
-    }
+/// The finding for a successor whose name is taken, unless by its predecessor. The same run may free the name.
+fn name_taken(object: &ObjectRef, predecessor: &ObjectId) -> Option<Refusal> {
+    let is_predecessor = object.kind.object(&predecessor.namespace, &predecessor.name) == *object;
+    let error = Error::AlreadyExists { object: object.clone().into(), may_be_ours: false };
+    (!is_predecessor && !object.name.is_empty())
+        .then_some(Refusal { finding: Finding::Refused(error), is_fatal: false })
 }

@@ -2,6 +2,7 @@
 //!
 //! Results are data. What they mean for Terraform's state is the provider's business.
 
+mod admission_changes;
 mod certificate;
 mod context;
 mod create;
@@ -18,11 +19,12 @@ mod retry;
 mod update;
 mod wait;
 
+pub use self::admission_changes::AdmissionChanges;
 pub use self::certificate::CertificateError;
-pub use self::context::{ChangedCrds, Manager, Settings, Types};
+pub use self::context::{Manager, Settings, Types};
 pub use self::create::Create;
 pub use self::cron_job::ManualJob;
-pub use self::diff::{Diff, Drift};
+pub use self::diff::{Diff, Drift, Stored};
 pub use self::dry_run::{Finding, Refusal};
 pub use self::error::Error;
 pub use self::partial::OwnedFields;

@@ -11,7 +11,8 @@ use super::{Error, Manager, Types, Update};
 use crate::client::{self, Apply};
 use crate::core::json::{put, uid};
 use crate::core::managers::{self, TEMPORARY};
-use crate::core::ssa::partial::{Patched, changed, displaced_by, select, to_restore, with_empty_maps};
+use crate::core::ssa::displaced::PatchChange;
+use crate::core::ssa::partial::{changed, select, with_empty_maps};
 use crate::core::ssa::{Conflicts, Edit, Removal, Writer};
 use crate::core::{ObjectId, ObjectRef};
 
@@ -34,34 +35,27 @@ pub struct OwnedFields {
 
 impl Manager<'_> {
     /// Goes from the `old` fields, if there are any, to the `new` ones, on an object that was just read. Gives the
-    /// values that now stand displaced.
+    /// object as it then is.
     pub async fn take_fields(
         &self,
-        (object, live): &(ObjectRef, Json),
+        found @ (object, live): &(ObjectRef, Json),
         old: Option<&OwnedFields>,
         new: &OwnedFields,
     ) -> Result<Json, Error> {
-        let is_here = |old: &&OwnedFields| {
-            old.id.group_kind() == object.kind.group_kind()
-                && object.kind.object(&old.id.namespace, &old.id.name) == *object
-        };
-        let (kept, left) = (old.filter(is_here), old.filter(|old| !is_here(old)));
-        let empty = json!({});
-        let unpatched = Patched { fields: &empty, displaced: &Json::Null, manager: &new.manager };
-        let patched = kept.map_or(unpatched, OwnedFields::patched);
-        let predecessors: Vec<_> = kept.iter().map(|old| old.manager.as_str()).collect();
-        let after = with_empty_maps(&new.fields, patched.fields, live);
-        let update = release_update((object, live), patched.fields, &after, new.writer(&predecessors));
+        let (change, empty) = (new.change_from(old, found), json!({}));
+        let before = if change.old.is_null() { &empty } else { change.old };
+        let (after, predecessors) = (with_empty_maps(&new.fields, before, live), [change.manager]);
+        let update = release_update((object, live), before, &after, new.writer(&predecessors));
 
         let contested = self.contested(update).await;
         if !contested.is_empty() {
             return Err(Error::Conflict(contested));
         }
-        self.restoring(update, to_restore(patched, &new.fields, live)).await?;
-        if let Some(old) = left {
-            self.release_fields(old).await?;
+        let written = self.restoring(update, change).await?;
+        if let Some(left) = old.filter(|old| !old.are_in(object)) {
+            self.release_fields(left).await?;
         }
-        Ok(displaced_by(&new.fields, patched, live))
+        Ok(written)
     }
 
     /// Gives the fields up. Those that displaced a value get it back, and the server removes those of the rest that
@@ -74,7 +68,8 @@ impl Manager<'_> {
         if !contested.is_empty() {
             return Err(Error::Conflict(contested));
         }
-        let released = match self.restoring(update, to_restore(owned.patched(), &Json::Null, &live)).await {
+        let change = owned.change_to(&Json::Null, &live);
+        let released = match self.restoring(update, change).await.map(drop) {
             Err(Error::Client(error)) if error.is_invalid() => self.release_in_place(update, error).await,
             other => other,
         };
@@ -84,11 +79,11 @@ impl Manager<'_> {
         }
     }
 
-    /// Writes the `displaced` values back before the update, so that their fields are never absent.
-    async fn restoring(&self, update: Update<'_>, displaced: Option<Json>) -> Result<(), Error> {
-        let Some(displaced) = displaced else { return self.update(update).await.map(drop) };
-        self.own_for_a_moment(update, &displaced).await?;
-        let outcome = self.update(update).await.map(drop);
+    /// Writes displaced values back before the update, so that their fields are never absent.
+    async fn restoring(&self, update: Update<'_>, change: PatchChange<'_>) -> Result<Json, Error> {
+        let Some([ours, displaced]) = change.restoration() else { return self.update(update).await };
+        self.own_for_a_moment(update, &ours, &displaced).await?;
+        let outcome = self.update(update).await;
         self.remove_temporary_manager(update.object).await?;
         outcome
     }
@@ -118,7 +113,7 @@ impl Manager<'_> {
         let mut outcome = Err(refusal.clone().into());
         for staying in select(update.edit.before, required.iter().copied()).iter().chain([update.edit.before])
         {
-            self.own_for_a_moment(update, staying).await?;
+            self.own_for_a_moment(update, &json!({}), staying).await?;
             outcome = self.update(update).await.map(drop);
             if outcome.is_ok() {
                 break;
@@ -138,9 +133,9 @@ impl Manager<'_> {
         outcome
     }
 
-    async fn own_for_a_moment(&self, update: Update<'_>, fields: &Json) -> Result<(), Error> {
+    async fn own_for_a_moment(&self, update: Update<'_>, before: &Json, after: &Json) -> Result<(), Error> {
         let writer = Writer { manager: TEMPORARY, predecessors: &[], conflicts: Conflicts::Force };
-        let edit = Edit { before: &json!({}), after: fields, writer, ..update.edit };
+        let edit = Edit { before, after, writer, ..update.edit };
         self.update(Update { edit, ..update }).await.map(drop)
     }
 
@@ -168,8 +163,37 @@ impl OwnedFields {
         Writer { manager: &self.manager, predecessors, conflicts }
     }
 
-    fn patched(&self) -> Patched<'_> {
-        Patched { fields: &self.fields, displaced: &self.displaced, manager: &self.manager }
+    /// The values that will stand displaced once these fields have been taken in place of the `old` ones.
+    pub fn displaced_after(&self, old: Option<&Self>, found: &(ObjectRef, Json)) -> Json {
+        self.change_from(old, found).displaced_after()
+    }
+
+    /// Whether taking these fields in place of the `old` ones brings a displaced value back.
+    pub fn restores(&self, old: Option<&Self>, found: &(ObjectRef, Json)) -> bool {
+        self.change_from(old, found).restoration().is_some()
+    }
+
+    /// Whether they are fields of that object.
+    pub fn are_in(&self, object: &ObjectRef) -> bool {
+        self.id.group_kind() == object.kind.group_kind()
+            && object.kind.object(&self.id.namespace, &self.id.name) == *object
+    }
+
+    fn change_from<'a>(
+        &'a self,
+        old: Option<&'a Self>,
+        (object, live): &'a (ObjectRef, Json),
+    ) -> PatchChange<'a> {
+        match old.filter(|old| old.are_in(object)) {
+            Some(old) => old.change_to(&self.fields, live),
+            None => {
+                PatchChange { old: &Json::Null, displaced: &Json::Null, ..self.change_to(&self.fields, live) }
+            }
+        }
+    }
+
+    fn change_to<'a>(&'a self, new: &'a Json, live: &'a Json) -> PatchChange<'a> {
+        PatchChange { old: &self.fields, new, displaced: &self.displaced, live, manager: &self.manager }
     }
 }
 

@@ -59,7 +59,7 @@ impl Manager<'_> {
         // Another provider may have changed the CRD, unknown to us.
         let is_outdated = !kind.group_kind().is_built_in()
             && (error.status().is_some_and(client::Status::is_malformed)
-                || (error.is_invalid() && self.changed_crds.contains(kind.group_kind())));
+                || (error.is_invalid() && self.admission_changes.has_crd_of(kind.group_kind())));
         if is_outdated {
             self.cluster.forget_schema(kind);
         }

@@ -10,7 +10,7 @@ use tfplugin::Diagnostic;
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, Status};
 use crate::core::diagnosis::deletion::describe_termination;
-use crate::core::json::{text, uid};
+use crate::core::json::{put, uid};
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
 use crate::core::{GroupKind, ObjectRef, managers, quirks};
 
@@ -33,7 +33,7 @@ pub struct Update<'a> {
 impl Manager<'_> {
     /// Makes the change, and gives the object as it then is.
     pub async fn update(&self, update: Update<'_>) -> Result<Json, Error> {
-        self.changed_crds.note(update.edit.after);
+        self.admission_changes.note(update.edit.after);
         let written = self.retrying(update.object, || self.send_update(update, false)).await?;
         self.warn_if_terminating(update.object, &written);
         Ok(written)
@@ -77,8 +77,8 @@ impl Manager<'_> {
             };
             // An attempt whose reply was lost makes the next one stale.
             doubt = doubt.or_else(|| error.is_in_doubt().then(|| error.clone()));
-            if error.status().is_some_and(Status::names_retired_version) && attempts == 1 && !dry_run {
-                write.move_entries_to_served_version().await?;
+            if error.status().is_some_and(Status::is_about_earlier_version) && attempts == 1 && !dry_run {
+                write.move_entries_to_this_version().await?;
             } else if attempts < ATTEMPTS && error.is_conflict() && conflicts(&error).is_empty() {
                 self.pause(backoff.pause()).await;
             } else {
@@ -128,9 +128,8 @@ impl Write<'_> {
     async fn send(&self, live: &Json, patch: &ApplyPatch) -> Result<Json, Error> {
         let (Update { object, edit, .. }, mut body) = (self.update, patch.body.clone());
         if self.dry_run {
-            // A dry run cannot take the removed fields over first, so the server would keep them and refuse a valid change.
             if patch.claims_removals {
-                return Ok(live.clone());
+                return self.dry_run_as_new().await.map(|()| live.clone());
             }
             body["metadata"].as_object_mut().and_then(|metadata| metadata.remove("resourceVersion"));
         } else if let Some(entries) = &patch.managed_fields {
@@ -153,6 +152,19 @@ impl Write<'_> {
             return Ok(merged);
         }
         Ok(cluster.replace(call, deadline, object, &merged, edit.writer.manager).await?)
+    }
+
+    /// A dry run cannot take removed fields over first, so the server would keep them and refuse a valid change. The
+    /// wanted fields are judged as a new object instead, which need not be complete or unique.
+    async fn dry_run_as_new(&self) -> Result<(), Error> {
+        let Update { object, edit, .. } = self.update;
+        let is_finding = |status: &Status| {
+            status.is_invalid() && !status.has_permanent_cause() && !status.is_denied_by_webhook()
+        };
+        match self.manager.dry_run_post(object, edit.after, edit.writer.manager).await {
+            Err(error) if error.status().is_some_and(is_finding) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 
     async fn merge_with_duplicates(&self, body: &Json, duplicates: &DuplicateKeys) -> Result<Json, Error> {
@@ -204,19 +216,14 @@ impl Write<'_> {
         if conflicts.is_empty() { Ok(send(true).await?) } else { Err(Error::Conflict(conflicts)) }
     }
 
-    /// An apply converts the object to the version of every entry, and fails for one that its CRD has dropped
-    /// (kubernetes/kubernetes issue 111937). The entry's fields are as near as anything to those of today's version.
-    async fn move_entries_to_served_version(&self) -> Result<(), Error> {
-        let (Manager { cluster, call, deadline, .. }, Update { object, uid, edit, .. }) =
-            (self.manager, self.update);
+    /// An apply converts the object to the version of every entry. That fails for one that its CRD has dropped
+    /// (kubernetes/kubernetes issue 111937), or that lacks a field of the object. An entry's fields are as near as
+    /// anything to those of today's version.
+    async fn move_entries_to_this_version(&self) -> Result<(), Error> {
+        let Update { object, uid, edit, .. } = self.update;
         let live = self.manager.get_planned(object, uid).await?;
         let mut entries = managers::entries(&live).to_vec();
-        for entry in entries.iter_mut().filter(|entry| entry.is_object()) {
-            let version = text(&entry["apiVersion"]);
-            if !cluster.serves(call, deadline, version, &object.kind.kind).await? {
-                entry["apiVersion"] = live["apiVersion"].clone();
-            }
-        }
+        entries.iter_mut().for_each(|entry| put(entry, &["apiVersion"], live["apiVersion"].clone()));
         self.manager.set_managed_fields(object, &live, &entries.into(), edit.writer.manager).await?;
         Ok(())
     }

@@ -67,7 +67,7 @@ impl Connection {
             deadline,
             has_timeout: false,
             settings: &self.settings,
-            changed_crds: &self.run.changed_crds,
+            admission_changes: &self.run.admission_changes,
             on_progress: None,
         })
     }

@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use k8s::manager::ChangedCrds;
+use k8s::manager::AdmissionChanges;
 use serde_json::Value as Json;
 
 #[derive(Default)]
 pub(crate) struct Run {
-    pub changed_crds: ChangedCrds,
+    pub admission_changes: AdmissionChanges,
     has_refreshed: AtomicBool,
     is_applying: AtomicBool,
     /// Objects that the first half of a replacement left for the second, by the fingerprint of their configuration.

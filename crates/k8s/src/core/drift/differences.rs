@@ -127,7 +127,7 @@ pub(super) fn pairs(wanted: &[Json], live: &[Json], schema: FieldSchema<'_>) -> 
 fn is_left_to_the_server(name: &str, wanted: &Json, live: &Json, parent: FieldSchema<'_>) -> bool {
     let is_go_type = parent.is_built_in() || !parent.is_published();
     match (&wanted[name], &live[name]) {
-        (_, Json::Null) if is_go_type && quirks::is_discarded(name, live) => true,
+        (_, Json::Null) if is_go_type && quirks::is_discarded(name, wanted) => true,
         (value, _) if !quirks::is_zero(value) => false,
         // A controller's own update drops a custom resource's empty strings too.
         (value, Json::Null) => (is_go_type || value.is_string()) && quirks::is_dropped(name, value),

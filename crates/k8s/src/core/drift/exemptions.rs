@@ -51,6 +51,15 @@ impl Adjustments {
         self.0.keys().any(|known| pointer.starts_with(&format!("{known}/")))
     }
 
+    /// Gives the `configured` value to each field of `drifted` that is as admission made it, and gives their paths.
+    pub fn undo(&self, configured: &Json, drifted: &mut Json) -> Vec<Path> {
+        let is_as_stored = |(pointer, value): &(&String, &Json)| drifted.pointer(pointer) == Some(value);
+        let paths: Vec<_> =
+            self.0.iter().filter(is_as_stored).map(|(pointer, _)| path_of(pointer, drifted)).collect();
+        paths.iter().for_each(|path| set_at(drifted, path, value_at(configured, path).clone()));
+        paths
+    }
+
     /// Puts the stored values into `fields`.
     pub fn apply_to(&self, fields: &mut Json) {
         for (pointer, value) in &self.0 {
@@ -102,12 +111,7 @@ pub fn exemptions(
     schema: &KindSchema,
     adjustments: &Adjustments,
 ) -> Exemptions {
-    let mut found = Exemptions::default();
-    let is_as_stored = |(pointer, value): &(&String, &Json)| drifted.pointer(pointer) == Some(value);
-    found.adjusted =
-        adjustments.0.iter().filter(is_as_stored).map(|(pointer, _)| path_of(pointer, drifted)).collect();
-    found.adjusted.iter().for_each(|path| set_at(drifted, path, value_at(configured, path).clone()));
-
+    let mut found = Exemptions { adjusted: adjustments.undo(configured, drifted), withheld: Vec::new() };
     if configured != drifted && is_protected(schema) {
         let existing = Existing { schema, live: &Json::Null, least_storage: &Json::Null };
         found.withheld = immutable::replacements(existing, drifted, configured);

@@ -14,6 +14,7 @@ mod overwritten;
 mod policy;
 #[cfg(test)]
 mod tests;
+mod tolerated;
 
 pub use self::additions::{Addition, Additions, additions, unconfigured};
 pub use self::differences::{Difference, differences, with_live_values};

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 
 use super::additions::{Addition, Additions, additions};
 use super::policy::{Mode, Policy};
+use super::tolerated;
 use crate::core::field_set::FieldSet;
 use crate::core::json::text;
 use crate::core::schema::KindSchema;
@@ -17,9 +18,12 @@ const STORAGE_REQUEST: [&str; 4] = ["f:spec", "f:resources", "f:requests", "f:st
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Observed {
-    /// What others had written before this provider took the object over. It is never drift.
+    /// What others had written before this provider took the object over. It is not drift until a person changes it.
     #[serde(skip_serializing_if = "FieldSet::is_empty")]
     pub tolerated: FieldSet,
+    /// A short digest of each value in it, by which such a change is told.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tolerated_values: String,
     /// What the last refresh showed as added.
     #[serde(skip_serializing_if = "FieldSet::is_empty")]
     pub added: FieldSet,
@@ -71,7 +75,12 @@ impl Observed {
         let is_ours = |entry: &Json| entry["manager"] == writer.manager || managers::is_of_subresource(entry);
         let entries = managers::entries(live);
         if !entries.is_empty() && entries.iter().all(is_ours) && !observed.is_update_in_doubt {
-            let observed = Self { tolerated: FieldSet::default(), added: FieldSet::default(), ..observed };
+            let observed = Self {
+                tolerated: FieldSet::default(),
+                tolerated_values: String::new(),
+                added: FieldSet::default(),
+                ..observed
+            };
             return Review { observed, ..Review::default() };
         }
 
@@ -92,6 +101,8 @@ impl Observed {
         if !subject.is_copy {
             observed.tolerated = find(&observed.tolerated, &strictest).fields;
         }
+        observed.tolerated_values =
+            tolerated::retain_unedited(&mut observed.tolerated, &observed.tolerated_values, live);
 
         let mut counted = policy.counted_fields(configured, live, &writer);
         if earlier.is_none() {
@@ -118,7 +129,7 @@ impl Observed {
         let is_resizer = |entry: &Json| {
             let name = text(&entry["manager"]);
             name != writer.manager
-                && !managers::is_terraform(name)
+                && (!managers::is_terraform(name) || name == managers::PATCH)
                 && FieldSet::of_entry(entry).at(&STORAGE_REQUEST).is_member
         };
         // A failed expansion can be taken back down to the capacity. A size that someone else chose is never a

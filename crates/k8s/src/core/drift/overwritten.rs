@@ -22,7 +22,10 @@ pub(crate) fn overwritten(
     }
     let schema = KindSchema::unpublished(GroupKind::of(written));
     // Controllers rewrite metadata as they go, and an autoscaler is meant to change the replicas.
-    let exempt = [vec!["metadata".to_owned()], vec!["spec".to_owned(), "replicas".to_owned()]];
+    let mut exempt = vec![vec!["metadata".to_owned()]];
+    if before["spec"]["replicas"] == after["spec"]["replicas"] || !has_edited_replicas(now) {
+        exempt.push(vec!["spec".to_owned(), "replicas".to_owned()]);
+    }
     let compare = |fields, object| differences(fields, object, schema.root(), &exempt);
 
     let (at_first, restored) = (compare(after, written), compare(before, now));
@@ -31,6 +34,13 @@ pub(crate) fn overwritten(
     let is_back = |path: &Path| !restored.iter().any(|other| path.steps().starts_with(other.path.steps()));
     let paths = changed.map(|each| each.path).chain(removed.map(|each| each.path).filter(is_back));
     paths.map(|path| (path.clone(), writer_of(&path, written, now))).collect()
+}
+
+/// Whether a person's tool has written the replicas, other than through the `scale` subresource.
+fn has_edited_replicas(object: &Json) -> bool {
+    let entries = managers::entries(object).iter().filter(|entry| !managers::is_of_subresource(entry));
+    let mut owners = entries.filter(|entry| !entry["fieldsV1"]["f:spec"]["f:replicas"].is_null());
+    owners.any(|entry| managers::is_manual(text(&entry["manager"])))
 }
 
 /// Of the managers that have written since, the one that owns the field. A removed field has no owner.

@@ -16,6 +16,7 @@ const WORKLOADS: &[&str] = &["DaemonSet", "Deployment", "StatefulSet"];
 type Row = (&'static [&'static str], &'static [&'static str], &'static str, &'static str);
 
 const CONSTANT: &[Row] = &[
+    (&["FlowSchema"], SPEC, "matchingPrecedence", "1000"),
     // Pods and their templates.
     (ANY, SPEC, "dnsPolicy", r#""ClusterFirst""#),
     (ANY, SPEC, "restartPolicy", r#""Always""#),

@@ -20,8 +20,10 @@ pub(crate) use self::versions::{
     convert, converted_fields, holds_fields_of_another_version, versioned_fields,
 };
 pub(crate) use self::zeros::{is_dropped, is_filled_when_zero, is_kept_when_empty, is_zero};
-use super::GroupKind;
 use super::json::text;
+use super::{GroupKind, managers};
+
+const AGGREGATOR: &str = "clusterrole-aggregation-controller";
 
 /// Maps whose keys are the user's, so that a key says nothing of its value.
 const USER_MAPS: [&str; 10] = [
@@ -74,7 +76,7 @@ pub(crate) fn is_ignored_in(parent: &str, name: &str) -> bool {
 
 /// Whether the server discards the field of `parent`, whatever its value.
 pub(crate) fn is_discarded(name: &str, parent: &Json) -> bool {
-    name == "sessionAffinityConfig" && parent["sessionAffinity"] == "None"
+    name == "sessionAffinityConfig" && parent["sessionAffinity"] != "ClientIP"
 }
 
 /// For an atomic list that several writers append to, the fields that tell its items apart.
@@ -89,9 +91,13 @@ pub(crate) fn is_kept_on_removal(kind: GroupKind<'_>, name: &str) -> bool {
 
 /// Whether an edit ends the work of a controller, whose fields are then free to take.
 pub(crate) fn dismisses(manager: &str, before: &Json, after: &Json) -> bool {
-    manager == "clusterrole-aggregation-controller"
-        && before["aggregationRule"].is_object()
-        && after["aggregationRule"].is_null()
+    manager == AGGREGATOR && before["aggregationRule"].is_object() && after["aggregationRule"].is_null()
+}
+
+/// Whether the object is an aggregated ClusterRole that was deleted, and that its controller has made again by
+/// applying its rules once more.
+pub fn is_remnant(live: &Json) -> bool {
+    live["aggregationRule"].is_null() && managers::names(live).into_iter().eq([AGGREGATOR])
 }
 
 /// Whether admission appended this item to an atomic list, as it does with two tolerations in every Pod.

@@ -79,10 +79,17 @@ pub(crate) fn build_apply(live: &Json, edit: &Edit<'_>) -> ApplyPatch {
     // An apply would find it again in the other version, under another owner or as a default.
     let is_removed = |path: &Vec<String>| {
         let is_claimed = claims.from_everyone.iter().any(|claimed| path.starts_with(claimed));
-        let was_converted = before["apiVersion"] != after["apiVersion"] && !is_unset(&before, path);
-        (is_claimed || was_converted) && is_unset(&after, path)
+        let was_converted =
+            before["apiVersion"] != after["apiVersion"] && !at_fields(&before, path).is_null();
+        (is_claimed || was_converted) && at_fields(&after, path).is_null()
     };
     whole_values.extend(quirks::versioned_fields(live).filter(is_removed).map(|path| (path, Json::Null)));
+    if before["apiVersion"] != after["apiVersion"] {
+        // An apply passes through the version of our last one, which cannot express all that these may hold.
+        whole_values.extend(
+            quirks::versioned_fields(&after).map(|path| (path.clone(), at_fields(&after, &path).clone())),
+        );
+    }
     let managed_fields = managed.after(&claims, edit.writer.manager, &live["apiVersion"]);
     let claims_removals = !claims.from_everyone.is_empty();
     ApplyPatch { body, managed_fields, claims_removals, kept, spares_parts, whole_values }
@@ -155,6 +162,7 @@ impl Walk<'_> {
         let keys = owners.list_keys().filter(|_| live.is_array() && (after.is_array() || after.is_null()));
         if keys.is_none()
             && before != after
+            && self.removal != Removal::Release
             && let Some(list) = self.with_items_of_others(field)
         {
             return Some(list);
@@ -292,8 +300,8 @@ impl Walk<'_> {
     }
 }
 
-fn is_unset(object: &Json, steps: &[String]) -> bool {
-    steps.iter().fold(object, |value, step| &value[step.trim_start_matches("f:")]).is_null()
+fn at_fields<'a>(object: &'a Json, steps: &[String]) -> &'a Json {
+    steps.iter().fold(object, |value, step| &value[step.trim_start_matches("f:")])
 }
 
 fn keeps(owner: &Owner<'_>, configured: &Json) -> bool {

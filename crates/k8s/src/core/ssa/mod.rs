@@ -7,6 +7,7 @@
 //! No schema is needed: the live object's `managedFields` say which lists have keys and which maps are atomic.
 
 mod apply_patch;
+pub(crate) mod displaced;
 mod duplicate_keys;
 mod edit;
 mod lists;

@@ -8,19 +8,15 @@ use k8s::core::readiness::Goal;
 use tfplugin::Diagnostic;
 
 use super::desired::Object;
-use super::hooks;
 use super::inventory::{Inventory, Record, Status};
 use super::key::Key;
-use super::lookup::Found;
-use super::owner::Owner;
 use super::parallel::{self, REQUESTS, WATCHES};
 use super::release::{self, Release};
 use super::remove::{Reason, Removal};
 use super::step::{Action, Step};
 use super::wait::{self, Awaited};
 use super::write::{Outcome, Write, Written};
-
-const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+use super::{adoption, hooks};
 
 type Errors = Vec<Diagnostic>;
 
@@ -41,9 +37,7 @@ pub(super) async fn apply(
     let steps = release.steps(inventory, &found).await.map_err(|error| vec![error])?;
     none_of(steps.iter().filter_map(|(key, step)| release.refusal(key, step)).collect())?;
 
-    if inventory.releases == 0 && is_installed_by_others(release, &found) {
-        inventory.releases = 1;
-    }
+    adoption::note(release, &found, &steps, inventory);
     drop(found);
     let event = inventory.event(fingerprint);
     inventory.is_upgrading = event == Some(Event::Upgrade);
@@ -62,24 +56,6 @@ pub(super) async fn apply(
 
 fn none_of(errors: Errors) -> Result<(), Errors> {
     if errors.is_empty() { Ok(()) } else { Err(errors) }
-}
-
-/// Whether a first apply adopts an installation, whose install hooks must not run again.
-fn is_installed_by_others(release: Release<'_>, found: &Found) -> bool {
-    let ordinary = || {
-        release
-            .objects
-            .values()
-            .filter(|object| !object.is_hook() && object.placement.tier != Tier::Definitions)
-    };
-    let adopted = |object: &Object| {
-        found
-            .get(&object.key)
-            .map(|(_, live)| live)
-            .filter(|live| Owner::of(live).is_none() && !release.options.owner.has_left(live))
-    };
-    ordinary().filter_map(adopted).any(|live| live["metadata"]["annotations"][HELM_RELEASE].is_string())
-        || (ordinary().next().is_some() && ordinary().all(|object| adopted(object).is_some()))
 }
 
 struct Run<'a, 'b> {

@@ -11,7 +11,7 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
 use super::key::Key;
 use super::owner::{Owner, is_label_value};
-use super::selector::{Field, Selector};
+use super::selector::{Field, Selector, ca_bundles};
 use crate::outcome::UNFINISHED;
 
 const TWENTY_MINUTES: Duration = Duration::from_secs(1200);
@@ -124,6 +124,17 @@ impl Options {
         if key.group_kind() == GroupKind::SECRET {
             let empty = entries(&configured["data"]).filter(|(_, value)| *value == "");
             paths.extend(empty.map(|(name, _)| vec!["data".into(), name.clone()]));
+        }
+        // A vendor's placeholder may be a whole certificate.
+        let is_injector = |entry: &Json| {
+            let name = text(&entry["manager"]);
+            !managers::is_manual(name)
+                && !managers::is_terraform(name)
+                && entry["fieldsV1"].to_string().contains(r#""f:caBundle""#)
+        };
+        let bundles = ca_bundles(key, configured);
+        if !bundles.is_empty() && managers::entries(live).iter().any(is_injector) {
+            paths.extend(bundles);
         }
         let is_autoscaler =
             |entry: &Json| entry["subresource"] == "scale" && !managers::is_manual(text(&entry["manager"]));

@@ -1,22 +1,18 @@
 //! What a plan says about a changed bundle, besides its diff. Nothing here decides a planned value.
 
 use k8s::core::GroupKind;
-use k8s::core::drift::differences;
-use k8s::core::schema::KindSchema;
-use k8s::manager::{Create, Finding, Refusal, Types};
-use serde_json::Value as Json;
+use k8s::manager::{AdmissionChanges, Create, Finding, Refusal, Types};
 use tfplugin::{Diagnostic, Severity};
 
 use super::desired::{Object, kind_of};
 use super::inventory::Inventory;
 use super::load::Loaded;
-use super::lookup::Found;
 use super::owner::MANAGER;
 use super::parallel::{self, REQUESTS};
 use super::release::{self, Release};
 use super::remove::{self, Reason};
 use super::step::{Action, Step};
-use super::write;
+use super::{adoption, write};
 use crate::resources::shared::warnings::{self, lines};
 
 /// A dry run of a larger CRD costs the server as much as writing it. Such CRDs are generated, and are written before
@@ -45,12 +41,12 @@ pub(super) async fn check(
     let changes: Vec<_> = release.objects.values().map(|object| (object, step_of(object))).collect();
 
     for (object, step) in &changes {
-        if object.key.group_kind() == GroupKind::CRD && step.action != Action::Record {
-            release.manager.changed_crds.note(&object.body());
+        if AdmissionChanges::concerns(object.key.group_kind()) && step.action != Action::Record {
+            release.manager.admission_changes.note(&object.body());
         }
         announce_recreation(release, object, step);
     }
-    announce_takeovers(release, &changes, &found);
+    adoption::announce(release, &found, &steps);
     remove::announce(call, release.options, remove::dropped(inventory, release.objects), Reason::Prune);
     let is_new_kind = |object: &Object| {
         let kind = kind_of(object.key.group_kind());
@@ -78,27 +74,6 @@ fn announce_recreation(release: Release<'_>, object: &Object, step: &Step) {
     release.manager.call.report(release.refusal(key, step).unwrap_or_else(warning));
 }
 
-/// The plan has no earlier view of these objects, so its diff shows them as wholly new.
-fn announce_takeovers(release: Release<'_>, changes: &[(&Object, &Step)], found: &Found) {
-    let describe = |(object, step): &(&Object, &Step)| {
-        let Action::Update { before, .. } = &step.action else { return None };
-        found.get(&object.key)?;
-        let (after, schema) = (object.body(), KindSchema::unpublished(object.key.group_kind()));
-        let labels = [vec!["metadata".to_owned(), "labels".to_owned()]];
-        let compare = |one: &Json, other: &Json| differences(one, other, schema.root(), &labels);
-        let changed = compare(&after, before).into_iter().chain(compare(before, &after)).next()?;
-        Some(format!("{}, first at {}", object.key, changed.path))
-    };
-    let differing = lines(changes.iter().filter_map(describe));
-    if !differing.is_empty() {
-        let detail = format!("These differ from the YAML in more than labels:\n\n{}", differing.trim_end());
-        release
-            .manager
-            .call
-            .report(Diagnostic::warning("Objects that exist already will be changed", detail));
-    }
-}
-
 async fn dry_run(release: Release<'_>, object: &Object, step: &Step) {
     let (manager, id) = (release.manager, &object.id);
     if id.group_kind() == GroupKind::CRD && object.size() > LARGEST_CHECKED_CRD {
@@ -116,8 +91,8 @@ async fn dry_run(release: Release<'_>, object: &Object, step: &Step) {
     let body = object.body();
     let create = Create { object: &place, body: &body, types: Types::Exact, manager: MANAGER };
     let refusal = match &step.action {
-        Action::Create => manager.dry_run_create(create, false).await,
-        Action::Recreate(_) => manager.dry_run_create(create, true).await,
+        Action::Create => manager.dry_run_create(create, None).await,
+        Action::Recreate(_) => manager.dry_run_create(create, Some(id)).await,
         Action::Update { before, predecessors } => {
             let predecessors: Vec<_> = predecessors.iter().map(String::as_str).collect();
             manager.dry_run_update(write::update(&place, step, [before, &body], &predecessors)).await

@@ -15,17 +15,13 @@ use serde_json::Value as Json;
 use super::digest::digest;
 use super::key::Key;
 use super::owner::Owner;
-use super::selector::Field;
+use super::selector::ca_bundles;
 use super::source::Text;
 use crate::resources::shared::yaml_objects::{self, NotAnObject, flatten};
 
 const MAX_OBJECTS: usize = 10_000;
 /// The API server reads no larger request.
 const MAX_OBJECT_BYTES: usize = 3 << 20;
-
-/// Where an injector writes a CA. Vendors leave nothing there, or a line break in base64.
-const CA_BUNDLES: [&str; 3] =
-    ["webhooks.clientConfig.caBundle", "spec.conversion.webhook.clientConfig.caBundle", "spec.caBundle"];
 
 /// One object as it was written.
 pub(super) struct Document {
@@ -96,7 +92,7 @@ impl Document {
         if object.min_json_len() > MAX_OBJECT_BYTES {
             return Err(format!("{place}: the object is over 3 MiB, which Kubernetes does not accept."));
         }
-        let mut body = writable(&object.to_json());
+        let mut body = writable(&with_empty_entries(object.to_json()));
         let placement = Placement::of(&body).map_err(|error| format!("{place}: {error}."))?;
         // A hook's last run is deleted before its next, so one name serves them all.
         if placement.hook.is_some() && body["metadata"]["name"].is_null() {
@@ -113,6 +109,21 @@ impl Document {
         normalize(&Key::of(&id), &mut body);
         Ok(Self { place: place.into(), id, placement, json: body.to_string(), defines })
     }
+}
+
+/// The server reads `key:` with no value as an empty text. To Terraform's other resources a null is no entry.
+fn with_empty_entries(mut object: Json) -> Json {
+    if matches!(GroupKind::of(&object), GroupKind::SECRET | GroupKind("", "ConfigMap")) {
+        for name in ["binaryData", "data", "stringData"] {
+            let entries = object
+                .get_mut(name)
+                .and_then(Json::as_object_mut)
+                .into_iter()
+                .flat_map(|map| map.values_mut());
+            entries.filter(|value| value.is_null()).for_each(|value| *value = "".into());
+        }
+    }
+    object
 }
 
 fn problem(body: &Json) -> Option<String> {
@@ -172,9 +183,8 @@ fn normalize(key: &Key, body: &mut Json) {
             return;
         }
         GroupKind::CRD | GroupKind("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => {
-            let fields = CA_BUNDLES.into_iter().filter_map(Field::parse);
-            let paths: Vec<_> = fields.flat_map(|field| field.paths(key, body)).collect();
-            for path in paths {
+            // Vendors leave nothing there, or a line break in base64.
+            for path in ca_bundles(key, body) {
                 if let Some(bundle) = body.pointer_mut(&pointer(path)).filter(|ca| *ca == "Cg==" || *ca == "")
                 {
                     *bundle = Json::Null;
@@ -249,6 +259,13 @@ pub(super) mod tests {
             of(format!("\u{feff}# b\r\n{other}\r\n---\r\n{MAP}\r\n---\r\n"))
         );
         assert_ne!(of(MAP.into()), of(other));
+    }
+
+    #[test]
+    fn a_key_with_no_value_is_an_empty_entry() {
+        let documents =
+            parsed("apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  password:\n").unwrap();
+        assert!(documents[0].json.contains(r#""data":{"password":""}"#));
     }
 
     #[test]

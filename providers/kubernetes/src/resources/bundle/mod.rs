@@ -4,6 +4,7 @@
 //! the YAML with those in state, into which a refresh has written any drift. Each object is then written, waited for
 //! and deleted by the same manager as any other resource's.
 
+mod adoption;
 mod apply;
 mod arguments;
 mod check;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use k8s::core::drift::{Adjustments, Observed, Subject};
+use k8s::core::drift::{Adjustments, Observed, Review, Subject};
 use k8s::core::immutable::{self, Existing};
 use k8s::core::json::{is_terminating, uid};
 use k8s::core::readiness::job_failure;
 use k8s::core::schema::KindSchema;
-use k8s::core::{GroupKind, ObjectRef};
+use k8s::core::{GroupKind, ObjectRef, quirks};
 use k8s::manager::{Diff, Manager};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
@@ -70,6 +70,7 @@ impl<'a> Release<'a> {
                 None => {
                     self.options.adopts
                         || owner.has_left(live)
+                        || quirks::is_remnant(live)
                         || (is_default_account && self.makes(key.namespace()))
                 }
             }
@@ -134,7 +135,8 @@ impl<'a> Release<'a> {
         );
         // What others have added so far stays. What our own manager wrote earlier, and the YAML now lacks, goes.
         let subject = Subject { configured: &after, is_copy: false, live, schema, writer, computed };
-        let tolerant = Observed::review(None, subject, &self.manager.settings.drift).observed;
+        let Review { observed: tolerant, tolerated, .. } =
+            Observed::review(None, subject, &self.manager.settings.drift);
         let observed = &Some(Observed { is_update_in_doubt: true, ..tolerant });
         let adjustments = &Adjustments::default();
         let diff =
@@ -160,6 +162,7 @@ impl<'a> Release<'a> {
             action,
             uid: uid(live).map(Into::into),
             observed: Observed { is_update_in_doubt: false, ..drift.observed },
+            tolerated,
         })
     }
 

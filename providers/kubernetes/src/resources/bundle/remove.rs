@@ -134,7 +134,7 @@ impl Removal<'_> {
                     staying.extend(
                         (fate(self.options, self.reason, &key, &live) != Fate::Delete).then(|| key.clone()),
                     );
-                    stages.entry(deletion_order(key.group_kind(), record.wave)).or_default().push(Target {
+                    stages.entry(deletion_order(&live, record.wave)).or_default().push(Target {
                         key,
                         place,
                         live,

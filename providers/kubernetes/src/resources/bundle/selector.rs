@@ -72,6 +72,17 @@ fn expand(value: &Json, steps: &[String], path: Vec<String>, found: &mut Vec<Vec
     }
 }
 
+/// The paths at which an injector writes a CA into the object.
+pub(super) fn ca_bundles(key: &Key, object: &Json) -> Vec<Vec<String>> {
+    let path = match key.group_kind() {
+        GroupKind::CRD => "spec.conversion.webhook.clientConfig.caBundle",
+        GroupKind("admissionregistration.k8s.io", _) => "webhooks.clientConfig.caBundle",
+        GroupKind("apiregistration.k8s.io", _) => "spec.caBundle",
+        _ => return Vec::new(),
+    };
+    Field::parse(path).map(|field| field.paths(key, object)).unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use k8s::core::ObjectId;

@@ -1,6 +1,6 @@
 //! What an apply has to do for one object, as far as its record tells.
 
-use k8s::core::drift::Observed;
+use k8s::core::drift::{Addition, Observed};
 use k8s::core::immutable::{self, Existing, Replacement};
 use k8s::core::schema::KindSchema;
 use serde_json::Value as Json;
@@ -16,6 +16,8 @@ pub(super) struct Step {
     /// The uid of the live object, if there is one.
     pub uid: Option<String>,
     pub observed: Observed,
+    /// What others had added to an object that is taken over, and stays.
+    pub tolerated: Vec<Addition>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -67,7 +69,7 @@ pub(super) fn from_record(object: &Object, record: &Record, rules: &KindSchema) 
         Status::Pending => Action::Await,
         Status::Applied | Status::Finished => Action::Record,
     };
-    Step { action, uid: record.uid.clone(), observed: record.observed.clone() }
+    Step { action, uid: record.uid.clone(), observed: record.observed.clone(), tolerated: Vec::new() }
 }
 
 /// The action for an object that does not exist. A run that has come and gone is not repeated.

@@ -1,6 +1,6 @@
 //! Carrying out the step of one object, and recording how it ended.
 
-use k8s::core::drift::{self, Adjustments};
+use k8s::core::drift::Adjustments;
 use k8s::core::field_path::value_at;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef, ssa};
@@ -101,7 +101,7 @@ impl<'a> Write<'a, '_> {
             Action::Recreate(_) => {
                 // The plan could not ask if the YAML was unknown.
                 if let Some(Refusal { finding: Finding::Refused(error), is_fatal: true }) =
-                    manager.dry_run_create(create, true).await
+                    manager.dry_run_create(create, Some(&self.object.id)).await
                 {
                     return Err(error);
                 }
@@ -172,31 +172,22 @@ impl<'a> Write<'a, '_> {
         let viewer = Viewer { key, sensitive: &options.sensitive, salt: self.salt };
         let (view, live) = (record.view(), viewer.of_live(live.clone(), &record.revisions));
         let computed = options.computed(key, &view, &live);
-        // The write is made, so this is no reason to fail. The next refresh compares again.
-        let Ok(differences) = manager.differences(&place.kind, &view, &live, &computed).await else {
-            return record;
-        };
         let (known, before) = earlier.map_or((Adjustments::default(), Json::Null), |earlier| {
             (earlier.adjustments.clone(), earlier.view())
         });
-        let (adjustments, mut new) =
-            known.after_write(&before, &view, &drift::with_live_values(&view, &differences));
+        // The write is made, so this is no reason to fail. The next refresh compares again.
+        let Ok(mut stored) = manager.stored(&place.kind, [&before, &view], &live, &known, &computed).await
+        else {
+            return record;
+        };
         // The server drops the empty values in a schema, which changes its summary.
-        new.retain(|path| !value_at(&view, path).as_str().is_some_and(is_schema_summary));
-        warnings::adjusted(manager.call, place, &new);
-        let unexplained: Vec<_> =
-            differences.iter().map(|each| &each.path).filter(|path| !adjustments.covers(path)).collect();
-        if !unexplained.is_empty() {
-            let detail = format!(
-                "The cluster holds other values, or none, for:\n\n{}\nEvery plan will show them until they are taken \
-                 out of the YAML or listed in `computed_fields`.",
-                warnings::lines(&unexplained)
-            );
-            manager.call.report(Diagnostic::warning(format!("{place} differs from its YAML"), detail));
-        } else if owner::other_managers(&live).is_empty() {
+        stored.newly_adjusted.retain(|path| !value_at(&view, path).as_str().is_some_and(is_schema_summary));
+        warnings::adjusted(manager.call, place, &stored.newly_adjusted);
+        warnings::not_stored(manager.call, place, &stored.unexplained, "YAML");
+        if stored.unexplained.is_empty() && owner::other_managers(&live).is_empty() {
             record.checked = fingerprint(manager, &live, &computed);
         }
-        Record { adjustments, ..record }
+        Record { adjustments: stored.adjustments, ..record }
     }
 }
 

@@ -1,13 +1,13 @@
 //! Carrying out the plan of a create or an update.
 
-use k8s::core::drift::{self, Observed};
+use k8s::core::drift::Observed;
 use k8s::core::field_path::pointer;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Create, Error, Manager, Types};
 use operation::Phase;
 use serde_json::Value as Json;
-use tfplugin::{Change, Diagnostic, Failure, State, Value};
+use tfplugin::{Change, Failure, State, Value};
 
 use super::edit::Edit;
 use super::{arguments, job, object, record};
@@ -116,23 +116,12 @@ async fn note_admission(
     }
     let computed = arguments::computed_fields(&change.planned);
     // The write is made, so this is no reason to fail. The next refresh reports a schema that cannot be fetched.
-    let differences = manager.differences(&object.kind, after, written, &computed).await.unwrap_or_default();
-    let stored = drift::with_live_values(after, &differences);
-    let (adjustments, new) = record::adjustments(&change.prior).after_write(before, after, &stored);
-    record::set_adjustments(&mut change.planned, &adjustments);
-    warnings::adjusted(manager.call, object, &new);
-
-    let unexplained: Vec<_> =
-        differences.iter().map(|each| &each.path).filter(|path| !adjustments.covers(path)).collect();
-    if !unexplained.is_empty() {
-        let detail = format!(
-            "The cluster holds other values, or none, for:\n\n{}\nA webhook, another controller or a disabled feature \
-             may be the cause. Every plan will show them until they are taken out of the manifest or listed in \
-             computed_fields.",
-            warnings::lines(unexplained)
-        );
-        manager.call.report(Diagnostic::warning(format!("{object} differs from its manifest"), detail));
-    }
+    let known = record::adjustments(&change.prior);
+    let stored =
+        manager.stored(&object.kind, [before, after], written, &known, &computed).await.unwrap_or_default();
+    record::set_adjustments(&mut change.planned, &stored.adjustments);
+    warnings::adjusted(manager.call, object, &stored.newly_adjusted);
+    warnings::not_stored(manager.call, object, &stored.unexplained, "manifest");
 }
 
 /// Waits if the plan says so, and gives the state to save.

@@ -5,7 +5,7 @@ use k8s::core::immutable::Replacement;
 use k8s::core::schema::KindSchema;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Create, Finding, Manager, Refusal, Types};
-use tfplugin::{Call, Diagnostic, Path, Value};
+use tfplugin::{Call, Diagnostic, Path, Severity, Value};
 
 use super::edit::Edit;
 use super::{arguments, record};
@@ -13,15 +13,21 @@ use crate::connection::Connection;
 use crate::resources::shared::manifests::{at_manifest, id_of};
 use crate::resources::shared::{default_labels, warnings};
 
-/// Reports a new object's mistakes. `replaces` says that another object is deleted first.
-pub(super) async fn create(call: &Call, connection: &Connection, config: &Value, replaces: bool) {
+/// Reports a new object's mistakes. `predecessor` is the object that is deleted first.
+pub(super) async fn create(
+    call: &Call,
+    connection: &Connection,
+    config: &Value,
+    predecessor: Option<&ObjectId>,
+) {
     let (id, body) =
         (id_of(&config["manifest"]), default_labels::added_to(config["manifest"].to_json(), config));
-    connection.run.changed_crds.note(&body);
-    let Some((manager, object)) = served(call, connection, &id).await else { return };
+    connection.run.admission_changes.note(&body);
+    let severity = if predecessor.is_some() { Severity::Error } else { Severity::Warning };
+    let Some((manager, object)) = served(call, connection, &id, severity).await else { return };
     let create =
         Create { object: &object, body: &body, types: Types::Loose, manager: arguments::manager(config) };
-    report(call, &id, manager.dry_run_create(create, replaces).await);
+    report(call, &id, manager.dry_run_create(create, predecessor).await);
 }
 
 pub(super) async fn update(
@@ -34,15 +40,15 @@ pub(super) async fn update(
 ) {
     if !replacements.is_empty() {
         warn_of_replacement(call, &edit.id, replacements);
-        return create(call, connection, config, true).await;
+        return create(call, connection, config, Some(&edit.id)).await;
     }
     if record::is_imported(prior) {
         warn_of_unconfigured(call, connection, edit).await;
     }
     if edit.needs_write() && !config["field_manager"].has_unknown() {
-        connection.run.changed_crds.note(&edit.after);
+        connection.run.admission_changes.note(&edit.after);
         let (id, predecessors) = (edit.target(config), edit.predecessors());
-        let Some((manager, object)) = served(call, connection, &id).await else { return };
+        let Some((manager, object)) = served(call, connection, &id, Severity::Warning).await else { return };
         report(
             call,
             &id,
@@ -51,17 +57,19 @@ pub(super) async fn update(
     }
 }
 
-/// Where the object goes, if a dry run can be had and the cluster serves its kind.
+/// Where the object goes, if a dry run can be had and the cluster serves its kind. If it does not, that is reported
+/// with this `severity`.
 async fn served<'a>(
     call: &'a Call,
     connection: &'a Connection,
     id: &ObjectId,
+    severity: Severity,
 ) -> Option<(Manager<'a>, ObjectRef)> {
     let manager =
         connection.dry_runner(call).filter(|_| !id.api_version.is_empty() && !id.kind.is_empty())?;
     let object = manager.locate_for_dry_run(id).await.ok()?;
     if let Some(warning) = warnings::not_served(id).filter(|_| object.is_none()) {
-        call.report(at_manifest(id, warning));
+        call.report(at_manifest(id, Diagnostic { severity, ..warning }));
     }
     Some((manager, object?))
 }
@@ -102,7 +110,7 @@ fn warn_of_replacement(call: &Call, id: &ObjectId, replacements: &[Replacement])
 }
 
 async fn warn_of_unconfigured(call: &Call, connection: &Connection, edit: &Edit) {
-    let Some((manager, object)) = served(call, connection, &edit.id).await else { return };
+    let Some((manager, object)) = served(call, connection, &edit.id, Severity::Warning).await else { return };
     let schema =
         manager.schema(&object.kind).await.unwrap_or_else(|_| KindSchema::unpublished(edit.id.group_kind()));
     // What `before` has and `after` lacks was added since the import, and the plan removes it.

@@ -87,7 +87,7 @@ impl Resource<Connection> for Manifest {
         let labels = default_labels::planned(connection.default_labels(), own_labels);
         let config = request.config.clone().with(default_labels::ATTRIBUTE, labels);
         let Some(prior) = request.prior else {
-            check::create(call, connection, &config, false).await;
+            check::create(call, connection, &config, None).await;
             let mut private = Private::default();
             unconfirmed::mark_successor(&mut private, &request.config);
             return Ok(Plan { private: Some(private), ..plan::create(config).into() });

@@ -1,6 +1,7 @@
 //! What hashicorp/kubernetes' partial resources have in common.
 
 use k8s::core::ObjectId;
+use k8s::core::json::quantity;
 use k8s::core::managers::MANIFEST as MANAGER;
 use k8s::manager::OwnedFields;
 use operation::Operation;
@@ -13,7 +14,6 @@ use tfplugin::{
 use super::address::{text, with_default_namespace};
 use super::owned;
 use crate::connection::Connection;
-use k8s::core::json::quantity;
 
 /// What sets one of these resources apart. Each `value` is its configuration, plan or state.
 pub(super) trait Part: Send + Sync {
@@ -75,11 +75,11 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
         &self,
         call: &Call,
         connection: &Connection,
-        state: State,
+        mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
         let Ok(manager) = owned::manager(call, connection, Operation::Read) else { return Ok(Some(state)) };
         let address = with_default_namespace(self.0.address(&state.value));
-        let Some((_, live)) = manager.find(&address).await? else {
+        let Some(found) = manager.find(&address).await? else {
             let summary = format!("{} {:?} has been deleted", address.kind, address.name);
             call.report(Diagnostic::warning(
                 summary,
@@ -87,7 +87,8 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
             ));
             return Ok(Some(state));
         };
-        let refreshed = self.0.refreshed(&state.value, &live);
+        owned::note_found(call, &found, &mut state.private);
+        let refreshed = self.0.refreshed(&state.value, &found.1);
         Ok(refreshed.map(|value| State {
             value: with_prior_spelling(&self.schema().block, value, &state.value),
             ..state
@@ -118,13 +119,15 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        let Change { prior, mut planned, private, .. } = change;
+        let Change { prior, mut planned, mut private, .. } = change;
         let (manager, new) =
             (owned::manager(call, connection, Operation::Update)?, self.owned_fields(&planned));
         let found = owned::require(&manager, &new.id).await?;
         self.0.check(&planned, &found.1)?;
-        owned::take(&manager, &found, (!prior.is_null()).then(|| self.owned_fields(&prior)).as_ref(), &new)
-            .await?;
+        let old = (!prior.is_null()).then(|| self.owned_fields(&prior));
+        let old = owned::unless_recreated(call, old, &found, &mut private);
+        let taken = owned::take(&manager, &found, old.as_ref(), &new).await;
+        taken.map_err(|error| owned::failure(&ObjectId::from(&found.0), &error))?;
         if planned["id"].is_unknown() {
             planned.set("id", self.0.id(&planned));
         }

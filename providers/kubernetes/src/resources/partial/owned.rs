@@ -3,15 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use k8s::core::diagnosis::deletion::describe_termination;
+use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, OwnedFields};
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
-use tfplugin::{Call, Diagnostic, Value};
+use tfplugin::{Call, Diagnostic, Private, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::connection::Connection;
 use crate::resources::shared::warnings::with_conflict_advice;
+
+/// Where private data has the uid of the object.
+const UID: &str = "windlass_uid";
 
 pub(super) fn manager<'a>(
     call: &'a Call,
@@ -32,15 +37,41 @@ pub(super) async fn require(manager: &Manager<'_>, id: &ObjectId) -> Result<(Obj
     Ok((object, live))
 }
 
+/// Saves which object a refresh has found, and says so if that is being deleted.
+pub(super) fn note_found(call: &Call, (object, live): &(ObjectRef, Json), private: &mut Private) {
+    private.set(UID, uid(live));
+    if let Some(detail) = describe_termination(live) {
+        call.report(Diagnostic::warning(format!("{object} is being deleted"), detail));
+    }
+}
+
+/// The `old` fields, unless their object has been made again since the plan, and so has none of them. That is no
+/// error, since the same run may have replaced it.
+pub(super) fn unless_recreated(
+    call: &Call,
+    old: Option<OwnedFields>,
+    (object, live): &(ObjectRef, Json),
+    private: &mut Private,
+) -> Option<OwnedFields> {
+    let is_another = private.get::<String>(UID).is_some_and(|planned| uid(live) != Some(&planned));
+    private.set(UID, uid(live));
+    if !is_another || !old.as_ref()?.are_in(object) {
+        return old;
+    }
+    let detail = "It was deleted and made again after the plan, so all of this resource's fields are written to the new one.";
+    call.report(Diagnostic::warning(format!("{object} was recreated"), detail));
+    None
+}
+
 /// See [`Manager::take_fields`].
 pub(super) async fn take(
     manager: &Manager<'_>,
     found: &(ObjectRef, Json),
     old: Option<&OwnedFields>,
     new: &OwnedFields,
-) -> Result<Json, Diagnostic> {
+) -> Result<Json, Error> {
     let _guard = lock(&new.id).await;
-    manager.take_fields(found, old, new).await.map_err(|error| failure(&ObjectId::from(&found.0), &error))
+    manager.take_fields(found, old, new).await
 }
 
 pub(super) async fn release(manager: &Manager<'_>, owned: &OwnedFields) -> Result<(), Diagnostic> {
@@ -56,7 +87,7 @@ async fn lock(id: &ObjectId) -> OwnedMutexGuard<()> {
     lock.lock_owned().await
 }
 
-fn failure(id: &ObjectId, error: &Error) -> Diagnostic {
+pub(super) fn failure(id: &ObjectId, error: &Error) -> Diagnostic {
     let summary = match error {
         Error::Conflict(_) => format!("Field manager conflict in {id}"),
         _ => format!("Cannot change {id}"),

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use k8s::core::drift::Adjustments;
 use k8s::core::managers::PATCH as MANAGER;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Manager, OwnedFields, Types};
 use operation::{Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{
-    Attribute, Block, Call, Change, Diagnostic, Failure, Plan, PlanRequest, Private, Resource, Schema, State,
-    Type, Value, async_trait,
+    Attribute, Block, Call, Change, Diagnostic, Failure, Nested, Plan, PlanRequest, Resource, Schema,
+    Severity, State, Type, Value, async_trait,
 };
 
 use super::address::text;
@@ -19,10 +20,12 @@ use crate::connection::Connection;
 use crate::outcome::{self, PENDING, UNFINISHED};
 use crate::resources::shared::dynamic::typed_like;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem, naming};
-use crate::resources::shared::{lookup, wait};
+use crate::resources::shared::{lookup, wait, warnings};
 
-/// Where private data has the values that the patch has overwritten.
-const DISPLACED: &str = "windlass_displaced";
+/// The values that the patch has overwritten. Private data would not reach the delete of a tainted patch.
+const DISPLACED: &str = "displaced";
+/// Where private data has what admission made of the fields.
+const ADJUSTED: &str = "windlass_adjusted";
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 const TIMEOUTS: Timeouts<'static> =
@@ -37,6 +40,7 @@ impl Resource<Connection> for Patch {
         let block = Block::new("Some fields of an object that something else made.")
             .attribute("manifest", Attribute::required(Type::Dynamic, manifest))
             .attribute("id", Attribute::computed(Type::String, "The object's name in full."))
+            .attribute(DISPLACED, displaced_attribute())
             .attribute(UNFINISHED, outcome::unfinished_attribute())
             .block("wait", wait::block())
             .block("timeouts", TIMEOUTS.block());
@@ -77,26 +81,39 @@ impl Resource<Connection> for Patch {
     ) -> Result<Option<State>, Diagnostic> {
         let Ok(manager) = owned::manager(call, connection, Operation::Read) else { return Ok(Some(state)) };
         let id = object_id(&state.value);
-        let Some((object, live)) = manager.find(&id).await? else { return Ok(None) };
+        let Some(found) = manager.find(&id).await? else { return Ok(None) };
+        owned::note_found(call, &found, &mut state.private);
+        let (object, live) = found;
         // Another version's fields cannot be compared.
         if live["apiVersion"] == id.api_version {
             let manifest = state.value["manifest"].to_json();
             let differences = manager.differences(&object.kind, &manifest, &live, &[]).await?;
-            if !differences.is_empty() {
-                let drifted = drift::with_live_values(&manifest, &differences);
+            let mut drifted = drift::with_live_values(&manifest, &differences);
+            state.private.get::<Adjustments>(ADJUSTED).unwrap_or_default().undo(&manifest, &mut drifted);
+            if drifted != manifest {
                 state.value.set("manifest", typed_like(&state.value["manifest"], &drifted));
             }
         }
         Ok(Some(state))
     }
 
-    async fn plan(&self, _: &Call, _: &Connection, request: PlanRequest) -> Result<Plan, Diagnostic> {
+    async fn plan(
+        &self,
+        _: &Call,
+        connection: &Connection,
+        request: PlanRequest,
+    ) -> Result<Plan, Diagnostic> {
         let prior = request.prior.unwrap_or_default().value;
         let is_same_object = naming(&prior["manifest"]) == naming(&request.config["manifest"]);
-        let planned = request.config.with("id", if is_same_object { &prior["id"] } else { &Value::Unknown });
+        let id = if is_same_object { &prior["id"] } else { &Value::Unknown };
+        let planned = request.config.with("id", id).with(DISPLACED, &prior[DISPLACED]);
         // A wait that is owed makes the state differ too.
-        let waits = planned != prior && wait::is_asked_for(&planned);
-        Ok(planned.with(UNFINISHED, if waits { Value::Unknown } else { Value::Null }).into())
+        if planned == prior {
+            return Ok(planned.into());
+        }
+        connection.run.admission_changes.note(&planned["manifest"].to_json());
+        let unfinished = if wait::is_asked_for(&planned) { Value::Unknown } else { Value::Null };
+        Ok(planned.with(DISPLACED, Value::Unknown).with(UNFINISHED, unfinished).into())
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
@@ -111,7 +128,7 @@ impl Resource<Connection> for Patch {
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
         let manager = connection.manager_for(call, TIMEOUTS, &state.value, Operation::Delete)?;
-        match stored_fields(&manager, &state.value, &state.private).await? {
+        match stored_fields(&manager, &state.value).await? {
             Some(fields) => owned::release(&manager, &fields).await,
             None => Ok(()),
         }
@@ -124,7 +141,7 @@ async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<St
     let object = &found.0;
     planned.set("id", ObjectId::from(object).import_id());
 
-    let (new, problems) = owned_fields(manager, object, &planned, &Private::default()).await?;
+    let (new, problems) = owned_fields(manager, object, &planned).await?;
     if !problems.is_empty() {
         let error = Diagnostic::error(
             format!("The manifest does not fit {object}"),
@@ -132,27 +149,67 @@ async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<St
         );
         return Err(at_manifest(&new.id, error).into());
     }
-    let old = if prior.is_null() { None } else { stored_fields(manager, &prior, &private).await? };
-    match owned::take(manager, &found, old.as_ref(), &new).await {
-        Ok(displaced) => private.set(DISPLACED, displaced),
-        // The write may have arrived, and a refresh that finds it so must not forget the wait.
-        Err(error) if phase == Phase::Update && !goal.is_empty() => {
-            return Err(Failure::keeping(State { value: prior.with(UNFINISHED, PENDING), private }, error));
+    let old = if prior.is_null() { None } else { stored_fields(manager, &prior).await? };
+    let old = owned::unless_recreated(manager.call, old, &found, &mut private);
+    let displaced = displaced_value(&new.displaced_after(old.as_ref(), &found));
+    let mut state =
+        State { value: planned.with(DISPLACED, &displaced).with(UNFINISHED, Value::Null), private };
+    let written = match owned::take(manager, &found, old.as_ref(), &new).await {
+        Ok(written) => written,
+        Err(error) => {
+            let mut diagnostic = owned::failure(&ObjectId::from(object), &error);
+            if !error.is_in_doubt() {
+                return Err(diagnostic.into());
+            }
+            if phase == Phase::Update {
+                // Until the write is known to have arrived, what it would restore has to be remembered.
+                let keeps_old =
+                    new.restores(old.as_ref(), &found) || old.is_some_and(|old| !old.are_in(object));
+                state.value = if keeps_old { prior } else { prior.with(DISPLACED, displaced) };
+                return Err(outcome::update_in_doubt(diagnostic, !goal.is_empty(), state));
+            }
+            diagnostic.detail += "\n\nThe change may have been made all the same. It is saved in state, and the next apply finds out.";
+            if !manager.call.cancellation().is_cancelled() {
+                return Err(Failure::keeping(state, diagnostic));
+            }
+            // An error would taint it. The next refresh shows any field that is still to be written.
+            manager.call.report(Diagnostic { severity: Severity::Warning, ..diagnostic });
+            state.value.set(UNFINISHED, (!goal.is_empty()).then_some(PENDING));
+            return Ok(state);
         }
-        Err(error) => return Err(error.into()),
-    }
-    let state = State { value: planned.with(UNFINISHED, Value::Null), private };
+    };
+    let (before, after) = (prior["manifest"].to_json(), state.value["manifest"].to_json());
+    let known = state.private.get(ADJUSTED).unwrap_or_default();
+    let stored =
+        manager.stored(&object.kind, [&before, &after], &written, &known, &[]).await.unwrap_or_default();
+    warnings::adjusted(manager.call, object, &stored.newly_adjusted);
+    warnings::not_stored(manager.call, object, &stored.unexplained, "manifest");
+    state.private.set(ADJUSTED, Some(stored.adjustments).filter(|found| !found.is_empty()));
     if goal.is_empty() {
         return Ok(state);
     }
-    let waited = match manager.wait_until_present(object).await {
-        Ok(written) => manager.wait(object, &written, &goal, [&Json::Null, &new.fields]).await,
-        failure => failure,
-    };
-    match waited {
+    match manager.wait(object, &written, &goal, [&Json::Null, &new.fields]).await {
         Ok(_) => Ok(state),
         Err(failure) => outcome::after_wait(manager.call, object, phase, *failure, state),
     }
+}
+
+/// It is nested because a sensitive attribute at the top would give the state of 0.1.0 an update to plan.
+fn displaced_attribute() -> Attribute {
+    let json = Attribute::computed(Type::String, "The values, as a partial object in JSON.").sensitive();
+    let nested = Nested::single(Block::default().attribute("json", json));
+    let description = "What the patch has overwritten, which comes back when it gives those fields up.";
+    Attribute { nested: Some(nested.clone()), ..Attribute::computed(nested.implied_type(), description) }
+}
+
+/// The CLI would normalise other characters than ASCII, and so change the values.
+fn displaced_value(values: &Json) -> Value {
+    let escape = |unit| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(ascii) => char::from(ascii).to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    let json: String = values.to_string().encode_utf16().map(escape).collect();
+    (!values.is_null()).then(|| Value::object([("json", json)])).into()
 }
 
 /// The object to patch, which is waited for if the resource says so.
@@ -171,14 +228,13 @@ async fn owned_fields(
     manager: &Manager<'_>,
     object: &ObjectRef,
     value: &Value,
-    private: &Private,
 ) -> Result<(OwnedFields, Vec<String>), Diagnostic> {
     let (body, problems) = manager.body(object, &value["manifest"].to_json(), Types::Loose).await?;
     let fields = OwnedFields {
         id: object_id(value),
         fields: without_name(body),
         released: json!({}),
-        displaced: private.get(DISPLACED).unwrap_or_default(),
+        displaced: serde_json::from_str(text(&value[DISPLACED]["json"])).unwrap_or_default(),
         manager: value["field_manager"].as_text().unwrap_or(MANAGER).into(),
         force: value["force"].as_bool() == Some(true),
     };
@@ -186,13 +242,9 @@ async fn owned_fields(
 }
 
 /// What a state owns. `None` if its kind is gone.
-async fn stored_fields(
-    manager: &Manager<'_>,
-    state: &Value,
-    private: &Private,
-) -> Result<Option<OwnedFields>, Diagnostic> {
+async fn stored_fields(manager: &Manager<'_>, state: &Value) -> Result<Option<OwnedFields>, Diagnostic> {
     let Some(object) = manager.locate(&object_id(state)).await? else { return Ok(None) };
-    Ok(Some(owned_fields(manager, &object, state, private).await?.0))
+    Ok(Some(owned_fields(manager, &object, state).await?.0))
 }
 
 /// The id keeps the namespace that the context had when the manifest named none.

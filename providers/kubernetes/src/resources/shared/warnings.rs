@@ -2,10 +2,9 @@
 
 use std::fmt::Display;
 
-use k8s::core::GroupKind;
-use k8s::core::ObjectId;
 use k8s::core::drift::Addition;
 use k8s::core::immutable::{self, Replacement};
+use k8s::core::{GroupKind, ObjectId};
 use k8s::manager::{Error, Refusal};
 use tfplugin::{Call, Diagnostic, Path, Severity};
 
@@ -56,6 +55,18 @@ pub fn adjusted(call: &Call, object: impl Display, paths: &[Path]) {
             lines(paths)
         );
         call.report(Diagnostic::warning("The cluster adjusted configured values", detail));
+    }
+}
+
+/// For configured values that the reply to a write lacks, with no adjustment to explain it. `source` is where they are.
+pub fn not_stored(call: &Call, object: impl Display, paths: &[Path], source: &str) {
+    if !paths.is_empty() {
+        let detail = format!(
+            "The cluster holds other values, or none, for:\n\n{}\nA webhook, another controller or a disabled feature \
+             may be the cause. Every plan will show them until they are taken out of the {source} or ignored.",
+            lines(paths)
+        );
+        call.report(Diagnostic::warning(format!("{object} differs from its {source}"), detail));
     }
 }
 

@@ -3,7 +3,7 @@
 use k8s::core::json::has_unknown;
 use k8s::core::schema::KindSchema;
 use k8s::core::ssa::Edit;
-use k8s::core::{GroupKind, drift};
+use k8s::core::{GroupKind, ObjectId, drift};
 use k8s::manager::{Create, Finding, Types, Update};
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
@@ -24,18 +24,18 @@ const KEPT_BY_HASHICORP: [&str; 6] = [
     "updateStrategy",
 ];
 
-/// Reports what the server would refuse of a write, each at its attribute. `replaces` says that another object is
+/// Reports what the server would refuse of a write, each at its attribute. `predecessor` is the object that is
 /// deleted first.
-pub(super) async fn dry_run(write: &Write<'_>, replaces: bool) {
+pub(super) async fn dry_run(write: &Write<'_>, predecessor: Option<&ObjectId>) {
     let (Write { manager, object, .. }, bodies) = (write, write.bodies(&Json::Null));
-    if has_unknown(&bodies.after) {
+    if predecessor.is_none() && has_unknown(&bodies.after) {
         return;
     }
     let refusal = if bodies.before.is_null() {
         manager
             .dry_run_create(
                 Create { object, body: &bodies.after, types: Types::Exact, manager: WRITER.manager },
-                replaces,
+                predecessor,
             )
             .await
     } else {

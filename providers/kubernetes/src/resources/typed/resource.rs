@@ -1,8 +1,8 @@
 //! The one resource behind every generated type.
 
-use k8s::core::GroupKind;
+use k8s::core::ObjectId;
 use k8s::core::managers::TYPED;
-use k8s::manager::Manager;
+use k8s::manager::{AdmissionChanges, Manager};
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
@@ -224,24 +224,26 @@ impl Typed {
         let prior = inputs.prior.filter(|_| !replaces).map(|prior| prior.value.clone()).unwrap_or_default();
         let change =
             Change { prior, planned, config: inputs.config.clone(), private: private.unwrap_or_default() };
-        self.note_crd(connection, inputs.mapping, &change);
+        self.note_admission_change(connection, inputs.mapping, &change);
         let Some(manager) = connection.dry_runner(call) else { return };
         let write = self.write(manager, inputs.mapping, change);
         if write.changes_object() {
-            check::dry_run(&write, replaces).await;
+            let predecessor =
+                inputs.prior.filter(|_| replaces).map(|prior| ObjectId::from(&self.object(&prior.value)));
+            check::dry_run(&write, predecessor.as_ref()).await;
         }
     }
 
-    fn note_crd(
+    fn note_admission_change(
         &self,
         connection: &Connection,
         mapping: Mapping<'_>,
         Change { planned, private, .. }: &Change,
     ) {
-        if self.row.group_kind() == GroupKind::CRD {
+        if AdmissionChanges::concerns(self.row.group_kind()) {
             let body =
                 bodies::body(&mapping, &self.object(planned), (planned, &Record::load(private)), &Json::Null);
-            connection.run.changed_crds.note(&body);
+            connection.run.admission_changes.note(&body);
         }
     }
 

@@ -95,3 +95,22 @@ fn a_wave_waits_for_the_conditions_of_the_one_before_and_each_failure_is_reporte
     workspace.assert_empty_plan();
     workspace.destroy();
 }
+
+#[test]
+fn an_adoption_runs_no_install_hook_and_upgrade_hooks_only_for_newer_yaml() {
+    let hook = |name, event| annotated(&config_map(name, "grey"), &format!("helm.sh/hook: {event}"));
+    let installed = [config_map("look", "teal"), config_map("feel", "teal")];
+    for is_newer in [false, true] {
+        let mut documents =
+            [&installed[..], &[hook("install", "pre-install"), hook("upgrade", "pre-upgrade")]].concat();
+        documents.extend(is_newer.then(|| config_map("extra", "teal")));
+        let (workspace, namespace) = bundle(Cli::Terraform, "adopt = true", &documents);
+        namespace.apply(installed.join("\n---\n").replace("teal", "teal, dropped: x"));
+        workspace.apply().assert_says("added earlier stay").assert_says("data.dropped");
+        assert_eq!(
+            ["configmap/install", "configmap/upgrade"].map(|hook| namespace.exists(hook)),
+            [false, is_newer]
+        );
+        workspace.assert_empty_plan();
+    }
+}

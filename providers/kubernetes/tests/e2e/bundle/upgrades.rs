@@ -140,3 +140,48 @@ fn a_saved_plan_acts_only_on_the_files_and_objects_that_it_showed() {
     assert_eq!(namespace.get("configmap/old")["data"]["colour"], "theirs");
     workspace.assert_empty_plan();
 }
+
+#[test]
+fn an_object_moves_to_a_version_that_has_a_new_field() {
+    let version = |name: &str, fields: &str| {
+        let schema =
+            format!("{{type: object, properties: {{spec: {{type: object, properties: {{{fields}}}}}}}}}");
+        format!(
+            "  - {{name: {name}, served: true, storage: {}, schema: {{openAPIV3Schema: {schema}}}}}\n",
+            name == "v2"
+        )
+    };
+    let start = lamp_definition().split("  - name: v1").next().unwrap().to_owned();
+    let old = version("v1", "watts: {type: integer}");
+    let (workspace, namespace) =
+        bundle(Cli::OpenTofu, "wait = false", &[start.clone() + &old.replace("false", "true"), lamp("desk")]);
+    workspace.apply();
+
+    let new = version("v2", "watts: {type: integer}, lumens: {type: integer}");
+    let moved = lamp("desk").replace("/v1", "/v2").replace("watts: 40", "watts: 40, lumens: 400");
+    write(&workspace, &namespace, &[start + &old + &new, moved]);
+    workspace.apply();
+    assert_eq!(namespace.get(&format!("lamps.v2.{}.test/desk", namespace.name()))["spec"]["lumens"], 400);
+    workspace.assert_empty_plan();
+    workspace.expect_warning("deletes their objects").destroy();
+}
+
+#[test]
+fn an_injected_ca_is_no_drift_and_a_dead_webhook_of_its_own_does_not_block_a_destroy() {
+    let webhook = format!(
+        "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: $NS}}, \
+         webhooks: [{{name: a.lamp.test, admissionReviewVersions: [v1], sideEffects: None, \
+         clientConfig: {{url: 'https://{}', caBundle: YQ==}}, \
+         rules: [{{operations: [DELETE], apiGroups: [$NS.test], apiVersions: [v1], resources: [lamps]}}]}}]}}",
+        testbed::dead_end()
+    );
+    let (workspace, namespace) =
+        bundle(Cli::Terraform, "wait = false", &[lamp_definition(), lamp("desk"), webhook]);
+    workspace.apply();
+    let object = format!("validatingwebhookconfiguration/{}", namespace.name());
+    let injected = r#"{"webhooks": [{"name": "a.lamp.test", "clientConfig": {"caBundle": "Yg=="}}]}"#;
+    namespace.run(&["patch", &object, "--field-manager=injector", "--patch", injected]);
+    workspace.assert_empty_plan();
+    workspace.expect_warning("deletes their objects").destroy();
+    assert!(!namespace.exists(&object));
+}

@@ -66,6 +66,17 @@ fn a_rollback_during_the_wait_fails_the_apply_and_says_who_did_it() {
 }
 
 #[test]
+fn replicas_that_a_person_edits_back_during_the_wait_fail_the_apply() {
+    let (mut workspace, namespace) = scenario(Cli::OpenTofu, DEPLOYMENTS);
+    workspace.var("image", "lab.test/absent:1").apply();
+    let mut apply = workspace.var("replicas", "1").spawn(&["apply", "-auto-approve"]);
+    apply.wait_until("both are written", || both(&namespace, "deployment", "/spec/replicas") == [1, 1]);
+    for_both(&namespace, &["patch"], "deployment", &["--patch", r#"{"spec": {"replicas": 0}}"#]);
+    let failed = apply.finish().assert_failure();
+    assert_eq!(failed.text().matches("spec.replicas, by \"kubectl-patch\"").count(), 2, "{failed}");
+}
+
+#[test]
 fn the_pods_of_a_job_are_gone_before_its_successor_starts() {
     let Some(_) = Cluster::with_pods() else { return };
     let (mut workspace, namespace) = scenario(Cli::OpenTofu, JOBS);

@@ -70,6 +70,23 @@ fn what_a_person_adds_is_shown_and_removed_and_what_a_controller_adds_only_when_
 }
 
 #[test]
+fn a_key_that_is_added_to_an_atomic_map_follows_the_same_rule() {
+    let configuration = DEPLOYMENTS
+        .replace("termination_grace_period_seconds = 0", r#"node_selector = { a = "1" }"#)
+        .replace("terminationGracePeriodSeconds = 0", r#"nodeSelector = { a = "1" }"#);
+    let (workspace, namespace) = scenario(Cli::OpenTofu, &configuration);
+    workspace.apply();
+    patch_pods(&namespace, "scheduler", json!({"nodeSelector": {"pool": "1"}}));
+    workspace.assert_empty_plan();
+    patch_pods(&namespace, "kubectl-edit", json!({"nodeSelector": {"pool": "2"}}));
+    workspace.apply();
+    assert_eq!(
+        both(&namespace, "deployment", &format!("{POD}/nodeSelector")),
+        [json!({"a": "1"}), json!({"a": "1"})]
+    );
+}
+
+#[test]
 fn ignore_changes_and_computed_fields_exempt_an_addition() {
     let (workspace, namespace) = scenario(Cli::Terraform, DEPLOYMENTS);
     workspace.apply();
@@ -119,6 +136,11 @@ fn after_an_import_only_what_is_added_later_is_drift() {
     workspace.apply();
     assert_eq!(both(&namespace, "deployment", POD), imported);
     workspace.assert_empty_plan();
+
+    // kubectl owned this default at the import.
+    patch_pods(&namespace, "kubectl-edit", json!({"dnsPolicy": "Default"}));
+    workspace.apply();
+    assert_eq!(both(&namespace, "deployment", POD), imported);
 }
 
 #[test]

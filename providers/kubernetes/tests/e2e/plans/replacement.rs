@@ -83,7 +83,42 @@ fn a_mistake_shows_in_the_plan_and_one_in_a_successor_stops_it() {
     let refused = workspace.var("replicas", "0").var("app", "shop").apply_fails();
     assert_eq!(refused.text().matches("`selector` does not match template `labels`").count(), 2, "{refused}");
     refused.assert_says("spec.selector cannot be changed");
+
+    // The image of a new build is often unknown until apply.
+    workspace.write("build.tf", r#"resource "terraform_data" "build" { input = "shop:2" }"#);
+    workspace
+        .write("main.tf", workspace.read("main.tf").replace("= var.image", "= terraform_data.build.output"));
+    let refused = workspace.apply_fails();
+    assert_eq!(refused.text().matches("`selector` does not match template `labels`").count(), 2, "{refused}");
     assert_eq!(both(&namespace, "deployment", "/metadata/uid"), uids);
+}
+
+#[test]
+fn a_mistake_shows_in_a_plan_that_also_removes_drift() {
+    let (mut workspace, namespace) = scenario(Cli::Terraform, DEPLOYMENTS);
+    workspace.apply();
+    for_both(&namespace, &["set", "env"], "deployment", &["DEBUG=1"]);
+    let planned = workspace.var("replicas", "-1").plan().outcome;
+    planned.assert_says("typed\" as things stand").assert_says("manifest\" as things stand");
+}
+
+#[test]
+fn a_claim_is_not_deleted_for_a_successor_that_a_limit_range_refuses() {
+    let unawaited = CLAIMS
+        .replace("wait { rollout = true }", "")
+        .replace("  spec {", "  wait_until_bound = false\n  spec {");
+    let (mut workspace, namespace) = scenario(Cli::OpenTofu, &unawaited);
+    workspace.apply();
+    let uids = both(&namespace, "pvc", "/metadata/uid");
+    namespace.apply("{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 2Gi}}]}}");
+    workspace.write("main.tf", workspace.read("main.tf").replace("ReadWriteOnce", "ReadWriteMany"));
+    let refused = workspace
+        .var("size", "5Gi")
+        .expect_warning("lose data")
+        .expect_warning("will be replaced")
+        .apply_fails();
+    assert_eq!(refused.text().matches("maximum storage usage").count(), 2, "{refused}");
+    assert_eq!(both(&namespace, "pvc", "/metadata/uid"), uids);
 }
 
 const UNKNOWN_YAML: &str = r#"
