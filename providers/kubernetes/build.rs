@@ -1,8 +1,8 @@
 //! Takes the description of each field from the sources of the k8s-openapi dependency,
 //! so that the repository holds facts only.
 //!
-//! Reading its doc comments takes no time, where compiling it a second time for this script would
-//! take a minute. Cargo says where the sources of the locked version are.
+//! Reading its doc comments takes no time, where compiling it would take half a minute.
+//! Cargo says where the sources of the locked version are.
 
 use std::{
     env, fs, io, mem,
@@ -49,7 +49,7 @@ fn name(path: &Path) -> &str {
 fn newest_definitions() -> Option<PathBuf> {
     // Without the filter, Cargo would download the packages of every platform.
     let mut cargo = Command::new(env::var_os("CARGO")?);
-    cargo.args(["metadata", "--format-version=1", "--filter-platform", &env::var("TARGET").ok()?]);
+    cargo.args(["metadata", "--format-version=1", "--all-features", "--filter-platform", &env::var("TARGET").ok()?]);
     let metadata: Json = serde_json::from_slice(&cargo.output().ok()?.stdout).ok()?;
     let package = metadata["packages"].as_array()?.iter().find(|package| package["name"] == "k8s-openapi")?;
     children(&Path::new(package["manifest_path"].as_str()?).with_file_name("src"))
