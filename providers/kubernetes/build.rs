@@ -49,7 +49,13 @@ fn name(path: &Path) -> &str {
 fn newest_definitions() -> Option<PathBuf> {
     // Without the filter, Cargo would download the packages of every platform.
     let mut cargo = Command::new(env::var_os("CARGO")?);
-    cargo.args(["metadata", "--format-version=1", "--all-features", "--filter-platform", &env::var("TARGET").ok()?]);
+    cargo.args([
+        "metadata",
+        "--format-version=1",
+        "--all-features",
+        "--filter-platform",
+        &env::var("TARGET").ok()?,
+    ]);
     let metadata: Json = serde_json::from_slice(&cargo.output().ok()?.stdout).ok()?;
     let package = metadata["packages"].as_array()?.iter().find(|package| package["name"] == "k8s-openapi")?;
     children(&Path::new(package["manifest_path"].as_str()?).with_file_name("src"))

@@ -153,7 +153,9 @@ impl<'a> FieldSchema<'a> {
     }
 
     pub(crate) fn is_struct(self) -> bool {
-        self.node["properties"].is_object() && self.node["additionalProperties"].is_null()
+        // The one struct that has no fields.
+        self.definition.ends_with(".CustomResourceSubresourceStatus")
+            || self.node["properties"].is_object() && self.node["additionalProperties"].is_null()
     }
 
     /// Whether its keys are the user's own, as those of labels are.

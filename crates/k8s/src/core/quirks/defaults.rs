@@ -16,7 +16,11 @@ const WORKLOADS: &[&str] = &["DaemonSet", "Deployment", "StatefulSet"];
 type Row = (&'static [&'static str], &'static [&'static str], &'static str, &'static str);
 
 const CONSTANT: &[Row] = &[
+    // Flow control.
     (&["FlowSchema"], SPEC, "matchingPrecedence", "1000"),
+    (ANY, &["queuing"], "handSize", "8"),
+    (ANY, &["queuing"], "queueLengthLimit", "50"),
+    (ANY, &["queuing"], "queues", "64"),
     // Pods and their templates.
     (ANY, SPEC, "dnsPolicy", r#""ClusterFirst""#),
     (ANY, SPEC, "restartPolicy", r#""Always""#),

@@ -244,7 +244,11 @@ impl Walk<'_> {
                 self.claims.from_everyone.push([&self.path[..], &[field_step(name)]].concat());
                 continue;
             }
-            let field = Versions { before: &before[name], after: &after[name], live: &live[name] };
+            let was_discarded = live[name].is_null()
+                && quirks::is_discarded(name, before)
+                && !quirks::is_discarded(name, after);
+            let before = if was_discarded { &Json::Null } else { &before[name] };
+            let field = Versions { before, after: &after[name], live: &live[name] };
             sent.extend(self.child(field_step(name), field, owners).map(|value| (name.to_owned(), value)));
         }
         sent

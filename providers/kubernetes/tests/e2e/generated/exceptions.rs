@@ -115,6 +115,11 @@ const EXCEPTIONS: &[Exception] = &[
         "A volume is never replaced to lose its attributes class. The plan gives the server's refusal.",
     ),
     (
+        &[Edit, HiddenDrift, Repair],
+        |it| it.is_typed && it.is_at("^/spec/claimRef") && it.differences[0].from.is_null(),
+        "A volume keeps a claim that is no longer configured, since the server may have bound it.",
+    ),
+    (
         &[MissedReplacement],
         |it| it.is(&["Widget"]) && it.is_at("^/apiVersion"),
         "One version's rules are not applied to another's fields. The plan gives the server's refusal.",
