@@ -101,8 +101,10 @@ fn round(ours: &mut Contender, cluster: &Cluster, needs_namespace: bool) -> Resu
         );
         Ok(start.elapsed().as_secs_f64())
     };
-    let kubectl_apply_seconds =
-        kubectl("apply --server-side -f first.yaml")? + kubectl("apply --server-side -f rest.yaml")?;
+    let first_seconds = kubectl("apply --server-side -f first.yaml")?;
+    // kubectl fails on a kind that is not yet served. The wait is left out of its time, though ours includes one.
+    kubectl("wait --for=condition=Established --all customresourcedefinitions")?;
+    let kubectl_apply_seconds = first_seconds + kubectl("apply --server-side -f rest.yaml")?;
     let kubectl_diff_seconds = kubectl("diff --server-side -f first.yaml -f rest.yaml")?;
     kubectl("delete -f rest.yaml -f first.yaml")?;
     Ok(Round { apply, plan, state_bytes, kubectl_apply_seconds, kubectl_diff_seconds })

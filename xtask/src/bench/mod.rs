@@ -58,7 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
 
     let workloads = if options.workloads.is_empty() { &Workload::ALL[..] } else { &options.workloads };
     for workload in workloads {
-        let count = workload.objects() * options.scale;
+        let count = workload.objects(options.scale);
         let configuration = workload.configuration(options.scale);
         let mut windlass = Contender::new("Windlass", cli, Some(&ours), &configuration)?;
         if matches!(workload, Workload::Bundle) {

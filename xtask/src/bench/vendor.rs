@@ -12,9 +12,9 @@ const GROUP: &str = "bench.windlass.test";
 const DEFINITIONS: u32 = 10;
 const COMPONENTS: u32 = 20;
 
-/// Writes it to a file in `folder`.
+/// Writes it to a file in `folder`. `scale` multiplies all but the CRDs.
 pub fn write(folder: &Path, scale: u32) -> Result<PathBuf> {
-    let objects = (0..DEFINITIONS * scale).map(definition).chain((0..COMPONENTS * scale).flat_map(component));
+    let objects = (0..DEFINITIONS).map(definition).chain((0..COMPONENTS * scale).flat_map(component));
     let path = folder.join("vendor.yaml");
     fs::write(&path, objects.map(|object| format!("---\n{}", kubeyaml::write(&object))).collect::<String>())?;
     Ok(path)

@@ -15,13 +15,13 @@ pub enum Workload {
 impl Workload {
     pub const ALL: [Self; 4] = [Self::Manifests, Self::Typed, Self::One, Self::Bundle];
 
-    /// How many objects it has before scaling.
-    pub fn objects(self) -> u32 {
+    /// How many objects it has.
+    pub fn objects(self, scale: u32) -> u32 {
         match self {
-            Self::Manifests => 100,
-            Self::Typed => 200,
-            Self::One => 1,
-            Self::Bundle => 110,
+            Self::Manifests => 100 * scale,
+            Self::Typed => 200 * scale,
+            Self::One => scale,
+            Self::Bundle => 10 + 100 * scale,
         }
     }
 
