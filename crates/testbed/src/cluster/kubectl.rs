@@ -1,5 +1,6 @@
 //! Looking at the cluster, and changing it behind the provider's back.
 
+use std::fmt::Display;
 use std::io::{Seek, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -49,8 +50,9 @@ impl Kubectl {
 
     /// Applies YAML or JSON as a plain `kubectl apply` does.
     #[track_caller]
-    pub fn apply(&self, manifest: impl ToString) {
-        self.run_with_input(&["apply", "--filename=-"], &manifest.to_string());
+    pub fn apply(&self, manifest: impl Display) {
+        // Without the marker, kubectl 1.29 reads YAML that starts with a brace as JSON.
+        self.run_with_input(&["apply", "--filename=-"], &format!("---\n{manifest}"));
     }
 
     /// An object with its managed fields, or for a bare kind the list of them.

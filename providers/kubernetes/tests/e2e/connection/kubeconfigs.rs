@@ -116,6 +116,10 @@ fn last_request(gateway: &Gateway) -> Vec<String> {
 
 #[tokio::test]
 async fn kubeconfigs_that_kubectl_takes_lead_to_the_same_request() {
+    // In kubectl 1.29, `get --raw` drops the path of the server's URL.
+    if !testbed::needs_kubernetes(34) {
+        return;
+    }
     let gateway = Gateway::start(|_| Fault::json(json!({"major": "1"})));
     let (mut random, root, mut compared) = (Rng::with_seed(1), TempDir::new().unwrap(), 0);
     for _ in 0..80 {

@@ -49,6 +49,10 @@ const RETRIES: usize = 3;
 
 #[tokio::test]
 async fn edits_replacements_and_drift_agree_with_the_server() {
+    // The seeds use fields that an older server drops.
+    if !testbed::needs_kubernetes(34) {
+        return;
+    }
     let cluster = Cluster::shared();
     let (server, [workloads, pods, limits]) = (Server::new(cluster), [(); 3].map(|()| cluster.namespace()));
     let group = format!("{}.test", workloads.name());

@@ -107,11 +107,11 @@ fn ignore_changes_and_computed_fields_exempt_an_addition() {
 fn a_switch_shows_what_hashicorp_would_have_shown_and_keeps_what_it_could_not_see() {
     let (mut workspace, namespace) = scenario_with(Cli::Terraform, &peer(), DEPLOYMENTS);
     workspace.var("env", r#"[["A", "1"]]"#).apply();
-    patch_pods(&namespace, "kubectl-edit", json!({"subdomain": "a", "hostUsers": true}));
+    patch_pods(&namespace, "kubectl-edit", json!({"subdomain": "a", "setHostnameAsFQDN": true}));
     workspace.switch_to(&provider());
     workspace.apply().assert_says("1 changed").assert_says("added earlier stay");
     assert_eq!(both(&namespace, "deployment", &format!("{POD}/subdomain")), [json!(null), json!("a")]);
-    assert_eq!(both(&namespace, "deployment", &format!("{POD}/hostUsers")), [true, true]);
+    assert_eq!(both(&namespace, "deployment", &format!("{POD}/setHostnameAsFQDN")), [true, true]);
     workspace.assert_empty_plan().assert_lacks("Warning");
 }
 

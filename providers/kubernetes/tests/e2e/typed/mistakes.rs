@@ -28,13 +28,13 @@ fn a_refusal_is_shown_at_its_attribute_and_changes_nothing() {
     workspace.apply();
     workspace.write(
         "main.tf",
-        WEB.replace("# first container", "host_aliases {\nip = \"nowhere\"\nhostnames = [\"a\"]\n}"),
+        WEB.replace("# first container", "readiness_gate {\ncondition_type = \"no good\"\n}"),
     );
     workspace
         .apply_fails()
         .assert_says("as things stand")
-        .assert_says("spec[0].template[0].spec[0].host_aliases[0].ip: Invalid value")
-        .assert_says(r#"ip = "nowhere""#);
+        .assert_says("spec[0].template[0].spec[0].readiness_gate[0].condition_type: Invalid value")
+        .assert_says(r#"condition_type = "no good""#);
     workspace.write("main.tf", WEB);
     workspace.assert_empty_plan();
 }
