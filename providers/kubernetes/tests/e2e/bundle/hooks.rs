@@ -57,6 +57,7 @@ fn hooks_run_once_for_each_release_and_a_finished_job_never_again() {
     workspace.apply();
     assert_eq!(take_writes(), ["PATCH configmaps/script", "DELETE jobs/announce", "PATCH jobs/announce"]);
     workspace.assert_empty_plan();
+    workspace.keep_for_later_releases("kubernetes", "bundle-hooks");
     workspace.destroy();
     assert!(!namespace.exists("job/announce"));
 }

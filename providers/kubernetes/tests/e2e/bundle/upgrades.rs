@@ -74,6 +74,7 @@ fn a_plan_shows_edits_and_drift_and_no_secret() {
         assert_eq!(namespace.get(&format!("configmap/{name}"))["data"], json!({"colour": colour}));
     }
     workspace.assert_empty_plan();
+    workspace.keep_for_later_releases("kubernetes", "bundle");
 
     gateway.set_rule(|_| Fault::None);
     workspace.destroy().assert_says("deletes their objects");

@@ -63,6 +63,7 @@ fn default_labels_reach_only_our_objects_and_a_change_restarts_nothing() {
         assert_eq!((&labels("job/task")["team"], labels("configmap/theirs")), (&json!("shop"), json!(null)));
         let before = workloads();
         assert!(!json!(before).to_string().contains("shop"));
+        workspace.keep_for_later_releases("kubernetes", "default-labels");
 
         namespace.run(&["label", "--overwrite", "configmap/note", "tier=other"]);
         workspace.plan().assert_changes(&[("kubernetes_manifest.note", "update")]);

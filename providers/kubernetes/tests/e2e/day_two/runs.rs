@@ -84,6 +84,7 @@ fn a_cron_job_runs_again_only_after_a_failure_or_for_new_triggers() {
         assert_eq!(first["job_name"], jobs(&namespace));
         namespace.run(&["delete", "job", &jobs(&namespace)]);
         workspace.assert_empty_plan();
+        workspace.keep_for_later_releases("kubernetes", "cron-job-run");
 
         workspace.edit("main.tf", "\"1\"", "\"2\"");
         workspace.apply().assert_says("1 added, 0 changed, 1 destroyed");
