@@ -8,7 +8,11 @@ mod report;
 mod vendor;
 mod workload;
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Result, ensure};
 use testbed::{Cli, Cluster, Peer, Provider};
@@ -48,7 +52,7 @@ pub fn run(options: &Options) -> Result<()> {
     cli.tool().find()?;
     Peer::Kubernetes.find()?;
     let ours = Provider::built(match &options.binary {
-        Some(binary) => binary.canonicalize()?,
+        Some(binary) => given_binary(binary)?,
         None => binaries::build_one("kubernetes", &[binaries::ARCHIVE_PROFILE])?,
     });
     let peer = Provider::peer(Peer::Kubernetes);
@@ -92,6 +96,14 @@ pub fn run(options: &Options) -> Result<()> {
         println!("\n### {}{distance}\n\n{}", workload.title(count), report::table(&columns));
     }
     Ok(())
+}
+
+/// The provider's address is taken from the file's name.
+fn given_binary(path: &Path) -> Result<PathBuf> {
+    const NAME: &str = "terraform-provider-kubernetes";
+    ensure!(path.ends_with(NAME), "--binary must be a file named {NAME}, not {}", path.display());
+    ensure!(path.is_file(), "there is no file {}", path.display());
+    Ok(path.into())
 }
 
 /// The cluster's kubeconfig, or with a round-trip time a copy that leads through a relay.
