@@ -1,6 +1,6 @@
 //! The kinds of credential, and their JSON files.
 
-use ring::signature::RsaKeyPair;
+use aws_lc_rs::signature::RsaKeyPair;
 use rustls::pki_types::{PrivateKeyDer, pem::PemObject};
 use serde_json::Value;
 

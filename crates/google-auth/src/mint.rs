@@ -1,9 +1,9 @@
 //! Turns a credential into an access token.
 
+use aws_lc_rs::{rand::SystemRandom, signature::RSA_PKCS1_SHA256};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use jiff::Timestamp;
 use reqwest::Client;
-use ring::{rand::SystemRandom, signature::RSA_PKCS1_SHA256};
 use serde_json::json;
 
 use crate::credential::{Credential, GOOGLE_TOKEN_URL, Impersonation, ServiceAccount, User};
@@ -53,7 +53,7 @@ fn assertion(account: &ServiceAccount, now: i64) -> Result<String, Problem> {
         "exp": issued + DEFAULT_LIFETIME_SECONDS,
     });
     let signed = [header, claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-    let mut signature = vec![0; account.key.public().modulus_len()];
+    let mut signature = vec![0; account.key.public_modulus_len()];
     account
         .key
         .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature)

@@ -17,9 +17,6 @@ pub fn client_builder() -> ClientBuilder {
 }
 
 fn builder_with(proxies: Proxies) -> ClientBuilder {
-    // This fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds everywhere without cmake")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder()
         .user_agent(concat!("windlass/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())

@@ -24,7 +24,7 @@ pub use async_trait::async_trait;
 pub use call::Call;
 pub use clap;
 pub use diagnostic::{Diagnostic, Severity};
-pub use launch::{crypto_provider, main};
+pub use launch::main;
 pub use list::{ListRequest, ListResource, Listed, Results};
 pub use number::{NotANumber, Number};
 pub use path::{Path, Step};

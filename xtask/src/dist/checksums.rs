@@ -8,8 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use aws_lc_rs::digest::{SHA256, digest};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use ring::digest::{SHA256, digest};
 use zip::ZipArchive;
 
 /// The SHA-256 of a file, in hex. For an archive, a lock file has it after `zh:`.

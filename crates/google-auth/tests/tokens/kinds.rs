@@ -1,8 +1,8 @@
 use std::{fs, process::Command};
 
+use aws_lc_rs::signature::{KeyPair, RSA_PKCS1_2048_8192_SHA256, RsaKeyPair, UnparsedPublicKey};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use google_auth::Settings;
-use ring::signature::{RSA_PKCS1_2048_8192_SHA256, RsaKeyPair, UnparsedPublicKey};
 use rustls::pki_types::{PrivatePkcs8KeyDer, pem::PemObject};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ async fn a_key_signs_an_assertion() {
     let der = PrivatePkcs8KeyDer::from_pem_slice(pem.as_bytes()).unwrap();
     UnparsedPublicKey::new(
         &RSA_PKCS1_2048_8192_SHA256,
-        RsaKeyPair::from_pkcs8(der.secret_pkcs8_der()).unwrap().public(),
+        RsaKeyPair::from_pkcs8(der.secret_pkcs8_der()).unwrap().public_key(),
     )
     .verify(signed.as_bytes(), &URL_SAFE_NO_PAD.decode(signature).unwrap())
     .unwrap();

@@ -1,9 +1,9 @@
 //! The cluster's certificates, keys and kubeconfig files.
 
 use anyhow::Result;
+use aws_lc_rs::rand::{SystemRandom, generate};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use ring::rand::{SystemRandom, generate};
 use serde_json::{Value, json};
 
 use super::processes::Processes;

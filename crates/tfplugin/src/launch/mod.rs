@@ -12,7 +12,6 @@ use std::{env, error::Error, io, process::ExitCode};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::{Builder, Runtime};
 
-pub use self::tls::crypto_provider;
 use crate::Provider;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -73,6 +72,5 @@ fn run_command<P: Provider>(provider: P) -> Result<ExitCode, Box<dyn Error>> {
 
 /// What a provider's code runs on, whoever started the program.
 fn runtime() -> io::Result<Runtime> {
-    _ = crypto_provider().install_default();
     Builder::new_multi_thread().worker_threads(WORKERS).thread_stack_size(STACK_BYTES).enable_all().build()
 }

@@ -1,24 +1,16 @@
 //! Mutual TLS with the CLI that started us, and nobody else.
 //!
-//! The CLI's certificate is a self-signed CA on P-521, which webpki and ring both refuse. So we
-//! pin its exact bytes and check the handshake's signature ourselves.
+//! The CLI's certificate is a self-signed CA, which webpki refuses as a client's. So its exact bytes are pinned.
 
 use std::sync::Arc;
 
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
-use p521::{
-    ecdsa::{Signature, VerifyingKey, signature::Verifier},
-    pkcs8::DecodePublicKey,
-};
 use rustls::{
     CertificateError, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme,
     client::danger::HandshakeSignatureValid,
-    crypto::{CryptoProvider, WebPkiSupportedAlgorithms},
+    crypto::{WebPkiSupportedAlgorithms, aws_lc_rs::default_provider},
     pki_types::{CertificateDer, PrivatePkcs8KeyDer, UnixTime, pem::PemObject},
-    server::{
-        ParsedCertificate,
-        danger::{ClientCertVerified, ClientCertVerifier},
-    },
+    server::danger::{ClientCertVerified, ClientCertVerifier},
 };
 use tokio_rustls::TlsAcceptor;
 
@@ -32,12 +24,6 @@ pub enum Error {
     Configuration(#[from] rustls::Error),
 }
 
-/// The cryptography behind every TLS connection of a provider.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds on every platform")]
-pub fn crypto_provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
 pub struct Mutual {
     pub acceptor: TlsAcceptor,
     /// Our certificate, as the handshake line carries it.
@@ -46,7 +32,7 @@ pub struct Mutual {
 
 impl Mutual {
     pub fn new(client_pem: &str) -> Result<Self, Error> {
-        let crypto = crypto_provider();
+        let crypto = default_provider();
         let verifier = Pinned {
             certificate: CertificateDer::from_pem_slice(client_pem.as_bytes())?,
             algorithms: crypto.signature_verification_algorithms,
@@ -102,30 +88,16 @@ impl ClientCertVerifier for Pinned {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        if signed.scheme != SignatureScheme::ECDSA_NISTP521_SHA512 {
-            return rustls::crypto::verify_tls13_signature(message, certificate, signed, &self.algorithms);
-        }
-        let public_key = ParsedCertificate::try_from(certificate)?.subject_public_key_info();
-        verify_p521(&public_key, message, signed.signature()).ok_or(CertificateError::BadSignature.into())
+        rustls::crypto::verify_tls13_signature(message, certificate, signed, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        [vec![SignatureScheme::ECDSA_NISTP521_SHA512], self.algorithms.supported_schemes()].concat()
+        self.algorithms.supported_schemes()
     }
-}
-
-fn verify_p521(public_key: &[u8], message: &[u8], signature: &[u8]) -> Option<HandshakeSignatureValid> {
-    let key = VerifyingKey::from_public_key_der(public_key).ok()?;
-    key.verify(message, &Signature::from_der(signature).ok()?).ok()?;
-    Some(HandshakeSignatureValid::assertion())
 }
 
 #[cfg(test)]
 mod tests {
-    use p521::{
-        ecdsa::{SigningKey, signature::Signer},
-        pkcs8::EncodePublicKey,
-    };
     use rcgen::{CertifiedKey, KeyPair};
     use rustls::{
         ClientConfig, RootCertStore,
@@ -135,15 +107,18 @@ mod tests {
 
     use super::*;
 
+    /// On P-521, as the CLIs' keys are.
     fn party() -> CertifiedKey<KeyPair> {
-        rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap()
+        let signing_key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P521_SHA512).unwrap();
+        let cert = rcgen::CertificateParams::default().self_signed(&signing_key).unwrap();
+        CertifiedKey { cert, signing_key }
     }
 
     /// Whether a client gets in that shows `certificate` and signs with `key`.
     async fn admits(server: &Mutual, client: Option<(&rcgen::Certificate, &KeyPair)>) -> bool {
         let mut roots = RootCertStore::empty();
         roots.add(STANDARD_NO_PAD.decode(&server.certificate).unwrap().into()).unwrap();
-        let crypto = Arc::new(crypto_provider());
+        let crypto = Arc::new(default_provider());
         let builder =
             ClientConfig::builder_with_provider(crypto.clone()).with_safe_default_protocol_versions();
         let builder = builder.unwrap().with_root_certificates(roots);
@@ -170,16 +145,5 @@ mod tests {
         assert!(!admits(&server, None).await);
         assert!(!admits(&server, Some((&stranger.cert, &stranger.signing_key))).await);
         assert!(!admits(&server, Some((&cli.cert, &stranger.signing_key))).await);
-    }
-
-    #[test]
-    fn a_p521_signature_must_cover_the_handshake() {
-        let key = SigningKey::from_slice(&[1; 66]).unwrap();
-        let public_key = key.verifying_key().to_public_key_der().unwrap();
-        let signature: Signature = key.sign(b"this handshake");
-        let verify =
-            |message: &[u8]| verify_p521(public_key.as_bytes(), message, signature.to_der().as_bytes());
-        assert!(verify(b"this handshake").is_some());
-        assert!(verify(b"another handshake").is_none());
     }
 }

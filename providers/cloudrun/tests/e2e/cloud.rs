@@ -169,7 +169,6 @@ impl Scene {
             None => format!("https://{service}.googleapis.com/{path}"),
         };
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let _ = tfplugin::crypto_provider().install_default();
             let client = reqwest::Client::builder();
             let client = if self.stand_in.is_some() { client.no_proxy().tls_certs_only([]) } else { client };
             let request =

@@ -108,10 +108,12 @@ impl Gateway {
         let cluster = Cluster::shared();
         let certificate = CertificateDer::from_pem_slice(cluster.read("server.crt").as_bytes()).unwrap();
         let key = PrivateKeyDer::from_pem_slice(cluster.read("server.key").as_bytes()).unwrap();
-        let tls = rustls::ServerConfig::builder_with_provider(tfplugin::crypto_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap();
-        let tls = tls.with_no_client_auth().with_single_cert(vec![certificate], key);
+        let tls =
+            rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+                .with_safe_default_protocol_versions()
+                .unwrap()
+                .with_no_client_auth();
+        let tls = tls.with_single_cert(vec![certificate], key);
         Self::listen(Some(Arc::new(tls.unwrap()).into()), Box::new(rule))
     }
 
@@ -121,7 +123,6 @@ impl Gateway {
     }
 
     fn listen(tls: Option<TlsAcceptor>, rule: Rule) -> Self {
-        let _ = tfplugin::crypto_provider().install_default();
         let authority = reqwest::Certificate::from_pem(Cluster::shared().read("ca.crt").as_bytes()).unwrap();
         let upstream = reqwest::Client::builder().no_proxy().tls_certs_only([authority]).build().unwrap();
         let (outages, announced) = mpsc::unbounded_channel();

@@ -108,7 +108,26 @@ impl Config {
         }
     }
 
+    /// As kubectl does, refuses an authority beside a switch that would turn its check off. The options may
+    /// still override what the kubeconfig says with either one.
+    fn check_trust(&self, options: &Options) -> Result<(), ConfigError> {
+        let is_plain =
+            self.endpoint.server.as_ref().is_some_and(|server| server.scheme_str() == Some("http"));
+        let kubeconfig_has_both = self.endpoint.insecure && self.endpoint.authority.is_some() && !is_plain;
+        let (authority, switch) = match (options.cluster_ca_certificate.is_some(), options.insecure) {
+            (true, true) => ("`cluster_ca_certificate`", "`insecure` (or KUBE_INSECURE)"),
+            (false, false) if kubeconfig_has_both => {
+                ("the kubeconfig's certificate-authority", "insecure-skip-tls-verify")
+            }
+            _ => return Ok(()),
+        };
+        let problem =
+            format!("{switch} is set too, so the server would not be checked. Remove one of the two");
+        Err(ConfigError::unusable(authority, problem))
+    }
+
     fn override_endpoint(&mut self, options: &Options) -> Result<(), ConfigError> {
+        self.check_trust(options)?;
         let endpoint = &mut self.endpoint;
         if let Some(authority) = &options.cluster_ca_certificate {
             endpoint.authority = Some(SecretSource::text("`cluster_ca_certificate`", authority));

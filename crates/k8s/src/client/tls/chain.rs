@@ -5,29 +5,34 @@ use rustls::pki_types::{
     AlgorithmIdentifier, CertificateDer, InvalidSignature, SignatureVerificationAlgorithm, TrustAnchor,
     UnixTime,
 };
-use webpki::{EndEntityCert, Error, ExtendedKeyUsageValidator, KeyPurposeId, KeyPurposeIdIter, KeyUsage};
+use webpki::{
+    EndEntityCert, Error, ExtendedKeyUsageValidator, KeyPurposeId, KeyPurposeIdIter, KeyUsage, VerifiedPath,
+};
 use x509_cert::Certificate;
 use x509_cert::der::oid::AssociatedOid;
 use x509_cert::der::{Decode, Encode};
 use x509_cert::ext::pkix::BasicConstraints;
 
-use super::crypto::CRYPTO;
+use super::CRYPTO;
 
 /// 2.5.29.37.0
 const ANY_EXTENDED_KEY_USAGE: KeyPurposeId<'static> = KeyPurposeId::new(&[0x55, 0x1d, 0x25, 0x00]);
 /// 1.3.6.1.5.5.7.3.1
 const SERVER_AUTH: KeyPurposeId<'static> = KeyPurposeId::new(&[0x2b, 6, 1, 5, 5, 7, 3, 1]);
 
-/// Checks all but the server's name.
+/// Checks all but the server's name. `check_path` can refuse a path, and then the next one is tried.
 pub(super) fn verify(
     server: &CertificateDer<'_>,
     intermediates: &[CertificateDer<'_>],
     anchors: &[TrustAnchor<'_>],
     now: UnixTime,
+    check_path: &dyn Fn(&VerifiedPath<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let check = |server: &CertificateDer<'_>, algorithms: &[&dyn SignatureVerificationAlgorithm]| {
         let server = EndEntityCert::try_from(server)?;
-        server.verify_for_usage(algorithms, anchors, intermediates, now, ServerOrAny, None, None).map(drop)
+        server
+            .verify_for_usage(algorithms, anchors, intermediates, now, ServerOrAny, None, Some(check_path))
+            .map(drop)
     };
     let algorithms = CRYPTO.signature_verification_algorithms.all;
     match check(server, algorithms) {

@@ -1,19 +1,23 @@
 //! TLS that takes the certificates and keys that kubectl takes.
 
 mod chain;
-mod crypto;
 mod identity;
+mod issuer;
 mod pem;
+mod refusal;
 mod verifier;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::ServerCertVerifier;
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::{CertificateError, ClientConfig, Error};
 
 pub(super) use self::identity::Identity;
 use super::config_error::ConfigError;
 use super::secret_source::SecretSource;
+
+static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| aws_lc_rs::default_provider().into());
 
 /// Which servers to accept.
 #[derive(Clone, Copy)]
@@ -35,7 +39,7 @@ pub(super) fn client_config(
         Trust::Only(None) | Trust::SystemAnd(None) => verifier::of_system(Vec::new())?,
         Trust::SystemAnd(Some(authority)) => verifier::of_system(pem::certificates(authority)?)?,
     };
-    let builder = ClientConfig::builder_with_provider(crypto::CRYPTO.clone())
+    let builder = ClientConfig::builder_with_provider(CRYPTO.clone())
         .with_safe_default_protocol_versions()
         .map_err(|error| ConfigError::unusable("TLS", error))?
         .dangerous()
@@ -70,8 +74,8 @@ pub(super) fn explain(error: &Error) -> String {
         | Error::AlertReceived(
             rustls::AlertDescription::ProtocolVersion | rustls::AlertDescription::HandshakeFailure,
         ) => {
-            "The server must offer TLS 1.2 or 1.3 with ECDHE and AES-GCM or ChaCha20. It may also want a client \
-             certificate"
+            "The server must offer TLS 1.2 or 1.3 with ECDHE on X25519, P-256 or P-384, and AES-GCM or ChaCha20. It \
+             may also want a client certificate"
         }
         Error::AlertReceived(_) => {
             "The server broke off the handshake, as it may for a client certificate that is missing or not trusted"

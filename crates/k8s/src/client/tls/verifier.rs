@@ -1,32 +1,36 @@
 //! Decides whether to trust a server, and gives the true cause if not.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::verify_server_name;
 use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, Error, OtherError, RootCertStore, SignatureScheme};
+use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 use x509_cert::Certificate;
 use x509_cert::der::Decode;
 use x509_cert::der::asn1::UintRef;
 
-use super::chain;
-use super::crypto::CRYPTO;
+use super::issuer::{self, timestamp};
+use super::refusal::Refusal;
+use super::{CRYPTO, chain};
 use crate::client::config_error::ConfigError;
 
 pub(super) fn of_roots(
     origin: impl ToString,
     certificates: Vec<CertificateDer<'static>>,
 ) -> Result<Arc<dyn ServerCertVerifier>, ConfigError> {
-    let mut store = RootCertStore::empty();
-    store.add_parsable_certificates(certificates.iter().cloned());
-    if store.is_empty() {
+    let with_anchor = |der: CertificateDer<'static>| {
+        let anchor = webpki::anchor_from_trusted_cert(&der).ok()?.to_owned();
+        Some((der, anchor))
+    };
+    let (certificates, anchors): (Vec<_>, Vec<_>) = certificates.into_iter().filter_map(with_anchor).unzip();
+    if anchors.is_empty() {
         return Err(ConfigError::unusable(origin, "there is no readable certificate in it"));
     }
-    Ok(Arc::new(Roots { certificates, anchors: store.roots }))
+    Ok(Arc::new(Roots { certificates, anchors }))
 }
 
 /// As in Go, macOS and Windows do the checking themselves, and other systems only supply the roots.
@@ -41,57 +45,58 @@ pub(super) fn of_system(
     Ok(Arc::new(verifier.map_err(|error| ConfigError::unusable(origin, error))?))
 }
 
-/// Why a certificate is refused, where rustls has no fitting words.
-#[derive(Debug, thiserror::Error)]
-enum Refusal {
-    #[error("a certificate of the server expired at {0}. Renew it, or check this machine's clock")]
-    Expired(Timestamp),
-    #[error("a certificate of the server is not valid before {0}. Check this machine's clock")]
-    NotYetValid(Timestamp),
-    #[error(
-        "the server's certificate is of X.509 version 1, which cannot name a host. Issue one with a subjectAltName"
-    )]
-    Version1,
-    #[error(
-        "the server's certificate or its issuer has an RSA key of {0} bits. Issue one with at least 2048"
-    )]
-    ShortKey(usize),
-    #[error(
-        "the server's certificate is signed with an algorithm that is not accepted, such as SHA-1 or MD5. Issue \
-         one with SHA-256"
-    )]
-    Algorithm,
-    #[error("the extendedKeyUsage of the server's certificate does not include serverAuth")]
-    Usage,
-    #[error("the server's certificate is not valid: {0}")]
-    Other(webpki::Error),
-}
-
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        CertificateError::Other(OtherError(Arc::new(refusal))).into()
-    }
-}
-
 #[derive(Debug)]
 struct Roots {
     certificates: Vec<CertificateDer<'static>>,
+    /// One for each certificate.
     anchors: Vec<TrustAnchor<'static>>,
 }
 
 impl Roots {
+    /// Checks all but the server's name.
+    fn check_chain(
+        &self,
+        server: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<(), Error> {
+        let explain = |error| self.explain(error, &intermediates.iter().chain([server]).collect::<Vec<_>>());
+        if self.certificates.contains(server) {
+            webpki::EndEntityCert::try_from(server).map_err(explain)?;
+            return Ok(issuer::check_pinned(server, now)?);
+        }
+        // webpki passes on only errors of its own.
+        let refusal = Cell::new(None);
+        let check_path = |path: &webpki::VerifiedPath<'_>| {
+            self.check_issuers(path, now).map_err(|cause| {
+                refusal.set(Some(cause));
+                webpki::Error::UnknownIssuer
+            })
+        };
+        chain::verify(server, intermediates, &self.anchors, now, &check_path)
+            .map_err(|error| refusal.take().map_or_else(|| explain(error), Error::from))
+    }
+
+    fn check_issuers(&self, path: &webpki::VerifiedPath<'_>, now: UnixTime) -> Result<(), Refusal> {
+        // By address, since a renewed root has the same anchor as the one that expired.
+        let root = self.anchors.iter().position(|anchor| std::ptr::eq(anchor, path.anchor()));
+        let root = &self.certificates[root.ok_or(Refusal::Other(webpki::Error::UnknownIssuer))?];
+        let intermediates = path.intermediate_certificates().map(|certificate| certificate.der());
+        let mut issuers = intermediates.chain([root.as_ref().into()]).enumerate();
+        issuers.try_for_each(|(below, der)| issuer::check(&der, below, now))
+    }
+
     fn explain(&self, error: webpki::Error, presented: &[&CertificateDer<'_>]) -> Error {
         use webpki::Error::*;
-        let time = |time: UnixTime| Timestamp::from_second(time.as_secs() as i64).unwrap_or(Timestamp::MAX);
         match error {
             UnknownIssuer => CertificateError::UnknownIssuer.into(),
-            // Ring reports a key that is too short as a wrong signature.
+            // aws-lc reports a key that is too short as a wrong signature.
             InvalidSignatureForPublicKey => match self.short_issuer_key(presented) {
                 Some(bits) => Refusal::ShortKey(bits).into(),
                 None => CertificateError::BadSignature.into(),
             },
-            CertExpired { not_after, .. } => Refusal::Expired(time(not_after)).into(),
-            CertNotValidYet { not_before, .. } => Refusal::NotYetValid(time(not_before)).into(),
+            CertExpired { not_after, .. } => Refusal::Expired(timestamp(not_after)).into(),
+            CertNotValidYet { not_before, .. } => Refusal::NotYetValid(timestamp(not_before)).into(),
             UnsupportedCertVersion => Refusal::Version1.into(),
             UnsupportedSignatureAlgorithmContext(_) | UnsupportedSignatureAlgorithmForPublicKeyContext(_) => {
                 Refusal::Algorithm.into()
@@ -120,19 +125,6 @@ fn short_rsa_key(certificate: &Certificate) -> Option<usize> {
     Some(modulus.as_bytes().len() * 8).filter(|bits| *bits < 2048)
 }
 
-/// A certificate that is itself among the roots needs no issuer, so only its dates are left to check.
-fn check_dates(der: &[u8], now: UnixTime) -> Result<(), webpki::Error> {
-    let certificate = Certificate::from_der(der).map_err(|_| webpki::Error::BadDer)?;
-    let validity = certificate.tbs_certificate().validity();
-    let [not_before, not_after] = [validity.not_before, validity.not_after]
-        .map(|time| UnixTime::since_unix_epoch(time.to_unix_duration()));
-    match now {
-        time if time < not_before => Err(webpki::Error::CertNotValidYet { time, not_before }),
-        time if time > not_after => Err(webpki::Error::CertExpired { time, not_after }),
-        _ => Ok(()),
-    }
-}
-
 impl ServerCertVerifier for Roots {
     fn verify_server_cert(
         &self,
@@ -142,14 +134,7 @@ impl ServerCertVerifier for Roots {
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let outcome = if self.certificates.contains(server) {
-            webpki::EndEntityCert::try_from(server).and_then(|_| check_dates(server, now))
-        } else {
-            chain::verify(server, intermediates, &self.anchors, now)
-        };
-        outcome.map_err(|error| {
-            self.explain(error, &intermediates.iter().chain([server]).collect::<Vec<_>>())
-        })?;
+        self.check_chain(server, intermediates, now)?;
         verify_server_name(&ParsedCertificate::try_from(server)?, name)?;
         match Certificate::from_der(server).ok().as_ref().and_then(short_rsa_key) {
             Some(bits) => Err(Refusal::ShortKey(bits).into()),
@@ -298,6 +283,24 @@ mod tests {
             ] {
                 assert!(found.contains(cause), "CA:{is_ca}, expected {cause:?} in {found:?}");
             }
+        }
+    }
+
+    #[test]
+    fn an_issuer_that_may_not_vouch_for_a_server_is_named_with_its_flaw() {
+        let flaws: [(Edit, &str); 6] = [
+            (|params| params.not_after = date_time_ymd(2001, 1, 1), "expired at 2001-01-01"),
+            (|params| params.is_ca = IsCa::ExplicitNoCa, "lacks CA:TRUE"),
+            (|params| params.is_ca = IsCa::NoCa, "lacks CA:TRUE"),
+            (|params| params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0)), "allows 0 intermediates"),
+            (|params| params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth], "serverAuth"),
+            (|params| params.key_usages = vec![rcgen::KeyUsagePurpose::DigitalSignature], "keyCertSign"),
+        ];
+        for (edit, cause) in flaws {
+            let flawed = root("root", edit);
+            let middle = issue(&flawed, "middle", true, |_| {});
+            let found = refusal(&flawed, issue(&middle, "api", false, |_| {}).der(), &[&middle]);
+            assert!(found.contains("CN=root") && found.contains(cause), "expected {cause:?} in {found:?}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! Short digests, which stand in state for what is too large or too secret to keep.
 
-use ring::digest::{Context, SHA256};
+use aws_lc_rs::digest::{Context, SHA256};
 
 /// The first 64 bits of the SHA-256 of `parts`, in hexadecimal.
 pub(super) fn digest(parts: &[&str]) -> String {

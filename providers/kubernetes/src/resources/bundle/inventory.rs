@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use aws_lc_rs::rand::{SystemRandom, generate};
 use k8s::core::ObjectId;
 use k8s::core::drift::{Adjustments, Observed};
 use k8s::core::ordering::Event;
-use ring::rand::{SystemRandom, generate};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Value};

@@ -5,8 +5,8 @@ mod nodes;
 use std::fmt::Write;
 use std::time::Duration;
 
+use aws_lc_rs::digest;
 use operation::Deadline;
-use ring::digest;
 use tfplugin::{Attribute, Block, Call, Catalog, DataSource, Diagnostic, Type, Value, async_trait};
 
 use crate::connection::Connection;

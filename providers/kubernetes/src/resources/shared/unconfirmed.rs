@@ -5,10 +5,10 @@
 //! create half takes it as its own. The delete half tells a replacement from a destroy by its private data, which
 //! the CLI takes from the plan for the successor.
 
+use aws_lc_rs::digest::{SHA256, digest};
 use k8s::core::json::is_terminating;
 use k8s::core::{GroupKind, ObjectRef, managers};
 use k8s::manager::Manager;
-use ring::digest::{SHA256, digest};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Private, State, Value};
 

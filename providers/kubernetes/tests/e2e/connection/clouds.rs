@@ -258,7 +258,7 @@ fn eks_takes_an_aws_login_session_a_ca_bundle_and_endpoint_variants() {
         "expiresAt": "2100-01-01T00:00:00Z",
     });
     let session = json!({"accessToken": keys, "tokenType": "aws_sigv4", "refreshToken": "a", "clientId": "b", "dpopKey": "c"});
-    let hash = ring::digest::digest(&ring::digest::SHA256, b"arn:aws:iam::1:user/ann");
+    let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, b"arn:aws:iam::1:user/ann");
     let name: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     workspace.write(workspace.home().join(format!(".aws/login/cache/{name}.json")), session.to_string());
     let profiles = workspace.write("aws-config", PROFILES);

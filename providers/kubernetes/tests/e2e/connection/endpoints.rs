@@ -52,6 +52,7 @@ async fn tls_faults_name_the_host_or_the_argument_and_the_cause() {
             [&server, "not signed by a trusted authority"],
         ),
         (json!({"tls_server_name": "other.test"}), [&server, "not valid for name \"other.test\""]),
+        (json!({"insecure": true}), ["`cluster_ca_certificate`", "`insecure` (or KUBE_INSECURE) is set too"]),
         (json!({"host": not_tls}), [&not_tls, "speaks HTTPS"]),
         (json!({"cluster_ca_certificate": encoded}), ["`cluster_ca_certificate`", "base64decode()"]),
         (

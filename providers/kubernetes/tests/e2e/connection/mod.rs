@@ -5,6 +5,7 @@
 
 mod auth;
 mod certificates;
+mod chains;
 mod clouds;
 mod creates;
 mod endpoints;

@@ -18,7 +18,6 @@ pub type Reply = Result<Json, Json>;
 impl Server {
     /// Signs in with the certificate, whose requests stay out of the audit log.
     pub fn new(cluster: &Cluster) -> Self {
-        let _ = tfplugin::crypto_provider().install_default();
         let authority = Certificate::from_pem(cluster.read("ca.crt").as_bytes()).unwrap();
         let identity =
             Identity::from_pem((cluster.read("admin.crt") + &cluster.read("admin.key")).as_bytes());

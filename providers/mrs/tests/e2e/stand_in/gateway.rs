@@ -1,7 +1,7 @@
 //! The API gateway and IAM. The signature check shares no code with the provider's signer.
 
+use aws_lc_rs::{digest, hmac};
 use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
-use ring::{digest, hmac};
 use serde_json::json;
 
 use super::{
