@@ -1,18 +1,11 @@
-//! What all the providers do alike: deadlines and Ctrl-C, retries, the life of a run, and the
-//! report of one that failed.
+//! What the resources of all providers do alike: the `timeouts` block, and the life of a run.
 
-mod deadline;
-mod duration;
-mod report;
-mod retry;
 mod run;
 mod timeouts;
-mod wait_log;
 
-pub use deadline::{Deadline, Stop};
-pub use duration::{BadDuration, format_duration, parse_duration};
-pub use report::{LOG_LINES, Report, printable};
-pub use retry::{Backoff, GaveUp, Transient, retry};
+pub use base::{
+    Backoff, BadDuration, Deadline, GaveUp, LOG_LINES, Report, Stop, Transient, WaitLog, format_duration,
+    parse_duration, printable, retry,
+};
 pub use run::{Ending, Next, Outcome, Phase, conclude};
 pub use timeouts::{Operation, Timeouts};
-pub use wait_log::WaitLog;

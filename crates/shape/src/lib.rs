@@ -21,7 +21,6 @@ mod meaning;
 mod pairing;
 mod plan;
 mod project;
-pub mod quantity;
 mod record;
 mod scalar;
 mod schema;

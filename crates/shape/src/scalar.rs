@@ -2,10 +2,11 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
+use quantity::Quantity;
 use serde_json::Value as Json;
 use tfplugin::{Number, Type, UNKNOWN, Value, nfc};
 
-use crate::{ValueType, quantity::Quantity};
+use crate::ValueType;
 
 impl ValueType {
     /// Its type in Terraform, unless it is a shape.

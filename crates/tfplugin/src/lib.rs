@@ -4,12 +4,9 @@
 //! knows no API, and no protobuf type leaves it.
 
 mod action;
-mod call;
-mod diagnostic;
 mod launch;
 mod list;
 mod number;
-mod path;
 mod provider;
 mod resource;
 mod rpc;
@@ -21,13 +18,11 @@ mod wire;
 
 pub use action::{Action, OnProgress};
 pub use async_trait::async_trait;
-pub use call::Call;
+pub use base::{Call, Diagnostic, Path, Severity, Step, UNKNOWN, nfc};
 pub use clap;
-pub use diagnostic::{Diagnostic, Severity};
 pub use launch::main;
 pub use list::{ListRequest, ListResource, Listed, Results};
 pub use number::{NotANumber, Number};
-pub use path::{Path, Step};
 pub use provider::{
     About, Catalog, DataSource, Ephemeral, Function, FunctionError, Parameter, Provider, Replaces, Signature,
 };
@@ -37,5 +32,5 @@ pub use resource::{
 pub use schema::{Attribute, Block, Mode, Nested, Nesting, Schema};
 pub use subcommand::{Configure, Subcommand};
 pub use types::Type;
-pub use value::{UNKNOWN, Value, nfc};
+pub use value::Value;
 pub use wire::{DecodeError, Literal, Tuple};

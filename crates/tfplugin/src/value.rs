@@ -1,20 +1,10 @@
 //! A value of Terraform's language.
 
-use std::{borrow::Cow, collections::BTreeMap, ops::Index};
+use std::{collections::BTreeMap, ops::Index};
 
 use serde_json::Value as Json;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::{Number, Path, Step, Type};
-
-/// Stands for an unknown in JSON made from a plan. It is not in NFC, so no string of
-/// Terraform's can equal it. An API's can, and is text again in any reply that holds no unknowns.
-pub const UNKNOWN: &str = "(known after apply)\u{212b}";
-
-/// Text as Terraform holds it. Compare an API's strings with Terraform's only in this form.
-pub fn nfc(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
-}
+use crate::{Number, Path, Step, Type, UNKNOWN, nfc};
 
 /// A value, apart from its type, which the schema holds.
 ///

@@ -1,9 +1,8 @@
 //! A Terraform and OpenTofu provider for the whole Kubernetes API.
 //!
-//! This crate has the schemas, the state and the wording. What happens to objects is in [`k8s`].
+//! This crate has the schemas and the state. What happens to objects is in [`k8s`], and its wording in
+//! [`k8s_terraform`].
 
-pub mod connection;
-mod outcome;
 mod provider;
 mod resources;
 

@@ -1,8 +1,8 @@
 //! The provider, and its list of types.
 
+use k8s_terraform::connection::{Connection, block};
 use tfplugin::{About, Block, Call, Catalog, Diagnostic, Provider, Replaces, Value, async_trait};
 
-use crate::connection::{Connection, block};
 use crate::resources;
 
 /// The Kubernetes provider.

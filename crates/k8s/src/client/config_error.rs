@@ -4,8 +4,8 @@
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum ConfigError {
     #[error(
-        "The provider has no cluster to talk to. Set `config_path` (or KUBE_CONFIG_PATH), `host`, or a `gke` or \
-         `eks` block. KUBECONFIG and ~/.kube/config are read only if you name them there."
+        "The provider has no cluster to talk to. Set `config_path` (or KUBE_CONFIG_PATH), `host`, `gke` or \
+         `eks`. KUBECONFIG and ~/.kube/config are read only if you name them there."
     )]
     NoCluster,
     #[error("Cannot use {what}: {problem}.")]

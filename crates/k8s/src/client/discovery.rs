@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use operation::{Backoff, Deadline};
+use base::{Backoff, Call, Deadline};
 use serde_json::Value as Json;
-use tfplugin::Call;
 use tokio::time::Instant;
 
 use super::error::Failure;

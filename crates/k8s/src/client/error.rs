@@ -1,7 +1,6 @@
 //! What can go wrong with a request, in the words that the user reads.
 
-use operation::Stop;
-use tfplugin::Diagnostic;
+use base::{Diagnostic, Stop};
 
 use super::Status;
 use super::config_error::ConfigError;

@@ -1,8 +1,7 @@
 //! Lists, page by page.
 
-use operation::Deadline;
+use base::{Call, Deadline};
 use serde_json::Value as Json;
-use tfplugin::Call;
 
 use super::error::Failure;
 use super::request::Request;

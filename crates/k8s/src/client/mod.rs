@@ -7,6 +7,7 @@
 //! `session`, which pairs a credential from `auth` with a `transport`, and `reply` checks what comes back.
 //! `config` decides on the endpoint and the credential, from the options and a `kubeconfig`.
 
+mod api;
 mod auth;
 mod circuit_breaker;
 mod config;
@@ -14,7 +15,6 @@ mod config_error;
 mod discovery;
 mod endpoint;
 mod error;
-mod json;
 mod kubeconfig;
 mod list;
 mod objects;
@@ -31,12 +31,12 @@ mod tls;
 mod transport;
 mod watch;
 
+pub use self::api::{Api, Changes};
 pub use self::auth::{Cloud, Eks, Gke, GkeEndpoint, Plugin};
 pub use self::config::Options;
 pub use self::error::Error;
 pub use self::list::{Pages, Selection};
-pub use self::objects::{Apply, Delete, Logs, Propagation};
-pub(crate) use self::objects::{Create, CreateBy};
+pub use self::objects::{Apply, Create, CreateBy, Delete, Logs, Propagation};
 pub(crate) use self::retry_loop::GRACE;
 pub use self::status::{Cause, Status, Webhook};
 pub use self::watch::{Watch, WatchAll};

@@ -1,9 +1,8 @@
 //! The plain verbs.
 
+use base::{Call, Deadline};
 use http::Method;
-use operation::Deadline;
 use serde_json::{Value as Json, json};
-use tfplugin::Call;
 
 use super::request::{Expect, Request, RequestClass};
 use super::{Cluster, Error};
@@ -27,9 +26,12 @@ pub struct Apply<'a> {
 
 /// How to create.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Create<'a> {
+pub struct Create<'a> {
+    /// The field manager.
     pub manager: &'a str,
+    /// The request.
     pub by: CreateBy,
+    /// Has the server check everything and store nothing.
     pub dry_run: bool,
     /// Whether the request is sent again after an attempt that may have been carried out.
     pub may_resend: bool,
@@ -37,8 +39,10 @@ pub(crate) struct Create<'a> {
 
 /// The two requests that can make an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CreateBy {
+pub enum CreateBy {
+    /// A server-side apply.
     Apply,
+    /// A POST to the collection.
     Post,
 }
 
@@ -81,6 +85,16 @@ impl Cluster {
         object: &ObjectRef,
     ) -> Result<Option<Json>, Error> {
         self.find(call, deadline, object, &Request::object("read", object)).await
+    }
+
+    /// Like [`Self::get`], but asks for nothing but the object's `metadata`.
+    pub async fn get_metadata(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        object: &ObjectRef,
+    ) -> Result<Option<Json>, Error> {
+        self.find(call, deadline, object, &Request::object("read", object).expecting(Expect::Metadata)).await
     }
 
     /// Sends a request for an object that may not exist.

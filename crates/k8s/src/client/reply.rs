@@ -5,10 +5,10 @@ use net::Redactor;
 use serde_json::Value as Json;
 
 use super::error::Failure;
-use super::json;
 use super::request::{Expect, Request, Subject};
 use super::status::Status;
 use super::transport::Body;
+use crate::core::deep_json;
 use crate::core::group_kind::split_api_version;
 
 /// etcd holds at most 1.5 MiB for an object unless told otherwise, and JSON can take six times that.
@@ -48,8 +48,8 @@ pub(super) fn interpret(
         return reply(String::from_utf8_lossy(bytes).into());
     }
     let too_deep =
-        || Failure::OverLimit { excess: format!("is nested more than {} levels deep", json::MAX_DEPTH) };
-    let json = json::parse(bytes).ok_or_else(too_deep)?;
+        || Failure::OverLimit { excess: format!("is nested more than {} levels deep", deep_json::MAX_DEPTH) };
+    let json = deep_json::parse(bytes).ok_or_else(too_deep)?;
     if code.is_success() {
         return match is_expected(&json, request) {
             true => reply(json),
@@ -74,7 +74,8 @@ fn is_expected(json: &Json, request: &Request<'_>) -> bool {
     match (request.expect, request.subject) {
         (Expect::Kind(wanted), _) => kind == wanted,
         (Expect::Deletion, _) if kind == "Status" => true,
-        (Expect::Object | Expect::Deletion, Some(subject)) => {
+        (Expect::Metadata, Some(subject)) if kind == "PartialObjectMetadata" => has_name(json, subject),
+        (Expect::Object | Expect::Metadata | Expect::Deletion, Some(subject)) => {
             is_of_kind(json, subject) && has_name(json, subject)
         }
         (Expect::Subresource, Some(subject)) => {

@@ -29,6 +29,8 @@ pub(super) enum RequestClass {
 pub(super) enum Expect {
     /// The object that the request is about.
     Object,
+    /// Its metadata, or from a server that cannot give only that, all of it.
+    Metadata,
     /// That object, or a `Status`.
     Deletion,
     /// An object of any kind, under that object's name if under any.
@@ -163,6 +165,12 @@ impl<'a> Request<'a> {
             target: &self.target,
             content_type: self.content_type,
             body: &self.bytes,
+            accept: match self.expect {
+                Expect::Metadata => {
+                    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json"
+                }
+                _ => "application/json, */*",
+            },
             is_stream: self.expect == Expect::Stream,
             authorization,
             timeout,

@@ -5,10 +5,9 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::{Backoff, Call, Deadline, Diagnostic, Stop};
 use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
-use operation::{Backoff, Deadline, Stop};
-use tfplugin::{Call, Diagnostic};
 use tokio::time::{Instant, timeout};
 
 use super::error::Failure;

@@ -3,16 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use operation::{Backoff, Deadline};
+use base::{Backoff, Call, Deadline};
 use serde_json::Value as Json;
-use tfplugin::Call;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::json;
 use super::reply::MAX_OBJECT_BYTES;
 use super::request::{Expect, Request, RequestClass};
 use super::transport::Body;
 use super::{Cluster, Error, Selection};
+use crate::core::deep_json;
 use crate::core::{ApiKind, ObjectRef};
 
 /// The server is asked to end each stream after this long, so one that outlives it is dead.
@@ -166,7 +165,7 @@ impl<'a> Feed<'a> {
                 continue;
             };
             let is_of_kind = |event: &Json| event["object"]["kind"] == *self.kind.kind;
-            let mut event = json::parse(&line).filter(is_of_kind).unwrap_or_default();
+            let mut event = deep_json::parse(&line).filter(is_of_kind).unwrap_or_default();
             self.version = version_of(&event["object"]).map(Into::into);
             match event["type"].as_str() {
                 Some("BOOKMARK") => {}

@@ -1,9 +1,9 @@
 //! The part of an object that can be written, and the part that can be shown.
 
+use base::{Path, Step, UNKNOWN};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value as Json};
-use tfplugin::{Path, Step, UNKNOWN};
 
 use super::json::entries;
 use super::quirks::LAST_APPLIED;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use base::{UNKNOWN, nfc};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
-use tfplugin::{UNKNOWN, nfc};
 
 use super::json::{entries, quantity, to_text};
 use super::quirks;

@@ -1,7 +1,7 @@
 //! Checks a manifest against its kind's schema.
 
+use base::{Path, UNKNOWN};
 use serde_json::Value as Json;
-use tfplugin::{Path, UNKNOWN};
 
 use super::json::quantity;
 use super::schema::FieldSchema;

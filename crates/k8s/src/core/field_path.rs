@@ -1,7 +1,7 @@
 //! Paths to fields: as users write them, and as JSON pointers.
 
+use base::{Path, Step};
 use serde_json::Value as Json;
-use tfplugin::{Path, Step};
 
 /// Whether `path` is one of `paths`, or below one.
 pub fn is_within(path: &Path, paths: &[Vec<String>]) -> bool {

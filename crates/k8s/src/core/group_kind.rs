@@ -36,6 +36,8 @@ impl GroupKind<'static> {
     pub const POD: Self = Self("", "Pod");
     pub const SECRET: Self = Self("", "Secret");
     pub const SERVICE: Self = Self("", "Service");
+    pub const STATEFUL_SET: Self = Self("apps", "StatefulSet");
+    pub const VOLUME: Self = Self("", "PersistentVolume");
 }
 
 impl<'a> GroupKind<'a> {

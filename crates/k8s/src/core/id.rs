@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use base::UNKNOWN;
 use serde_json::{Value as Json, json};
-use tfplugin::UNKNOWN;
 
 use super::json::to_text;
 use super::{GroupKind, ObjectRef};

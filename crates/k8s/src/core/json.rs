@@ -1,8 +1,8 @@
 //! Reading and writing parts of an object, whatever shape it turns out to have.
 
+use base::UNKNOWN;
+use quantity::Quantity;
 use serde_json::{Value as Json, json};
-use shape::quantity::Quantity;
-use tfplugin::UNKNOWN;
 
 /// A string's text, or nothing for any other value.
 pub fn text(value: &Json) -> &str {

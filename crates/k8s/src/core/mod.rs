@@ -4,6 +4,8 @@ pub mod body;
 pub mod compare;
 pub(crate) mod conditions;
 pub mod conform;
+pub mod data;
+pub mod deep_json;
 pub mod diagnosis;
 pub mod drift;
 pub mod export;

@@ -1,7 +1,7 @@
 //! Standing in for values that are unknown in a plan, so that the server can judge the rest of the object.
 
+use base::UNKNOWN;
 use serde_json::Value as Json;
-use tfplugin::UNKNOWN;
 
 use super::json::has_unknown;
 

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use operation::{Backoff, Deadline};
+use base::{Backoff, Deadline, Diagnostic};
 use serde_json::{Value as Json, json};
-use tfplugin::Diagnostic;
 
 use super::Manager;
 use crate::client;

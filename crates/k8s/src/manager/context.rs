@@ -2,18 +2,17 @@
 
 use std::time::Duration;
 
-use operation::Deadline;
-use tfplugin::Call;
+use base::{Call, Deadline};
 
 use super::AdmissionChanges;
-use crate::client::Cluster;
+use crate::client::Api;
 use crate::core::drift::Policy;
 
 /// Carries out the operations of one call from the CLI, within one deadline.
 #[derive(Clone)]
 pub struct Manager<'a> {
     /// The cluster.
-    pub cluster: &'a Cluster,
+    pub cluster: &'a dyn Api,
     /// Tells of Ctrl-C, and takes the server's warnings.
     pub call: &'a Call,
     /// When to give up.

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use operation::{Backoff, Deadline};
+use base::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
 
 use super::{Error, Manager, Types};
@@ -128,7 +128,9 @@ impl Attempt<'_> {
     /// After a lost reply, this is the proof that what is found is no older than our request.
     async fn ensure_absent(&self) -> Result<(), Error> {
         match self.look(self.manager).await {
-            Ok(Some(live)) if is_terminating(&live) => self.manager.make_way(&self.object, live).await?,
+            Ok(Some(live)) if is_terminating(&live) => {
+                self.manager.await_predecessor(&self.object, live).await?
+            }
             Ok(Some(live)) => return Err(self.already_exists(&live)),
             Ok(None) => {}
             // Rancher and Capsule let a tenant read a namespace only once it is theirs. The write itself is guarded.

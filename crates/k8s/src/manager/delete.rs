@@ -1,6 +1,6 @@
 //! Deleting an object, and waiting for it to go.
 
-use operation::{Backoff, Report, Stop};
+use base::{Backoff, Report, Stop};
 use serde_json::Value as Json;
 
 use super::{Error, Manager};
@@ -13,9 +13,7 @@ impl Manager<'_> {
     /// Deletes the object with this uid, and waits until it is gone. Another object of that name is spared.
     pub async fn delete(&self, object: &ObjectRef, uid: Option<&str>) -> Result<(), Error> {
         let Some(terminating) = self.start_deletion(object, uid).await? else { return Ok(()) };
-        let advice = "The deletion goes on, and the object stays in state until it is gone. If it only needs longer, \
-                      raise `delete` in the `timeouts` block.";
-        self.await_deletion(object, terminating, advice).await
+        self.await_deletion(object, terminating, Error::StillDeleting).await
     }
 
     /// Asks for deletion, and gives the object if it may still be there. Without a uid, that of the object which has
@@ -43,10 +41,8 @@ impl Manager<'_> {
     }
 
     /// Waits for a `terminating` object whose name a create needs.
-    pub(super) async fn make_way(&self, object: &ObjectRef, terminating: Json) -> Result<(), Error> {
-        let advice = "A new object cannot have its name until it is gone. Nothing was created. If it only needs \
-                      longer, raise `create` in the `timeouts` block.";
-        self.await_deletion(object, terminating, advice).await
+    pub(super) async fn await_predecessor(&self, object: &ObjectRef, terminating: Json) -> Result<(), Error> {
+        self.await_deletion(object, terminating, Error::NameInUse).await
     }
 
     /// The name of a pod that still runs for an earlier Job of this name, which someone deleted in the background.
@@ -68,12 +64,17 @@ impl Manager<'_> {
             if let Err(stop) = self.deadline.sleep(backoff.pause()).await {
                 let report =
                     Report::new(format!("Cannot create {job}"), format!("The wait {stop}: {state}."));
-                return Err(Error::StillThere(report.into()));
+                return Err(Error::NameInUse(report.into()));
             }
         }
     }
 
-    async fn await_deletion(&self, object: &ObjectRef, mut last: Json, advice: &str) -> Result<(), Error> {
+    async fn await_deletion(
+        &self,
+        object: &ObjectRef,
+        mut last: Json,
+        still_there: fn(Box<Report>) -> Error,
+    ) -> Result<(), Error> {
         self.report_progress(&format!(
             "{object} is being deleted. {}",
             deletion::describe_termination(&last).unwrap_or_default()
@@ -95,7 +96,7 @@ impl Manager<'_> {
         };
         let report =
             Report::new(format!("{object} is still being deleted"), format!("Waiting for it to go: {stop}."));
-        Err(Error::StillThere(deletion::report(report, &last, &remaining).advice(advice).into()))
+        Err(still_there(deletion::report(report, &last, &remaining).into()))
     }
 
     /// What has to go first: a workload's pods, the pods that mount a claim, or a definition's objects.

@@ -1,7 +1,7 @@
 //! Comparing a manifest with its live object. The kind's schema is fetched only where it can matter.
 
+use base::Path;
 use serde_json::Value as Json;
-use tfplugin::Path;
 
 use super::{Manager, Types};
 use crate::client::Error;

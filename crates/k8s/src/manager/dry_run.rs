@@ -28,7 +28,7 @@ pub struct Refusal {
 #[derive(Debug)]
 pub enum Finding {
     /// Each value that does not fit the kind's schema.
-    Misfits(Vec<String>),
+    SchemaErrors(Vec<String>),
     /// The server's answer to a dry run.
     Refused(Error),
 }
@@ -53,7 +53,7 @@ impl Manager<'_> {
         predecessor: Option<&ObjectId>,
     ) -> Option<Refusal> {
         let (manager, object) = (self.capped(TIME_LIMIT), create.object);
-        let (body, misfits) = manager.body(object, create.body, create.types).await.ok()?;
+        let (body, schema_errors) = manager.body(object, create.body, create.types).await.ok()?;
         let is_known = !has_unknown(&body);
         let is_worth_a_guess = predecessor.is_some() && object.kind.group_kind().is_built_in();
         let mut refused = None;
@@ -67,7 +67,7 @@ impl Manager<'_> {
                 _ => return None,
             }
         }
-        let mut refusal = self.judge(object, misfits, refused)?;
+        let mut refusal = self.judge(object, schema_errors, refused)?;
         if !refusal.is_fatal && !self.may_be_cured(&refusal.finding) {
             // A tainted object is replaced with no word of that to the provider.
             refusal.is_fatal =
@@ -99,22 +99,28 @@ impl Manager<'_> {
     /// Checks an update.
     pub async fn dry_run_update(&self, update: Update<'_>) -> Option<Refusal> {
         let manager = self.capped(TIME_LIMIT);
-        let (body, misfits) = manager.body(update.object, update.edit.after, update.types).await.ok()?;
+        let (body, schema_errors) =
+            manager.body(update.object, update.edit.after, update.types).await.ok()?;
         let refused =
             if has_unknown(&body) { None } else { Some(manager.send_update(update, true).await.err()?) };
-        self.judge(update.object, misfits, refused)
+        self.judge(update.object, schema_errors, refused)
     }
 
     /// A missing namespace, CRD, quota or right to write is no finding.
-    fn judge(&self, object: &ObjectRef, misfits: Vec<String>, refused: Option<Error>) -> Option<Refusal> {
+    fn judge(
+        &self,
+        object: &ObjectRef,
+        schema_errors: Vec<String>,
+        refused: Option<Error>,
+    ) -> Option<Refusal> {
         let kind = object.kind.group_kind();
         if self.admission_changes.has_crd_of(kind) {
             return None;
         }
         // Another provider may change a CRD in this run, unknown to us.
         let is_fatal = kind.is_built_in();
-        if !misfits.is_empty() {
-            return Some(Refusal { finding: Finding::Misfits(misfits), is_fatal });
+        if !schema_errors.is_empty() {
+            return Some(Refusal { finding: Finding::SchemaErrors(schema_errors), is_fatal });
         }
         let error = refused?;
         let is_fatal = match error.status() {

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use operation::{Report, Stop};
-use tfplugin::Diagnostic;
+use base::{Diagnostic, Report, Stop};
 
 use crate::client::{self, Status};
 use crate::core::ObjectRef;
@@ -15,18 +14,14 @@ pub enum Error {
     #[error(transparent)]
     Client(#[from] client::Error),
     /// A create found an object under its name.
-    #[error("It already exists. {}", match may_be_ours {
-        true => "It has our field manager, so an apply that was killed may have made it, or another configuration. \
-                 If it is this resource's, import it. Otherwise choose another name.",
-        false => "Import it to manage it from here, or delete it, or choose another name.",
-    })]
+    #[error("It already exists.")]
     AlreadyExists {
         /// The object.
         object: Box<ObjectRef>,
         /// Whether its field managers allow that we made it.
         may_be_ours: bool,
     },
-    /// A create was sent, and nobody knows whether it was carried out. The object belongs in state.
+    /// A create was sent, and nobody knows whether it was carried out.
     #[error("The request was sent, but no reply came, so the object may exist. {}", cause.explanation())]
     Unconfirmed {
         /// The object, under its generated name if it has one.
@@ -35,13 +30,10 @@ pub enum Error {
         cause: client::Error,
     },
     /// The object to change no longer exists.
-    #[error("{0} was deleted after the plan was made. Plan again to create it.")]
+    #[error("{0} was deleted.")]
     Gone(Box<ObjectRef>),
     /// Another object has the name of the one to change.
-    #[error(
-        "{0} was deleted and made again after the plan was made, so it is not the object that the plan showed. It \
-         was left as it is. Plan again to see how it differs."
-    )]
+    #[error("{0} was deleted and made again.")]
     Recreated(Box<ObjectRef>),
     /// Managers that we may not overrule own these fields.
     #[error(
@@ -51,8 +43,7 @@ pub enum Error {
     Conflict(BTreeMap<String, String>),
     /// An admission webhook that has to pass the write does not answer.
     #[error(
-        "The admission webhook {name:?} does not answer, and nothing shows that it is starting. {}\n\nRepair it, or \
-         remove its configuration. To go on waiting for it, write a limit in the `timeouts` block.",
+        "The admission webhook {name:?} does not answer, and nothing shows that it is starting. {}",
         cause.explanation()
     )]
     WebhookDown {
@@ -61,9 +52,12 @@ pub enum Error {
         /// The last refusal.
         cause: client::Error,
     },
-    /// An object that has to go is still there.
+    /// An object that was deleted is still there.
     #[error("{}", Diagnostic::from(Report::clone(.0)).detail)]
-    StillThere(Box<Report>),
+    StillDeleting(Box<Report>),
+    /// An object that is being deleted, or a pod of it, still has the name of the one to create.
+    #[error("{}", Diagnostic::from(Report::clone(.0)).detail)]
+    NameInUse(Box<Report>),
 }
 
 impl Error {
@@ -88,18 +82,5 @@ impl Error {
     /// Whether Ctrl-C ended the operation.
     pub fn is_interrupted(&self) -> bool {
         matches!(self, Self::Client(cause) | Self::Unconfirmed { cause, .. } if cause.stop() == Some(Stop::Interrupted))
-    }
-
-    /// As the user should see it. `summary` is used where the error has none of its own that says more.
-    pub fn diagnostic(&self, summary: impl Into<String>) -> Diagnostic {
-        match self {
-            Self::Client(error) if error.is_unauthorized() => error.clone().into(),
-            Self::Client(error) => error.diagnostic(summary),
-            Self::AlreadyExists { object, .. } => {
-                Diagnostic::error(format!("Cannot create {object}: it already exists"), self.to_string())
-            }
-            Self::StillThere(report) => Report::clone(report).into(),
-            _ => Diagnostic::error(summary, self.to_string()),
-        }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use operation::Backoff;
+use base::{Backoff, Diagnostic};
 use serde_json::{Value as Json, json};
-use tfplugin::Diagnostic;
 
 use super::update::conflicts;
 use super::{Error, Manager, Types, Update};
@@ -82,7 +81,7 @@ impl Manager<'_> {
     /// Writes displaced values back before the update, so that their fields are never absent.
     async fn restoring(&self, update: Update<'_>, change: PatchChange<'_>) -> Result<Json, Error> {
         let Some([ours, displaced]) = change.restoration() else { return self.update(update).await };
-        self.own_for_a_moment(update, &ours, &displaced).await?;
+        self.apply_as_temporary(update, &ours, &displaced).await?;
         let outcome = self.update(update).await;
         self.remove_temporary_manager(update.object).await?;
         outcome
@@ -113,7 +112,7 @@ impl Manager<'_> {
         let mut outcome = Err(refusal.clone().into());
         for staying in select(update.edit.before, required.iter().copied()).iter().chain([update.edit.before])
         {
-            self.own_for_a_moment(update, &json!({}), staying).await?;
+            self.apply_as_temporary(update, &json!({}), staying).await?;
             outcome = self.update(update).await.map(drop);
             if outcome.is_ok() {
                 break;
@@ -133,7 +132,7 @@ impl Manager<'_> {
         outcome
     }
 
-    async fn own_for_a_moment(&self, update: Update<'_>, before: &Json, after: &Json) -> Result<(), Error> {
+    async fn apply_as_temporary(&self, update: Update<'_>, before: &Json, after: &Json) -> Result<(), Error> {
         let writer = Writer { manager: TEMPORARY, predecessors: &[], conflicts: Conflicts::Force };
         let edit = Edit { before, after, writer, ..update.edit };
         self.update(Update { edit, ..update }).await.map(drop)

@@ -5,13 +5,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use base::{Deadline, LOG_LINES};
 use futures_util::future::join_all;
-use operation::{Deadline, LOG_LINES};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
 use super::Manager;
-use crate::client::{Error, Logs, Selection, WatchAll};
+use crate::client::{Changes, Error, Logs, Selection};
 use crate::core::diagnosis::events;
 use crate::core::diagnosis::evidence::{Evidence, Finding, findings};
 use crate::core::diagnosis::failures::FailureCount;
@@ -32,7 +32,7 @@ pub(super) struct PodObserver<'a> {
     manager: &'a Manager<'a>,
     object: &'a ObjectRef,
     written: &'a Json,
-    watch: Option<WatchAll<'a>>,
+    watch: Option<Box<dyn Changes<Json> + 'a>>,
     /// A Job's pods that have shown an issue, by name.
     pods: BTreeMap<String, Json>,
     /// Logs that were saved in time, by pod and run.
@@ -135,7 +135,7 @@ impl<'a> PodObserver<'a> {
         self.result.into_message()
     }
 
-    fn watch_pods(&self) -> Option<WatchAll<'a>> {
+    fn watch_pods(&self) -> Option<Box<dyn Changes<Json> + 'a>> {
         if self.is_pod() {
             let fields = format!("metadata.name={}", name(self.written));
             let itself = Selection {

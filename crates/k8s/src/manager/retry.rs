@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use operation::Backoff;
+use base::Backoff;
 use tokio::time::Instant;
 
 use super::{Error, Manager};
@@ -48,7 +48,7 @@ impl Manager<'_> {
                 || !self.may_settle(&object.kind, &error)
             {
                 let timed_out =
-                    last_webhook.filter(|_| matches!(error.stop(), Some(operation::Stop::TimedOut(_))));
+                    last_webhook.filter(|_| matches!(error.stop(), Some(base::Stop::TimedOut(_))));
                 return Err(timed_out.filter(|_| !error.is_in_doubt()).unwrap_or(error.into()));
             }
             self.pause(backoff.pause()).await;

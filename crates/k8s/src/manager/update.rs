@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use operation::Backoff;
+use base::{Backoff, Diagnostic};
 use serde_json::{Value as Json, json};
-use tfplugin::Diagnostic;
 
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, Status};

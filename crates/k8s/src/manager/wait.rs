@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use operation::{Report, Stop};
+use base::{Report, Stop};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
@@ -23,7 +23,7 @@ const LOOK_AGAIN: Duration = Duration::from_secs(1);
 /// A wait that did not reach its goal.
 #[derive(Clone, Debug)]
 pub struct WaitFailure {
-    /// The object as it was last seen, which state should keep.
+    /// The object as it was last seen.
     pub last: Json,
     /// What ended the wait.
     pub end: WaitEnd,
@@ -196,11 +196,5 @@ fn report(object: &ObjectRef, end: WaitEnd, reason: &str, evidence: Evidence) ->
         WaitEnd::Overwritten => format!("Someone changed {object} during the wait"),
         WaitEnd::WatchFailed => format!("Cannot follow {object}"),
     };
-    let report = evidence.add_to(Report::new(summary, sentence(reason)));
-    match end {
-        WaitEnd::TimedOut => {
-            report.advice("If it only needs longer, raise the limit in the `timeouts` block.")
-        }
-        _ => report,
-    }
+    evidence.add_to(Report::new(summary, sentence(reason)))
 }

@@ -18,6 +18,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub fn conceal_secrets(&self, call: &Call) {
+        let schema = self.schema.clone();
+        call.conceal(move |path| schema.block.is_secret(path.steps()));
+    }
+
     pub fn new(schema: Schema) -> Self {
         Self { ty: schema.block.implied_type(), schema: Arc::new(schema) }
     }
@@ -28,7 +33,7 @@ impl Layout {
 
     /// Decodes what the user wrote, and keeps the call's diagnostics from pointing at its secrets.
     pub fn config(&self, call: &Call, encoded: Option<proto::Encoded>) -> Reply<Value> {
-        call.conceal(&self.schema);
+        self.conceal_secrets(call);
         self.decode(encoded)
     }
 

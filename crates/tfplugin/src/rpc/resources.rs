@@ -71,7 +71,7 @@ impl<P: Provider> Server<P> {
 
     pub(super) async fn plan(&self, call: &Call, request: proto::ChangeRequest) -> Reply<proto::PlanReply> {
         let (resource, layout) = self.registry.resources.get(&request.type_name)?;
-        call.conceal(&layout.schema);
+        layout.conceal_secrets(call);
         let (prior, proposed) = (layout.decode(request.prior)?, layout.decode(request.next)?);
         let identity = identity_of(resource, &prior)?;
         // A replacement's second plan is sent the old object's private data, which is not the new one's.
@@ -96,7 +96,7 @@ impl<P: Provider> Server<P> {
 
     pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> Reply<proto::ApplyReply> {
         let (resource, layout) = self.registry.resources.get(&request.type_name)?;
-        call.conceal(&layout.schema);
+        layout.conceal_secrets(call);
         let client = self.client()?;
         let before = State { value: layout.decode(request.prior)?, private: Private(request.private) };
         let change = Change {

@@ -13,9 +13,8 @@ mod query;
 mod shared;
 mod typed;
 
+use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;
-
-use crate::connection::Connection;
 
 pub(crate) fn catalog() -> Catalog<Connection> {
     Catalog::default()

@@ -50,7 +50,7 @@ pub(super) enum PluginError {
     Failed { status: ExitStatus, stderr: String },
     #[error(
         "it timed out after {}, and was stopped. It has no terminal to ask questions on, so sign in first. If it \
-         is just slow, raise `login_timeout`.{stderr}", operation::format_duration(*limit)
+         is just slow, raise `login_timeout`.{stderr}", base::format_duration(*limit)
     )]
     TimedOut { limit: Duration, stderr: String },
     #[error("{problem}.{stderr}")]

@@ -10,9 +10,9 @@ mod web;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use base::format_duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use operation::format_duration;
 use tokio::time::timeout;
 
 pub use self::eks::Eks;
@@ -113,7 +113,7 @@ impl Auth {
             Self::Cloud(Cloud::Eks(eks)) => within(limit, eks.sign_in()).await,
             Self::RemovedProvider { provider, owner } => {
                 let problem = format!(
-                    "Kubernetes has removed its auth-provider {provider:?}. Use the provider's `gke` block, or an \
+                    "Kubernetes has removed its auth-provider {provider:?}. Use the provider's `gke`, or an \
                      exec plugin such as gke-gcloud-auth-plugin or kubelogin"
                 );
                 return Err(ConfigError::unusable(owner, problem));
@@ -172,18 +172,16 @@ impl Auth {
     pub(super) fn advice(&self) -> &'static str {
         match self {
             Self::None | Self::RemovedProvider { .. } => {
-                "Get a new certificate for this cluster, or use a `gke`, `eks` or `exec` block."
+                "Get a new certificate for this cluster, or use `gke`, `eks` or `exec`."
             }
             Self::Token { .. } => {
                 "A literal token cannot be renewed, and one from a data source is as old as the last refresh. Use a \
-                 `gke`, `eks` or `exec` block instead: the provider then gets and renews its own tokens."
+                 `gke`, `eks` or `exec` instead: the provider then gets and renews its own tokens."
             }
             Self::TokenFile { .. } => {
                 "Reading the file again did not help. Check whatever keeps it up to date."
             }
-            Self::Password { .. } => {
-                "Kubernetes itself no longer takes passwords. Use a token or an `exec` block."
-            }
+            Self::Password { .. } => "Kubernetes itself no longer takes passwords. Use a token or `exec`.",
             Self::Plugin(_) => {
                 "Running the plugin again did not help. Check that it signs in to this cluster, as a user it knows."
             }

@@ -37,6 +37,7 @@ pub(super) struct Outgoing<'a> {
     pub content_type: &'static str,
     pub body: &'a Bytes,
     /// A stream is never compressed, since a gateway would hold its events back to do so.
+    pub accept: &'static str,
     pub is_stream: bool,
     pub authorization: Option<&'a HeaderValue>,
     /// How long the reply may take to begin.
@@ -162,7 +163,7 @@ impl Transport {
         let wants_gzip = !outgoing.is_stream && !self.endpoint.disable_compression;
         let fixed = [
             (header::USER_AGENT, Some(USER_AGENT)),
-            (header::ACCEPT, Some("application/json, */*")),
+            (header::ACCEPT, Some(outgoing.accept)),
             (header::ACCEPT_ENCODING, wants_gzip.then_some("gzip")),
             (header::CONTENT_TYPE, (!outgoing.body.is_empty()).then_some(outgoing.content_type)),
         ];

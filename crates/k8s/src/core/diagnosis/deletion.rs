@@ -1,6 +1,6 @@
 //! What holds an object that is being deleted. No finalizer is ever removed.
 
-use operation::Report;
+use base::Report;
 use serde_json::Value as Json;
 
 use crate::core::json::{is_terminating, items, name, text};

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use operation::Report;
+use base::Report;
 use serde_json::Value as Json;
 
 use super::pods::{self, PodIssue, Severity};
@@ -122,12 +122,11 @@ fn advice(object: &Json, findings: &[Finding]) -> Option<&'static str> {
              Delete the pod to let the rollout go on.",
         ),
         GroupKind::JOB if object["spec"]["suspend"] == true => {
-            Some("If the Job is meant to stay suspended, do not wait for it (see `wait_for_completion`).")
+            Some("If the Job is meant to stay suspended, do not wait for it.")
         }
-        GroupKind::CLAIM => Some(
-            "If its storage class binds on first use (WaitForFirstConsumer), do not wait for it \
-             (see `wait_until_bound`).",
-        ),
+        GroupKind::CLAIM => {
+            Some("If its storage class binds on first use (WaitForFirstConsumer), do not wait for it.")
+        }
         _ => None,
     }
 }

@@ -1,8 +1,7 @@
 //! Reports from states that a test cluster cannot be made to show, or not on demand.
 
-use operation::Report;
+use base::{Diagnostic, Report};
 use serde_json::{Value as Json, json};
-use tfplugin::Diagnostic;
 
 use super::evidence::{Evidence, findings};
 use super::{deletion, pods};

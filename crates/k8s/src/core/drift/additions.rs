@@ -1,7 +1,7 @@
 //! Finds the fields of a live object that its configuration lacks.
 
+use base::Path;
 use serde_json::Value as Json;
-use tfplugin::Path;
 
 use super::differences::{Difference, pairs};
 use super::policy::Policy;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use base::Path;
 use serde_json::{Value as Json, json};
-use tfplugin::Path;
 
 use crate::core::body::{CHANGED_SECRET, is_never_written, is_secret_data};
 use crate::core::compare::{decoded, is_same_scalar};

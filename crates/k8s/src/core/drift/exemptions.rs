@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
+use base::{Path, Step};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use tfplugin::{Path, Step};
 
 use crate::core::body::CHANGED_SECRET;
 use crate::core::compare::field_names;
+use crate::core::data;
 use crate::core::field_path::{path_of, pointer_to, set_at, value_at};
 use crate::core::immutable::{self, Existing, Replacement};
 use crate::core::pairing::counterpart;
@@ -125,7 +126,7 @@ pub fn exemptions(
 /// Whether drift alone must never replace an object of this kind.
 pub fn is_protected(schema: &KindSchema) -> bool {
     let kind = schema.root().group_kind();
-    is_run(kind) || immutable::may_hold_data(kind)
+    is_run(kind) || data::may_hold_data(kind)
 }
 
 /// Whether a user should hear of withheld drift. A queue such as Kueue is meant to adjust a Job or a Pod before it

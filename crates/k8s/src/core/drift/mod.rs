@@ -12,6 +12,7 @@ mod exemptions;
 mod observed;
 mod overwritten;
 mod policy;
+mod takeover;
 #[cfg(test)]
 mod tests;
 mod tolerated;
@@ -22,3 +23,4 @@ pub use self::exemptions::{Adjustments, Exemptions, exemptions, is_protected, is
 pub use self::observed::{Observed, Review, Subject};
 pub(crate) use self::overwritten::overwritten;
 pub use self::policy::{Mode, Policy};
+pub use self::takeover::Takeover;

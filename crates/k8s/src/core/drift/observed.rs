@@ -7,6 +7,7 @@ use super::additions::{Addition, Additions, additions};
 use super::policy::{Mode, Policy};
 use super::tolerated;
 use crate::core::field_set::FieldSet;
+use crate::core::immutable::{self, Existing, Replacement};
 use crate::core::json::text;
 use crate::core::schema::KindSchema;
 use crate::core::ssa::Writer;
@@ -119,6 +120,18 @@ impl Observed {
         observed.added.extend(&additions.fields);
         observed.is_update_in_doubt &= !additions.found.is_empty();
         Review { observed, additions, tolerated: Vec::new() }
+    }
+
+    /// Decides between an update and a replacement. It gives the changes from the configured fields `before` to those
+    /// `after` that the server would refuse, given all that is known of the `live` object.
+    pub fn replacements(
+        &self,
+        kind: GroupKind<'_>,
+        live: &Json,
+        [before, after]: [&Json; 2],
+    ) -> Vec<Replacement> {
+        let schema = &KindSchema::with_rules(kind, &self.rules);
+        immutable::replacements(Existing { schema, live, least_storage: &self.least_storage }, before, after)
     }
 
     /// Brings up to date what a write can change.

@@ -1,7 +1,7 @@
 //! What someone has undone of a write, and who.
 
+use base::{Path, Step};
 use serde_json::Value as Json;
-use tfplugin::{Path, Step};
 
 use super::differences::differences;
 use crate::core::field_set::{FieldSet, field_step};

@@ -1,7 +1,7 @@
 //! The changes that a CRD forbids with the rule `self == oldSelf`.
 
+use base::{Path, UNKNOWN};
 use serde_json::Value as Json;
-use tfplugin::{Path, UNKNOWN};
 
 use super::Replacement;
 use crate::core::compare::{field_names, is_field_stored_alike};

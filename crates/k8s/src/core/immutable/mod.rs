@@ -5,16 +5,16 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use base::{Path, Step, UNKNOWN};
 use serde_json::{Value as Json, json};
-use tfplugin::{Path, Step, UNKNOWN};
 
-use self::table::{DATA_LOSS, IDENTITY, KINDS, Rule};
-use super::GroupKind;
+use self::table::{IDENTITY, KINDS, Rule};
 use super::body::writable;
 use super::compare::{contains, field_names, is_field_stored_alike, is_stored_alike};
 use super::json::{items, quantity};
 use super::pairing::counterpart;
 use super::schema::{FieldSchema, KindSchema};
+use super::{GroupKind, data};
 
 /// A change that cannot be made in place.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,15 +31,9 @@ impl std::fmt::Display for Replacement {
     }
 }
 
-/// Whether deleting an object of this kind, even to make it again, can lose data. A custom resource may stand for a
-/// database.
-pub fn may_hold_data(kind: GroupKind<'_>) -> bool {
-    data_loss(kind).is_some() || !kind.is_built_in()
-}
-
 /// What is known of an object when an edit to it is planned.
 #[derive(Clone, Copy)]
-pub struct Existing<'a> {
+pub(crate) struct Existing<'a> {
     /// Its kind, with a CRD's immutability rules.
     pub schema: &'a KindSchema,
     /// Its fields as far as they are known, configured or not.
@@ -53,7 +47,7 @@ pub struct Existing<'a> {
 /// An unknown value counts as a change where the field itself is immutable, but not where it merely may hold such a
 /// field, and never in a block of what holds data. A claim's unknown size is taken to grow. If that guess is wrong,
 /// the apply stops with nothing deleted.
-pub fn replacements(existing: Existing<'_>, before: &Json, after: &Json) -> Vec<Replacement> {
+pub(crate) fn replacements(existing: Existing<'_>, before: &Json, after: &Json) -> Vec<Replacement> {
     let (schema, after) = (existing.schema.root(), writable(after));
     let before = rebased(&writable(before), &after, existing.live);
     let kind = schema.group_kind();
@@ -61,7 +55,7 @@ pub fn replacements(existing: Existing<'_>, before: &Json, after: &Json) -> Vec<
         rows: rows(kind).map(|(path, rule)| (path.split('.').collect(), rule)).collect(),
         objects: (&before, &after),
         least_storage: existing.least_storage,
-        holds_data: data_loss(kind).is_some(),
+        holds_data: data::loss(kind).is_some(),
         found: Vec::new(),
     };
     search.visit(&Path::default(), Rule::Free, &before, &after, schema);
@@ -80,11 +74,6 @@ pub fn reasons(kind: GroupKind<'_>) -> impl Iterator<Item = (&'static str, Optio
 fn rows(kind: GroupKind<'_>) -> impl Iterator<Item = (&'static str, Rule)> {
     let own = KINDS.iter().find(|row| GroupKind(row.0, row.1) == kind).map_or(&[][..], |row| row.2);
     IDENTITY.iter().chain(own).copied()
-}
-
-/// What is lost, or left behind, when an object of this kind is replaced: a warning for the plan.
-pub fn data_loss(kind: GroupKind<'_>) -> Option<&'static str> {
-    DATA_LOSS.iter().find(|row| GroupKind(row.0, row.1) == kind).map(|row| row.2)
 }
 
 /// `before`, with the live value of each field that the edit touches, since the server judges by that. Writing out

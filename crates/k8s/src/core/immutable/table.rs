@@ -1,7 +1,7 @@
 //! What the API server's validation refuses to update, kind by kind. A field with no row can be changed.
 
+use base::UNKNOWN;
 use serde_json::Value as Json;
-use tfplugin::UNKNOWN;
 
 use self::Rule::{
     Assigned, Fixed, FixedSet, FixedWhen, Free, OnlyGains, OnlyGrows, OnlyLoses, OnlyShrinks, SetOnce,
@@ -217,31 +217,3 @@ fn is_not_elastic(_: &Json, after: &Json) -> bool {
         || spec["completions"] != parallelism
         || spec["completions"] == UNKNOWN
 }
-
-/// Group, kind and what a replacement costs.
-pub(super) const DATA_LOSS: &[(&str, &str, &str)] = &[
-    ("", "Namespace", "Replacing a Namespace deletes everything in it."),
-    (
-        "",
-        "PersistentVolume",
-        "Replacing a PersistentVolume deletes its data if its reclaim policy is Delete, and waits until no claim uses it.",
-    ),
-    (
-        "",
-        "PersistentVolumeClaim",
-        "Replacing a claim deletes its volume and all the data on it, unless the volume's reclaim policy is Retain. \
-         The new claim starts empty.",
-    ),
-    (
-        "apiextensions.k8s.io",
-        "CustomResourceDefinition",
-        "Replacing a CustomResourceDefinition deletes every object of its kind.",
-    ),
-    (
-        "apps",
-        "StatefulSet",
-        "Replacing a StatefulSet stops all its pods. If persistentVolumeClaimRetentionPolicy.whenDeleted is Delete, \
-         its claims and their data are deleted too. Otherwise the existing claims are used again as they are: a new \
-         size or class in a claim template applies only to new claims, so resize the existing ones yourself.",
-    ),
-];

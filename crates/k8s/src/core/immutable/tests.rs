@@ -1,5 +1,5 @@
+use base::UNKNOWN;
 use serde_json::{Value as Json, json};
-use tfplugin::UNKNOWN;
 
 use super::{Existing, replacements};
 use crate::core::GroupKind;

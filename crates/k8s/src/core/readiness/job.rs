@@ -8,6 +8,51 @@ use serde_json::Value as Json;
 use super::Readiness::{self, Failed, Ready, Waiting};
 use super::{count, explain, text, true_condition};
 
+/// How far a Job has come.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum JobState {
+    /// Its controller has not started it.
+    Pending,
+    /// It runs no pods until a queue or a person lets it.
+    Suspended,
+    /// It has started, and has not ended.
+    Running,
+    /// It is complete.
+    Succeeded,
+    /// It has failed, though its last pods may still be stopping.
+    Failed,
+}
+
+impl JobState {
+    /// Reads a Job.
+    pub fn of(live: &Json) -> Self {
+        match job(live) {
+            Ready => Self::Succeeded,
+            Failed(_) => Self::Failed,
+            Waiting(_) if live["spec"]["suspend"] == true => Self::Suspended,
+            Waiting(_) if live["status"]["startTime"].is_string() => Self::Running,
+            Waiting(_) => Self::Pending,
+        }
+    }
+
+    /// How a Job that is gone had ended, if one of its `events` says so. They outlive it by an hour or so.
+    pub fn from_events<'a>(events: impl IntoIterator<Item = &'a Json>) -> Option<Self> {
+        events.into_iter().find_map(|event| match text(&event["reason"]) {
+            "Completed" => Some(Self::Succeeded),
+            reason => FAILURE_REASONS.contains(&reason).then_some(Self::Failed),
+        })
+    }
+}
+
+/// The reasons of the event with which the Job controller reports a failure.
+const FAILURE_REASONS: [&str; 5] = [
+    "BackoffLimitExceeded",
+    "DeadlineExceeded",
+    "FailedIndexes",
+    "MaxFailedIndexesExceeded",
+    "PodFailurePolicy",
+];
+
 pub(super) fn job(job: &Json) -> Readiness {
     let status = &job["status"];
     if let Some(failure) = failure(job) {

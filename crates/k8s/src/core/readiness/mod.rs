@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 pub use custom::ExpectedStatus;
 pub use field::{Field, FieldError};
-pub use job::failure as job_failure;
+pub use job::{JobState, failure as job_failure};
 pub use progress::{Progress, WaitEnd};
 
 use super::GroupKind;

@@ -1,7 +1,7 @@
 //! The course of one wait, as a function of the states that the object goes through.
 
+use base::Path;
 use serde_json::Value as Json;
-use tfplugin::Path;
 
 use super::{Goal, Readiness};
 use crate::core::diagnosis::deletion::describe_termination;

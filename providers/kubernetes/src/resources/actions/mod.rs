@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use k8s::core::readiness::WaitEnd;
 use k8s::manager::{Manager, WaitFailure};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::wait_report;
 use operation::{Deadline, format_duration, parse_duration};
 use tfplugin::{Attribute, Block, Call, Catalog, Diagnostic, Nested, OnProgress, Type, Value};
-
-use crate::connection::Connection;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
@@ -54,7 +54,8 @@ fn manager<'a>(
 fn failed_wait(failure: WaitFailure, work: &str) -> Diagnostic {
     let report = match failure.end {
         WaitEnd::Failed | WaitEnd::Vanished | WaitEnd::Overwritten => failure.report,
-        _ => failure.report.advice(format!("The {work} goes on. Invoking the action again starts another.")),
+        _ => wait_report(failure)
+            .advice(format!("The {work} goes on. Invoking the action again starts another.")),
     };
     report.into()
 }

@@ -3,10 +3,10 @@
 use k8s::core::ApiKind;
 use k8s::core::readiness::Goal;
 use k8s::manager::restart_obstacle;
+use k8s_terraform::Diagnose;
+use k8s_terraform::connection::Connection;
 use serde_json::Value as Json;
 use tfplugin::{Action, Attribute, Block, Call, Diagnostic, OnProgress, Type, Value, async_trait};
-
-use crate::connection::Connection;
 
 /// The kinds that roll out a changed template, and their plurals.
 const KINDS: [(&str, &str); 3] =

@@ -2,9 +2,9 @@
 
 use k8s::core::json::name;
 use k8s::manager::ManualJob;
+use k8s_terraform::connection::Connection;
 use tfplugin::{Action, Attribute, Block, Call, Diagnostic, OnProgress, Type, Value, async_trait};
 
-use crate::connection::Connection;
 use crate::resources::shared::{cron_job, job_outputs};
 
 pub(super) struct RunCronJob;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use k8s::core::drift::differences;
 use k8s::core::ordering::Tier;
 use k8s::core::schema::KindSchema;
+use k8s_terraform::warnings::{self, lines};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Path};
 
@@ -15,7 +16,6 @@ use super::lookup::Found;
 use super::owner::Owner;
 use super::release::Release;
 use super::step::{Action, Step};
-use crate::resources::shared::warnings::{self, lines};
 
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use k8s::core::GroupKind;
 use k8s::core::ordering::{Event, Phase, Stage, Tier};
 use k8s::core::readiness::Goal;
+use k8s_terraform::Diagnose;
 use tfplugin::Diagnostic;
 
 use super::desired::Object;

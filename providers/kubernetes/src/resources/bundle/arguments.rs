@@ -5,6 +5,7 @@ use std::time::Duration;
 use k8s::core::GroupKind;
 use k8s::core::json::{entries, text};
 use k8s::core::managers;
+use k8s_terraform::outcome::UNFINISHED;
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
@@ -12,7 +13,6 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 use super::key::Key;
 use super::owner::{Owner, is_label_value};
 use super::selector::{Field, Selector, ca_bundles};
-use crate::outcome::UNFINISHED;
 
 const TWENTY_MINUTES: Duration = Duration::from_secs(1200);
 

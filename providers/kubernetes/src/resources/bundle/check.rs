@@ -2,6 +2,8 @@
 
 use k8s::core::GroupKind;
 use k8s::manager::{AdmissionChanges, Create, Finding, Refusal, Types};
+use k8s_terraform::Diagnose;
+use k8s_terraform::warnings::{self, lines};
 use tfplugin::{Diagnostic, Severity};
 
 use super::desired::{Object, kind_of};
@@ -13,7 +15,6 @@ use super::release::{self, Release};
 use super::remove::{self, Reason};
 use super::step::{Action, Step};
 use super::{adoption, write};
-use crate::resources::shared::warnings::{self, lines};
 
 /// A dry run of a larger CRD costs the server as much as writing it. Such CRDs are generated, and are written before
 /// anything else, so a mistake in one still stops the apply early.

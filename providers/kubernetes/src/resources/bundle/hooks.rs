@@ -1,6 +1,6 @@
 //! What is particular to hooks: when one runs again, and deleting it afterwards.
 
-use k8s::core::immutable;
+use k8s::core::data;
 use k8s::core::json::{is_terminating, uid};
 use k8s::core::ordering::asks_to_be_kept;
 use tfplugin::Diagnostic;
@@ -64,7 +64,7 @@ pub(super) fn is_deleted(
     });
     let is_protected = || {
         let holds_data =
-            immutable::may_hold_data(object.key.group_kind()) && object.key.group_kind().is_built_in();
+            data::may_hold_data(object.key.group_kind()) && object.key.group_kind().is_built_in();
         (holds_data && !release.options.allows_data_loss(&object.key))
             || release.options.keeps(&object.key)
             || asks_to_be_kept(&record.view())

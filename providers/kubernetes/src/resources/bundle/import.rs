@@ -7,6 +7,7 @@ use k8s::core::json::uid;
 use k8s::core::ordering::Placement;
 use k8s::core::{ApiKind, ObjectId, managers};
 use k8s::manager::Manager;
+use k8s_terraform::warnings::lines;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Value};
 
@@ -14,7 +15,6 @@ use super::inventory::{Inventory, Record};
 use super::key::Key;
 use super::owner::{MANAGER, Owner, is_label_value};
 use super::parallel::{self, REQUESTS};
-use crate::resources::shared::warnings::lines;
 
 /// The state of the bundle with this id, which is `name` or `namespace/name`.
 ///

@@ -8,6 +8,7 @@ use aws_lc_rs::rand::{SystemRandom, generate};
 use k8s::core::ObjectId;
 use k8s::core::drift::{Adjustments, Observed};
 use k8s::core::ordering::Event;
+use k8s_terraform::outcome::{PENDING, UNFINISHED};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Value};
@@ -15,7 +16,6 @@ use tfplugin::{Diagnostic, Value};
 use super::key::Key;
 use super::owner::Owner;
 use super::view::Revisions;
-use crate::outcome::{PENDING, UNFINISHED};
 
 /// All that a bundle has written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

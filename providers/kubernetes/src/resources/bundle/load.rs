@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s::core::ObjectId;
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Diagnostic, Value};
 
 use super::arguments::Options;
@@ -12,7 +13,6 @@ use super::inventory::Inventory;
 use super::key::Key;
 use super::parallel::{self, REQUESTS};
 use super::{documents, source};
-use crate::connection::Connection;
 
 /// A configuration's objects.
 pub(super) struct Loaded {

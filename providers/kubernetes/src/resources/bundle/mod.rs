@@ -35,6 +35,8 @@ mod write;
 
 use std::collections::BTreeSet;
 
+use k8s_terraform::connection::Connection;
+use k8s_terraform::warnings::lines;
 use operation::Operation;
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, Import, Plan, PlanRequest, Resource, Schema, State, Value,
@@ -47,8 +49,6 @@ use self::release::Release;
 use self::remove::{Reason, Removal};
 use self::resume::Unfinished;
 use self::transfers::Transfers;
-use super::shared::warnings::lines;
-use crate::connection::Connection;
 
 /// An apply reports this many failing objects, and counts the rest.
 const ERRORS_SHOWN: usize = 20;

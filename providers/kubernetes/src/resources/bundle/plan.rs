@@ -1,5 +1,7 @@
 //! Planning a create or an update. Its values come from the YAML and the state alone.
 
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome::UNFINISHED;
 use operation::Operation;
 use tfplugin::{Call, Diagnostic, Plan, PlanRequest, Value};
 
@@ -10,8 +12,6 @@ use super::owner::Owner;
 use super::release::Release;
 use super::transfers::Transfers;
 use super::{check, remove, resume, second_plan};
-use crate::connection::Connection;
-use crate::outcome::UNFINISHED;
 
 pub(super) async fn plan(
     call: &Call,

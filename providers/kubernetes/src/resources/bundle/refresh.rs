@@ -5,6 +5,7 @@ use k8s::core::body::writable;
 use k8s::core::json::uid;
 use k8s::core::readiness::Goal;
 use k8s::manager::{Diff, Manager};
+use k8s_terraform::warnings;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, nfc};
 
@@ -15,7 +16,6 @@ use super::key::Key;
 use super::parallel::{self, REQUESTS};
 use super::view::Viewer;
 use super::{lookup, owner};
-use crate::resources::shared::warnings;
 
 /// A Deployment's controller adds this just after every write.
 const REVISION: &str = "deployment.kubernetes.io/revision";

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use k8s::core::data;
 use k8s::core::drift::{Adjustments, Observed, Review, Subject};
-use k8s::core::immutable::{self, Existing};
 use k8s::core::json::{is_terminating, uid};
 use k8s::core::readiness::job_failure;
 use k8s::core::schema::KindSchema;
 use k8s::core::{GroupKind, ObjectRef, quirks};
 use k8s::manager::{Diff, Manager};
+use k8s_terraform::warnings::lines;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
@@ -22,7 +23,6 @@ use super::parallel::{self, REQUESTS};
 use super::step::{self, Action, Step};
 use super::transfers::Transfers;
 use super::view::Viewer;
-use crate::resources::shared::warnings::lines;
 
 /// What a plan or an apply of one bundle works with.
 #[derive(Clone, Copy)]
@@ -147,8 +147,11 @@ impl<'a> Release<'a> {
             .await
             .map_err(|error| error.diagnostic(format!("Cannot compare {place}")))?;
 
-        let existing = Existing { schema, live, least_storage: &drift.observed.least_storage };
-        let causes = [immutable::replacements(existing, &drift.manifest, &after), drift.withheld].concat();
+        let causes = [
+            drift.observed.replacements(object.key.group_kind(), live, [&drift.manifest, &after]),
+            drift.withheld,
+        ]
+        .concat();
         let is_known_to_have_failed = record.is_some_and(|record| record.status == Status::Failed);
         let action = if !causes.is_empty() || (is_known_to_have_failed && job_failure(live).is_some()) {
             Action::Recreate(causes)
@@ -172,7 +175,7 @@ impl<'a> Release<'a> {
         let advice = if self.options.keeps(key) && !causes.is_empty() {
             "It is listed in `keep`, so it is left as it is. Undo the change, or take it out of that list."
                 .into()
-        } else if immutable::may_hold_data(key.group_kind()) && !self.options.allows_data_loss(key) {
+        } else if data::may_hold_data(key.group_kind()) && !self.options.allows_data_loss(key) {
             format!("That can lose data. Undo the change, or add {:?} to `allow_data_loss`.", key.as_str())
         } else {
             return None;

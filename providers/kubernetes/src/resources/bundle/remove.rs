@@ -6,6 +6,8 @@ use k8s::core::json::{text, uid};
 use k8s::core::ordering::{asks_to_be_kept, deletion_order};
 use k8s::core::{GroupKind, ObjectRef, ssa};
 use k8s::manager::{Error, Manager, Types, Update};
+use k8s_terraform::Diagnose;
+use k8s_terraform::warnings::lines;
 use serde_json::{Value as Json, json};
 use tfplugin::{Call, Diagnostic};
 
@@ -17,7 +19,6 @@ use super::lookup;
 use super::owner::{self, Owner};
 use super::parallel::{self, REQUESTS, WATCHES};
 use super::transfers::{Transfers, Wanted};
-use crate::resources::shared::warnings::lines;
 
 /// Pruning one of these takes data or other objects with it.
 const NOT_PRUNED_UNASKED: [GroupKind<'_>; 4] =

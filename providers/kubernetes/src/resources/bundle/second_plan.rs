@@ -3,10 +3,10 @@
 //! Nothing in the request says which it is. But a plan refreshes and an apply does not, so a refresh marks the state,
 //! and a marked state in a process that has refreshed nothing is an apply's.
 
+use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Diagnostic, Private, State, Value};
 
 use super::source::files_digest;
-use crate::connection::Connection;
 
 /// Holds the digest of the bundle's files at the time, or nothing.
 const REFRESHED: &str = "windlass_refreshed";

@@ -1,7 +1,7 @@
 //! What an apply has to do for one object, as far as its record tells.
 
 use k8s::core::drift::{Addition, Observed};
-use k8s::core::immutable::{self, Existing, Replacement};
+use k8s::core::immutable::Replacement;
 use k8s::core::schema::KindSchema;
 use serde_json::Value as Json;
 
@@ -59,9 +59,8 @@ pub(super) fn from_record(object: &Object, record: &Record, rules: &KindSchema) 
         _ if has_changed(object, record) => {
             let after = object.body();
             let before = with_real_values(&record.view(), &object.record.view(), &after);
-            let existing =
-                Existing { schema: rules, live: &Json::Null, least_storage: &record.observed.least_storage };
-            match immutable::replacements(existing, &before, &after) {
+            let observed = Observed { rules: rules.immutability_rules(&before), ..record.observed.clone() };
+            match observed.replacements(object.key.group_kind(), &Json::Null, [&before, &after]) {
                 causes if causes.is_empty() => Action::Update { before, predecessors: Vec::new() },
                 causes => Action::Recreate(causes),
             }

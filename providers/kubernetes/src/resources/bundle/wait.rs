@@ -8,6 +8,7 @@ use k8s::core::json::uid;
 use k8s::core::readiness::{self, Condition, ExpectedStatus, Goal, WaitEnd};
 use k8s::core::{ApiKind, GroupKind};
 use k8s::manager::Manager;
+use k8s_terraform::wait_report;
 use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
@@ -109,7 +110,7 @@ async fn one(
         Err(failure) => {
             let status =
                 if is_run && failure.end == WaitEnd::Failed { Status::Failed } else { Status::Pending };
-            (key, status, Some(release.about(object, failure.report.into())))
+            (key, status, Some(release.about(object, wait_report(*failure).into())))
         }
     }
 }

@@ -5,6 +5,8 @@ use k8s::core::field_path::value_at;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef, ssa};
 use k8s::manager::{Create, Error, Finding, Refusal, Types, Update};
+use k8s_terraform::Diagnose;
+use k8s_terraform::warnings;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
@@ -16,7 +18,6 @@ use super::refresh::fingerprint;
 use super::release::Release;
 use super::step::{Action, Step};
 use super::view::{Viewer, is_schema_summary};
-use crate::resources::shared::warnings;
 
 /// How the step of one object ended.
 pub(super) struct Outcome<'a> {

@@ -6,10 +6,10 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use aws_lc_rs::digest;
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use tfplugin::{Attribute, Block, Call, Catalog, DataSource, Diagnostic, Type, Value, async_trait};
 
-use crate::connection::Connection;
 use k8s::client::Selection;
 use k8s::core::ApiKind;
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Nested, Path, Type, Value, async_trait};
 
 use self::Shape::{Flag, Many, Map, Number, One, Text, Texts, Time};
 use super::{TIMEOUT, hash};
-use crate::connection::Connection;
 use k8s::client::Selection;
 use k8s::core::ApiKind;
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 use k8s::core::json::{name, text, uid};
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, ManualJob};
+use k8s_terraform::outcome::{self, UNFINISHED};
 use operation::{Ending, Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{Change, Diagnostic, Failure, Private, State, Value};
 
-use crate::outcome::{self, UNFINISHED};
 use crate::resources::shared::cron_job;
 use crate::resources::shared::{job_outputs, unconfirmed};
 

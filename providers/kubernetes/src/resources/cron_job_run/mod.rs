@@ -3,6 +3,9 @@
 mod apply;
 
 use k8s::core::managers::TYPED;
+use k8s_terraform::Diagnose;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome::{self, UNFINISHED};
 use operation::{Next, Operation, Outcome, Timeouts};
 use tfplugin::{
     Attribute, Block, Call, Catalog, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Private, Resource,
@@ -12,8 +15,6 @@ use tfplugin::{
 use self::apply::{TIMEOUTS, job_of};
 use super::shared::cron_job;
 use super::shared::{job_outputs, unconfirmed};
-use crate::connection::Connection;
-use crate::outcome::{self, UNFINISHED};
 
 pub fn catalog() -> Catalog<Connection> {
     Catalog::default().resource("kubernetes_cron_job_run", CronJobRun)

@@ -6,12 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use k8s::core::{ApiKind, managers};
 use k8s::manager::{Create, Types};
+use k8s_terraform::Diagnose;
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use serde_json::json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Ephemeral, Nested, Type, Value, async_trait};
 
 use super::required;
-use crate::connection::Connection;
 use crate::resources::shared::certificate;
 
 /// Long enough for a person to approve the request.

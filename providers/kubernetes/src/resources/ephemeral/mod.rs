@@ -4,9 +4,8 @@ mod certificate;
 mod secret;
 mod token;
 
+use k8s_terraform::connection::Connection;
 use tfplugin::{Catalog, Diagnostic, Path, Value};
-
-use crate::connection::Connection;
 
 pub(crate) fn catalog() -> Catalog<Connection> {
     Catalog::default()

@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s::core::json::{entries, text};
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
+use k8s_terraform::connection::Connection;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Ephemeral, Nested, Type, Value, async_trait, nfc};
 
 use super::required;
-use crate::connection::Connection;
 use crate::resources::shared::lookup;
 
 pub(super) struct Secret;

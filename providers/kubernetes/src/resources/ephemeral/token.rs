@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use serde_json::json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Ephemeral, Nested, Type, Value, async_trait};
 
 use super::required;
-use crate::connection::Connection;
 use k8s::core::ApiKind;
 
 const TIMEOUT: Duration = Duration::from_secs(60);

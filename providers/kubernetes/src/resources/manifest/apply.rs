@@ -5,15 +5,17 @@ use k8s::core::field_path::pointer;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Create, Error, Manager, Types};
+use k8s_terraform::Diagnose;
+use k8s_terraform::outcome::{self, UNFINISHED};
+use k8s_terraform::warnings;
 use operation::Phase;
 use serde_json::Value as Json;
 use tfplugin::{Change, Failure, State, Value};
 
 use super::edit::Edit;
 use super::{arguments, job, object, record};
-use crate::outcome::{self, UNFINISHED};
 use crate::resources::shared::manifests::{at_manifest, id_of};
-use crate::resources::shared::{default_labels, unconfirmed, wait, warnings};
+use crate::resources::shared::{default_labels, unconfirmed, wait};
 
 /// Makes the object, unless an earlier create has and it was `spared`.
 pub(super) async fn create(

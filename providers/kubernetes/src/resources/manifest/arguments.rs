@@ -6,10 +6,10 @@ use k8s::core::field_path::parse_path;
 use k8s::core::managers;
 use k8s::core::readiness::FieldError;
 use k8s::core::ssa::{Conflicts, Writer};
+use k8s_terraform::outcome;
 use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Type, Value};
 
-use crate::outcome;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem};
 use crate::resources::shared::{default_labels, wait};
 

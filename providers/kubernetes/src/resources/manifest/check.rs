@@ -5,13 +5,14 @@ use k8s::core::immutable::Replacement;
 use k8s::core::schema::KindSchema;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Create, Finding, Manager, Refusal, Types};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::warnings;
 use tfplugin::{Call, Diagnostic, Path, Severity, Value};
 
 use super::edit::Edit;
 use super::{arguments, record};
-use crate::connection::Connection;
+use crate::resources::shared::default_labels;
 use crate::resources::shared::manifests::{at_manifest, id_of};
-use crate::resources::shared::{default_labels, warnings};
 
 /// Reports a new object's mistakes. `predecessor` is the object that is deleted first.
 pub(super) async fn create(
@@ -78,8 +79,8 @@ fn report(call: &Call, id: &ObjectId, refusal: Option<Refusal>) {
     let Some(refusal) = refusal else { return };
     let summary = format!("Invalid manifest for {id}");
     let error = match &refusal.finding {
-        Finding::Misfits(misfits) => {
-            let lines = warnings::lines(misfits);
+        Finding::SchemaErrors(schema_errors) => {
+            let lines = warnings::lines(schema_errors);
             Diagnostic::error(
                 summary,
                 format!(

@@ -5,10 +5,10 @@ use std::time::Duration;
 use k8s::client::Selection;
 use k8s::core::body::hide_last_applied_secret;
 use k8s::core::{ApiKind, ObjectId};
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Nested, Type, Value, async_trait};
 
-use crate::connection::Connection;
 use crate::resources::shared::{listing, lookup};
 
 const TIMEOUT: Duration = Duration::from_secs(600);

@@ -1,7 +1,7 @@
 //! What an update has to do, worked out in the same way for the plan and for the apply.
 
 use k8s::core::body::visible;
-use k8s::core::drift::{self, Adjustments, Observed, Policy};
+use k8s::core::drift::{self, Observed, Policy, Takeover};
 use k8s::core::field_path::{path_of, pointer, set_at};
 use k8s::core::json::has_unknown;
 use k8s::core::schema::KindSchema;
@@ -71,7 +71,7 @@ impl Edit {
         if !record::is_imported(prior) {
             return Ok(edit);
         }
-        let (computed, rules) = (arguments::computed_fields(wanted), edit.rules());
+        let computed = arguments::computed_fields(wanted);
         let unpublished = KindSchema::unpublished(edit.id.group_kind());
         let object = match manager {
             Some(manager) => manager.locate(&edit.id).await?,
@@ -88,17 +88,13 @@ impl Edit {
             }
             None => drift::differences(&edit.after, &edit.live, unpublished.root(), &computed),
         };
-        let additions = drift::additions(
-            &edit.after,
-            &edit.live,
-            &edit.observed.added,
-            unpublished.root(),
-            (policy, &computed),
-        );
-        let mut added = drift::with_live_values(&edit.after, &additions.as_differences(&differences));
-        drift::exemptions(&edit.after, &mut added, &rules, &Adjustments::default());
-        edit.observed.added = additions.fields;
-        edit.before = drift::with_live_values(&added, &differences);
+        let takeover = Takeover {
+            configured: &edit.after,
+            live: &edit.live,
+            differences: &differences,
+            computed: &computed,
+        };
+        edit.before = takeover.before(&mut edit.observed, policy);
         if let Some(fields) = edit.before.as_object_mut() {
             fields.insert("apiVersion".into(), edit.live["apiVersion"].clone());
         }
@@ -123,11 +119,6 @@ impl Edit {
     /// The object, in the API version of the `wanted` manifest.
     pub fn target(&self, wanted: &Value) -> ObjectId {
         ObjectId { api_version: id_of(&wanted["manifest"]).api_version, ..self.id.clone() }
-    }
-
-    /// The kind, with the immutability rules that the last refresh saved.
-    pub fn rules(&self) -> KindSchema {
-        KindSchema::with_rules(self.id.group_kind(), &self.observed.rules)
     }
 
     pub fn uid(&self) -> Option<&str> {

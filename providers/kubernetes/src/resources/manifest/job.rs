@@ -1,13 +1,13 @@
 //! `rerun`: what a manifest's Job does once it, or its pods, are gone.
 
 use k8s::core::GroupKind;
-use k8s::core::readiness::{Goal, job_failure};
+use k8s::core::readiness::JobState;
 use k8s::manager::Manager;
+use k8s_terraform::outcome::{FAILED, UNFINISHED};
 use serde_json::{Value as Json, json};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
 use super::record;
-use crate::outcome::{FAILED, UNFINISHED};
 use crate::resources::shared::manifests::id_of;
 use crate::resources::shared::rerun::{self, Gone};
 
@@ -54,7 +54,7 @@ pub(super) async fn gone_pods(
     live: &Json,
 ) -> Result<Value, Diagnostic> {
     let had_pods = state["rerun"].as_str() == Some(rerun::WHEN_PODS_DELETED)
-        && Goal::ready().is_met(live)
+        && JobState::of(live) == JobState::Succeeded
         && live["status"]["succeeded"].as_i64() > Some(0);
     Ok((had_pods && !manager.has_pods(live).await?).then_some("pods").into())
 }
@@ -80,5 +80,5 @@ fn has_ttl(state: &Value) -> bool {
 }
 
 fn has_failed(state: &Value) -> bool {
-    job_failure(&json!({"status": state["status"].to_json()})).is_some()
+    JobState::of(&json!({"status": state["status"].to_json()})) == JobState::Failed
 }

@@ -7,10 +7,9 @@
 
 use k8s::core::ObjectId;
 use k8s::core::immutable::Replacement;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::warnings::lines;
 use tfplugin::{Diagnostic, Private};
-
-use crate::connection::Connection;
-use crate::resources::shared::warnings::lines;
 
 /// `{"IsImported": false}` in MessagePack, which to hashicorp/kubernetes is the same as no private data.
 const REFRESHED: &[u8] = b"\x81\xaaIsImported\xc2";

@@ -16,6 +16,10 @@ mod plan;
 mod record;
 mod refresh;
 
+use k8s_terraform::Diagnose;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome;
+use k8s_terraform::warnings;
 use operation::Operation;
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private,
@@ -24,9 +28,7 @@ use tfplugin::{
 
 use self::arguments::TIMEOUTS;
 use self::edit::Edit;
-use super::shared::{default_labels, manifests, unconfirmed, warnings};
-use crate::connection::Connection;
-use crate::outcome;
+use super::shared::{default_labels, manifests, unconfirmed};
 
 /// The resource and the data sources.
 pub fn catalog() -> Catalog<Connection> {

@@ -1,12 +1,12 @@
 //! Planning a create or an update, from the state and the configuration alone.
 
 use k8s::core::ObjectId;
-use k8s::core::immutable::{self, Existing, Replacement};
+use k8s::core::immutable::Replacement;
+use k8s_terraform::outcome::{FAILED, UNFINISHED};
 use tfplugin::{Path, Plan, Step, Value};
 
 use super::edit::Edit;
 use super::{job, object, record};
-use crate::outcome::{FAILED, UNFINISHED};
 use crate::resources::shared::manifests::id_of;
 use crate::resources::shared::{default_labels, wait};
 
@@ -79,9 +79,7 @@ pub(super) fn update(prior: &Value, config: Value, edit: &Edit, replacements: &[
 pub(super) fn replacements(edit: &Edit, config: &Value) -> Vec<Replacement> {
     let mut found = renamings(&edit.id, &config["manifest"]);
     if found.is_empty() && edit.needs_write() && !edit.is_unread {
-        let existing =
-            Existing { schema: &edit.rules(), live: &edit.live, least_storage: &edit.observed.least_storage };
-        found = immutable::replacements(existing, &edit.before, &edit.after);
+        found = edit.observed.replacements(edit.id.group_kind(), &edit.live, [&edit.before, &edit.after]);
         found.retain(|found| found.path.steps().first() != Some(&Step::Attribute("metadata".into())));
     }
     found

@@ -4,16 +4,17 @@ use k8s::core::body::visible;
 use k8s::core::drift::{Observed, Subject};
 use k8s::core::field_path::{parse_path, pointer};
 use k8s::core::json::uid;
-use k8s::core::readiness::{Goal, job_failure};
+use k8s::core::readiness::JobState;
 use k8s::core::schema::KindSchema;
 use k8s::core::{GroupKind, ObjectRef, managers};
 use k8s::manager::{Diff, Manager};
+use k8s_terraform::warnings;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Value};
 
 use super::{arguments, job, object, record};
 use crate::resources::shared::dynamic::typed_like;
-use crate::resources::shared::{default_labels, unconfirmed, warnings};
+use crate::resources::shared::{default_labels, unconfirmed};
 
 pub(super) async fn refresh(
     manager: &Manager<'_>,
@@ -112,7 +113,8 @@ async fn copy(manager: &Manager<'_>, object: &ObjectRef, live: &Json, state: &mu
     }
     state.set("manifest", Value::from_json(&manifest));
     state.set("imported", true);
-    if kind == GroupKind::JOB && live["spec"]["suspend"] != true && !Goal::ready().is_met(live) {
-        warnings::unwaited_job(manager.call, object, job_failure(live).is_some());
+    let job = JobState::of(live);
+    if kind == GroupKind::JOB && !matches!(job, JobState::Suspended | JobState::Succeeded) {
+        warnings::unwaited_job(manager.call, object, job == JobState::Failed);
     }
 }

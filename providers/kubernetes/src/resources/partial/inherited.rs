@@ -4,6 +4,7 @@ use k8s::core::ObjectId;
 use k8s::core::json::quantity;
 use k8s::core::managers::MANIFEST as MANAGER;
 use k8s::manager::OwnedFields;
+use k8s_terraform::connection::Connection;
 use operation::Operation;
 use serde_json::{Value as Json, json};
 use tfplugin::{
@@ -13,7 +14,6 @@ use tfplugin::{
 
 use super::address::{text, with_default_namespace};
 use super::owned;
-use crate::connection::Connection;
 
 /// What sets one of these resources apart. Each `value` is its configuration, plan or state.
 pub(super) trait Part: Send + Sync {

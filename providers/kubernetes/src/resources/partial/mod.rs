@@ -11,11 +11,11 @@ mod owned;
 mod patch;
 mod taint;
 
+use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;
 
 use self::inherited::Inherited;
 use self::maps::Entries;
-use crate::connection::Connection;
 
 /// `kubernetes_patch`, and hashicorp/kubernetes' resources for particular fields.
 pub fn catalog() -> Catalog<Connection> {

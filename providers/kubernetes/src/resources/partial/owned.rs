@@ -7,13 +7,12 @@ use k8s::core::diagnosis::deletion::describe_termination;
 use k8s::core::json::uid;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, OwnedFields};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::warnings::with_conflict_advice;
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Private, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
-
-use crate::connection::Connection;
-use crate::resources::shared::warnings::with_conflict_advice;
 
 /// Where private data has the uid of the object.
 const UID: &str = "windlass_uid";

@@ -6,6 +6,10 @@ use k8s::core::drift::Adjustments;
 use k8s::core::managers::PATCH as MANAGER;
 use k8s::core::{ObjectId, ObjectRef, drift};
 use k8s::manager::{Manager, OwnedFields, Types};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome::{self, PENDING, UNFINISHED};
+use k8s_terraform::wait_report;
+use k8s_terraform::warnings;
 use operation::{Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{
@@ -16,11 +20,9 @@ use tfplugin::{
 use super::address::text;
 use super::inherited::{refuse_blank, with_writer_arguments};
 use super::owned;
-use crate::connection::Connection;
-use crate::outcome::{self, PENDING, UNFINISHED};
 use crate::resources::shared::dynamic::typed_like;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem, naming};
-use crate::resources::shared::{lookup, wait, warnings};
+use crate::resources::shared::{lookup, wait};
 
 /// The values that the patch has overwritten. Private data would not reach the delete of a tainted patch.
 const DISPLACED: &str = "displaced";
@@ -219,7 +221,7 @@ async fn target(manager: &Manager<'_>, planned: &Value) -> Result<(ObjectRef, Js
         return owned::require(manager, &id).await;
     }
     let object = manager.wait_until_served(&id).await?;
-    let live = manager.wait_until_present(&object).await.map_err(|failure| failure.report)?;
+    let live = manager.wait_until_present(&object).await.map_err(|failure| wait_report(*failure))?;
     Ok((object, live))
 }
 

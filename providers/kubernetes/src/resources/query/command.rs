@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use k8s::core::ObjectRef;
+use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Configure, Diagnostic, Severity, Subcommand, Value, async_trait, clap};
 
 use super::hcl;
 use super::manifest::Manifest;
 use super::search::{self, INCLUDE_GENERATED, Search};
-use crate::connection::Connection;
 use crate::resources::shared::cluster_flags::ClusterFlags;
 use crate::resources::shared::listing::Importable;
 use crate::resources::typed;
@@ -132,7 +132,7 @@ impl Printer<'_> {
             return Ok(());
         }
         let (type_name, block) = (importable.type_name(), importable.resource_block());
-        let mut search = Search::new(&manager, importable, &kind, config);
+        let mut search = Search::new(self.call, self.connection.cluster()?, importable, &kind, config);
         loop {
             let found = match search.next().await {
                 Ok(Some(found)) => found,

@@ -1,11 +1,11 @@
 //! The one list resource behind every type.
 
+use k8s_terraform::connection::Connection;
 use tfplugin::{
     Attribute, Block, Call, Diagnostic, ListRequest, ListResource, Listed, Results, Type, Value, async_trait,
 };
 
 use super::search::{self, INCLUDE_GENERATED, Search};
-use crate::connection::Connection;
 use crate::resources::shared::listing::{self, Importable};
 
 pub(super) struct List(pub Box<dyn Importable>);
@@ -31,7 +31,7 @@ impl ListResource<Connection> for List {
     ) -> Result<(), Diagnostic> {
         let manager = search::manager(call, connection)?;
         let kind = self.0.kind(&manager, &request.config).await?;
-        let mut search = Search::new(&manager, &*self.0, &kind, &request.config);
+        let mut search = Search::new(call, connection.cluster()?, &*self.0, &kind, &request.config);
         while let Some((object, live)) = search.next().await? {
             let state = if request.includes_state {
                 self.0.state(connection, &object, &live)

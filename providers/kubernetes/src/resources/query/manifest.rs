@@ -4,10 +4,10 @@ use k8s::core::body::visible;
 use k8s::core::json::uid;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Diagnostic, Type, Value, async_trait};
 
-use crate::connection::Connection;
 use crate::resources::shared::listing::{self, Importable};
 use crate::resources::shared::{default_labels, manifests};
 

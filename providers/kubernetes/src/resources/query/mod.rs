@@ -6,12 +6,12 @@ mod list;
 mod manifest;
 mod search;
 
+use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;
 
 use self::list::List;
 use super::shared::listing::Importable;
 use super::typed;
-use crate::connection::Connection;
 
 pub fn catalog() -> Catalog<Connection> {
     let all = typed::importables().chain([Box::new(manifest::Manifest) as Box<dyn Importable>]);

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use k8s::client::{Error, Pages};
+use k8s::client::{Cluster, Error, Pages};
 use k8s::core::export::export;
 use k8s::core::json::{name, text};
 use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, GroupKind, ObjectRef};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Value};
 
-use crate::connection::Connection;
 use crate::resources::shared::listing::{self, Importable};
 
 pub(super) const INCLUDE_GENERATED: &str = "include_generated";
@@ -36,17 +36,18 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(
-        manager: &Manager<'a>,
+        call: &'a Call,
+        cluster: &'a Cluster,
         importable: &'a dyn Importable,
         kind: &'a ApiKind,
         config: &'a Value,
     ) -> Self {
         Self {
-            call: manager.call,
+            call,
             importable,
             kind,
             includes_generated: config[INCLUDE_GENERATED].as_bool() == Some(true),
-            pages: manager.cluster.list_pages(kind, &listing::selection(config)),
+            pages: cluster.list_pages(kind, &listing::selection(config)),
             page: Default::default(),
         }
     }

@@ -1,8 +1,7 @@
 //! The flags with which a subcommand is told its cluster.
 
+use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Configure, Diagnostic, Value, clap};
-
-use crate::connection::Connection;
 
 #[derive(clap::Args)]
 pub struct ClusterFlags {

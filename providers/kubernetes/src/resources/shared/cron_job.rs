@@ -2,6 +2,7 @@
 
 use k8s::core::ObjectRef;
 use k8s::manager::{Error, Manager, ManualJob};
+use k8s_terraform::Diagnose;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Value};
 

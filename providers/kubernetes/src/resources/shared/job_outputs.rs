@@ -3,13 +3,12 @@
 use std::fmt::Display;
 
 use k8s::core::json::{count, items, name, text};
-use k8s::core::readiness::{Goal, Readiness, job_failure};
+use k8s::core::readiness::{JobState, job_failure};
 use k8s::manager::{Manager, ManualJob};
+use k8s_terraform::outcome::{self, UNFINISHED};
 use operation::{Ending, Outcome, Report};
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, State, Type, Value, nfc};
-
-use crate::outcome::{self, UNFINISHED};
 
 const MESSAGE: &str = "termination_message";
 /// Where private data says that the pods have been asked for the message, since they may have none.
@@ -47,12 +46,12 @@ pub fn declare(block: Block) -> Block {
 /// Sets them from the Job, apart from the message.
 pub fn read(job: &Json, value: &mut Value) {
     let status = &job["status"];
-    let name = match Goal::ready().judge(job, job) {
-        Readiness::Ready => "SUCCEEDED",
-        Readiness::Failed(_) => "FAILED",
-        Readiness::Waiting(_) if job["spec"]["suspend"] == true => "SUSPENDED",
-        Readiness::Waiting(_) if status["startTime"].is_string() => "RUNNING",
-        Readiness::Waiting(_) => "PENDING",
+    let name = match JobState::of(job) {
+        JobState::Pending => "PENDING",
+        JobState::Suspended => "SUSPENDED",
+        JobState::Running => "RUNNING",
+        JobState::Succeeded => "SUCCEEDED",
+        JobState::Failed => "FAILED",
     };
     let end = job_failure(job).map_or(&status["completionTime"], |failure| &failure["lastTransitionTime"]);
     value.set("status", name);
@@ -74,7 +73,7 @@ pub fn set_message(message: Option<String>, state: &mut State) {
 /// Takes note if a refresh has found the Job to have succeeded, and says whether it has. A failure is left for the
 /// resumed wait to find, because that says why.
 pub async fn note_success(manager: &Manager<'_>, job: &Json, state: &mut State) -> bool {
-    if !Goal::ready().is_met(job) {
+    if JobState::of(job) != JobState::Succeeded {
         return false;
     }
     Outcome::Succeeded.record(&mut state.private);

@@ -4,10 +4,9 @@ use k8s::client::Selection;
 use k8s::core::export::is_generated;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value, async_trait};
-
-use crate::connection::Connection;
 
 /// A resource type whose objects can be found, imported and given a configuration.
 #[async_trait]

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::wait_report;
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Block, Call, Diagnostic, Nested, Value};
 
 use super::wait;
-use crate::connection::Connection;
 
 /// For an object that does not exist.
 pub const ADVICE: &str =
@@ -50,5 +51,5 @@ pub async fn read(
     if !waits(config) {
         return Ok(manager.get(object).await?);
     }
-    Ok(Some(manager.wait_for(object, &wait::goal(config)?).await.map_err(|failure| failure.report)?))
+    Ok(Some(manager.wait_for(object, &wait::goal(config)?).await.map_err(|failure| wait_report(*failure))?))
 }

@@ -12,5 +12,4 @@ pub mod manifests;
 pub mod rerun;
 pub mod unconfirmed;
 pub mod wait;
-pub mod warnings;
 pub mod yaml_objects;

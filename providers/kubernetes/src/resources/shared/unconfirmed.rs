@@ -9,11 +9,10 @@ use aws_lc_rs::digest::{SHA256, digest};
 use k8s::core::json::is_terminating;
 use k8s::core::{GroupKind, ObjectRef, managers};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Private, State, Value};
-
-use crate::connection::Connection;
-use crate::outcome;
 
 const SUCCESSOR: &str = "windlass_successor";
 

@@ -5,6 +5,7 @@ use k8s::core::schema::KindSchema;
 use k8s::core::ssa::Edit;
 use k8s::core::{GroupKind, ObjectId, drift};
 use k8s::manager::{Create, Finding, Types, Update};
+use k8s_terraform::warnings;
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
 use tfplugin::{Call, Diagnostic, Path, State, Step};
@@ -12,7 +13,6 @@ use tfplugin::{Call, Diagnostic, Path, State, Step};
 use super::bodies::{WRITER, json_steps};
 use super::drift_record::DriftRecord;
 use super::write::Write;
-use crate::resources::shared::warnings;
 
 /// Blocks and arguments that hashicorp/kubernetes keeps in state, and in the object, once they have been written.
 const KEPT_BY_HASHICORP: [&str; 6] = [

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use k8s::core::{GroupKind, quirks};
+use k8s_terraform::connection::Connection;
 use shape::{Author, Blocks, Conventions, Field, Mapping, Shape};
 use tfplugin::{Block, Value};
 
@@ -11,7 +12,6 @@ use super::{
     formats,
     tables::{Row, shapes},
 };
-use crate::connection::Connection;
 
 /// List items that admission adds to every pod: the block, and how the item's key begins.
 const INJECTED_INTO_PODS: [(&str, &str); 4] = [

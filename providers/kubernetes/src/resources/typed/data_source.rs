@@ -1,6 +1,7 @@
 //! The one data source behind every generated kind.
 
 use k8s::core::{ObjectId, body};
+use k8s_terraform::connection::Connection;
 use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Type, Value, async_trait};
 
 use super::{
@@ -9,7 +10,6 @@ use super::{
     identity,
     tables::{DEPRECATED, Row},
 };
-use crate::connection::Connection;
 use crate::resources::shared::lookup;
 
 pub(super) struct TypedSource {

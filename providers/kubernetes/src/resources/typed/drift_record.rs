@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use k8s::core::ObjectRef;
 use k8s::core::drift::{Adjustments, Observed};
+use k8s::manager::Manager;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 use tfplugin::Private;
 
 const KEY: &str = "windlass_drift";
@@ -27,6 +30,15 @@ pub(super) struct DriftRecord {
 impl DriftRecord {
     pub fn load(private: &Private) -> Self {
         private.get(KEY).unwrap_or_default()
+    }
+
+    /// Saves the immutability rules of a custom resource's CRD, for the plan.
+    pub async fn save_rules(manager: &Manager<'_>, object: &ObjectRef, live: &Json, private: &mut Private) {
+        if !object.kind.group_kind().is_built_in() {
+            let mut record = Self::load(private);
+            manager.update_rules(&object.kind, live, record.observed.get_or_insert_default()).await;
+            record.store(private);
+        }
     }
 
     pub fn store(&self, private: &mut Private) {

@@ -6,6 +6,7 @@ use k8s::core::export::is_generated;
 use k8s::core::json::name;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
 use serde_json::Value as Json;
 use tfplugin::{Block, Call, Diagnostic, Value, async_trait};
 
@@ -14,7 +15,6 @@ use super::generated_config::Generator;
 use super::identity;
 use super::model::Typed;
 use super::tables::{rows, shapes};
-use crate::connection::Connection;
 use crate::resources::shared::listing::{self, Importable};
 
 /// Every type that can be imported.

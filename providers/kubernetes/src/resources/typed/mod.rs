@@ -26,13 +26,13 @@ mod tables;
 mod tests;
 mod write;
 
+use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;
 
 pub(crate) use self::explain::Explain;
 pub(crate) use self::list::{importables, namespaced_importables};
 pub(crate) use self::stored::moved_object;
 use self::{data_source::TypedSource, model::Typed, tables::rows};
-use crate::connection::Connection;
 
 /// Every generated type.
 pub(crate) fn catalog() -> Catalog<Connection> {

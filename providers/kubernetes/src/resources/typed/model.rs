@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use k8s::core::ObjectRef;
 use k8s::manager::Manager;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome;
 use operation::{Operation, Timeouts, parse_duration};
 use shape::Record;
 use tfplugin::{Attribute, Block, Call, Diagnostic, State, Type, Value};
@@ -12,8 +14,6 @@ use super::behaviour::{self, Behaviour};
 use super::conventions::KubernetesConventions;
 use super::identity;
 use super::tables::Row;
-use crate::connection::Connection;
-use crate::outcome;
 use crate::resources::shared::default_labels;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(20 * 60);

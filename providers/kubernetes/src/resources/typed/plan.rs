@@ -1,7 +1,7 @@
 //! Planning a typed resource: the engine's plan, plus what Kubernetes objects have in common.
 
-use k8s::core::immutable::{self, Existing};
-use k8s::core::schema::KindSchema;
+use k8s_terraform::outcome::UNFINISHED;
+use k8s_terraform::warnings;
 use shape::{Mapping, Planned, Record};
 use tfplugin::{Block, Call, Diagnostic, Path, Plan, State, Value};
 
@@ -9,8 +9,7 @@ use super::bodies::{PlannedUpdate, json_steps};
 use super::drift_record::DriftRecord;
 use super::identity::{metadata, metadata_path};
 use super::model::Typed;
-use crate::outcome::UNFINISHED;
-use crate::resources::shared::{default_labels, unconfirmed, warnings};
+use crate::resources::shared::{default_labels, unconfirmed};
 
 /// What a plan is made from, besides the engine's result.
 pub(super) struct Inputs<'a> {
@@ -98,16 +97,12 @@ impl Typed {
         // A record with no marks counts what the server chose too.
         let mut live = mapping.encode_with_defaults(prior, &Record::default());
         [&drift.adjusted, &drift.withheld].into_iter().for_each(|values| values.apply_to(&mut live));
-        let existing = Existing {
-            schema: &KindSchema::unpublished(self.row.group_kind()),
-            live: &live,
-            least_storage: &drift.observed.unwrap_or_default().least_storage,
-        };
+        let observed = drift.observed.unwrap_or_default();
         let before = mapping.encode_with_defaults(prior, &planned.prior_record);
         let after = mapping.encode_with_defaults(&planned.value, &planned.record);
 
         let mut paths = planned.replace.clone();
-        for replacement in immutable::replacements(existing, &before, &after) {
+        for replacement in observed.replacements(self.row.group_kind(), &live, [&before, &after]) {
             let found =
                 [&planned.value, prior].map(|value| mapping.locate(value, &json_steps(&replacement.path)));
             let changed = found.iter().filter_map(|path| nearest_change(path, prior, &planned.value));

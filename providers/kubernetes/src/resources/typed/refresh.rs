@@ -10,6 +10,8 @@ use k8s::core::field_path::{pointer_to, value_at};
 use k8s::core::immutable::Replacement;
 use k8s::core::schema::KindSchema;
 use k8s::core::{ObjectRef, managers};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::warnings;
 use serde_json::Value as Json;
 use shape::{Added, Mapping, Record};
 use tfplugin::{Call, Path, State, Value};
@@ -19,8 +21,7 @@ use super::conventions::KubernetesConventions;
 use super::drift_record::DriftRecord;
 use super::identity::metadata_path;
 use super::model::Typed;
-use crate::connection::Connection;
-use crate::resources::shared::{default_labels, warnings};
+use crate::resources::shared::default_labels;
 
 impl Typed {
     /// The state as `live` has it.

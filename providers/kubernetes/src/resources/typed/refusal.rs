@@ -5,6 +5,7 @@ use std::time::Duration;
 use k8s::client::{self, Status};
 use k8s::core::ObjectRef;
 use k8s::manager::{Error, Manager};
+use k8s_terraform::Diagnose;
 use operation::{Deadline, Phase};
 use shape::{Mapping, parse_json_path};
 use tfplugin::{Diagnostic, Path, Value};

@@ -3,6 +3,10 @@
 use k8s::core::ObjectId;
 use k8s::core::managers::TYPED;
 use k8s::manager::{AdmissionChanges, Manager};
+use k8s_terraform::Diagnose;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::outcome;
+use k8s_terraform::warnings;
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
@@ -18,9 +22,7 @@ use super::model::Typed;
 use super::plan::Inputs;
 use super::write::Write;
 use super::{check, identity, stored};
-use crate::connection::Connection;
-use crate::outcome;
-use crate::resources::shared::{unconfirmed, warnings};
+use crate::resources::shared::unconfirmed;
 
 #[async_trait]
 impl Resource<Connection> for Typed {
@@ -94,7 +96,9 @@ impl Resource<Connection> for Typed {
         let state = match &live {
             Some(live) => {
                 manager.warn_if_terminating(&object, live);
-                self.refresh(call, connection, &object, state, live)
+                let mut state = self.refresh(call, connection, &object, state, live);
+                DriftRecord::save_rules(&manager, &object, live, &mut state.private).await;
+                state
             }
             None if record.is_importing() => return Ok(None),
             None => state,

@@ -8,6 +8,8 @@ use k8s::core::readiness::Goal;
 use k8s::core::ssa::Edit;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Create, Error, Manager, Types, Update};
+use k8s_terraform::outcome::{self, PENDING, UNFINISHED};
+use k8s_terraform::warnings;
 use operation::Phase;
 use serde_json::Value as Json;
 use shape::{Mapping, Record};
@@ -19,8 +21,7 @@ use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
 use super::tables::Row;
-use crate::outcome::{self, PENDING, UNFINISHED};
-use crate::resources::shared::{unconfirmed, warnings};
+use crate::resources::shared::unconfirmed;
 
 /// One create or update. A behaviour sends it, does what else it must, and asks it for the state.
 pub(super) struct Write<'a> {

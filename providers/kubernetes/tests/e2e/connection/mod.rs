@@ -25,9 +25,9 @@ use std::time::Duration;
 use k8s::client::{self, Error};
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::{self, Create, Types};
+use k8s_terraform::connection::Connection;
 use operation::Deadline;
 use serde_json::{Value as Json, json};
-use terraform_provider_kubernetes::connection::Connection;
 use testbed::Cluster;
 use tfplugin::{Call, Value};
 

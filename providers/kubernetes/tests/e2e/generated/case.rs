@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use terraform_provider_kubernetes::connection::Connection;
+use k8s_terraform::connection::Connection;
 use tfplugin::{Catalog, Value};
 use tokio::sync::Mutex;
 

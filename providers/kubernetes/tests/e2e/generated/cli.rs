@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use terraform_provider_kubernetes::connection::Connection;
+use k8s_terraform::connection::Connection;
 use testbed::Cluster;
 use tfplugin::{Block, Call, Change, Diagnostic, Plan, PlanRequest, Resource, Severity, State, Value};
 

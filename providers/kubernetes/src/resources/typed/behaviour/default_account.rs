@@ -1,6 +1,7 @@
 //! `kubernetes_default_service_account_v1`, which takes over an account that Kubernetes makes.
 
 use k8s::core::readiness::Goal;
+use k8s_terraform::wait_report;
 use operation::Phase;
 use tfplugin::{Diagnostic, Failure, State, async_trait};
 
@@ -21,8 +22,9 @@ impl Behaviour for DefaultAccount {
         }
         // A new namespace gets its account a moment after it is made.
         let found = write.manager.wait_until_present(&write.object).await;
-        let live = found
-            .map_err(|failure| Diagnostic::from(failure.report.advice("Check that the namespace exists.")))?;
+        let live = found.map_err(|failure| {
+            Diagnostic::from(wait_report(*failure).advice("Check that the namespace exists."))
+        })?;
         match write.edit(&live).await {
             Ok(written) => Ok(write.state(&written)),
             Err(error) => Err(write.refusals().of_write(&error).await.into()),

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use k8s::core::json::is_terminating;
 use k8s::manager::{Error, Manager};
+use k8s_terraform::outcome::{self, UNFINISHED};
+use k8s_terraform::warnings;
 use operation::{Deadline, Ending, Next, Outcome, Phase, Timeouts};
 use serde_json::Value as Json;
 use shape::Record;
 use tfplugin::{Attribute, Block, Call, Diagnostic, Failure, Path, Plan, State, Type, Value, async_trait};
 
 use super::Behaviour;
-use crate::outcome::{self, UNFINISHED};
 use crate::resources::shared::job_outputs::{self as outputs, is_awaited};
 use crate::resources::shared::rerun::{self, Gone};
-use crate::resources::shared::warnings;
 use crate::resources::typed::write::Write;
 
 /// A refresh goes on without knowing about the pods, if finding out takes longer.

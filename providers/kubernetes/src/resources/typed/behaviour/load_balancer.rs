@@ -1,11 +1,11 @@
 //! Services and Ingresses, whose status has the address of a load balancer.
 
+use k8s_terraform::outcome::UNFINISHED;
 use serde_json::Value as Json;
 use tfplugin::{Call, Change, Failure, Plan, State, Value, async_trait};
 
 use super::Behaviour;
 use super::waiting::{INGRESS, SERVICE, Waiting};
-use crate::outcome::UNFINISHED;
 use crate::resources::typed::bodies::Bodies;
 use crate::resources::typed::write::Write;
 

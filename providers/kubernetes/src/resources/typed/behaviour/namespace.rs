@@ -2,11 +2,11 @@
 
 use k8s::core::ApiKind;
 use k8s::core::json::name;
+use k8s_terraform::outcome;
 use operation::Phase;
 use tfplugin::{Failure, State, async_trait};
 
 use super::Behaviour;
-use crate::outcome;
 use crate::resources::typed::write::Write;
 
 pub(super) struct Namespace;

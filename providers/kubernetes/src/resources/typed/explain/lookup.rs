@@ -1,9 +1,9 @@
 //! From the path that a user types to what it names.
 
+use k8s_terraform::connection::{Connection, block};
 use tfplugin::{Block, Catalog, Diagnostic};
 
 use super::{node::Node, replacement};
-use crate::connection::{Connection, block};
 use crate::resources::typed::tables::{Row, rows};
 
 /// What a configuration writes before a type that is not a managed resource.

@@ -14,11 +14,11 @@ use std::{
     process::ExitCode,
 };
 
+use k8s_terraform::connection::Connection;
 use serde_json::{Value as Json, json};
 use tfplugin::{Call, Catalog, Configure, Diagnostic, Subcommand, async_trait, clap};
 
 use super::tables::{rows, shapes};
-use crate::connection::Connection;
 
 /// The command, for the types that `catalog` gives.
 pub(crate) struct Explain {

@@ -9,6 +9,8 @@ use k8s::manager::WaitFailure;
 use operation::{Ending, Phase};
 use tfplugin::{Attribute, Call, Diagnostic, Failure, Severity, State, Type, Value};
 
+use crate::wait_report;
+
 /// The attribute that is set while the next apply has something to finish. Every plan clears it, which makes an
 /// update of a plan that would be empty.
 pub const UNFINISHED: &str = "unfinished_wait";
@@ -19,6 +21,7 @@ pub const FAILED: &str = "failed";
 /// A create got no reply. The fingerprint of its configuration follows.
 pub const UNCONFIRMED: &str = "unconfirmed ";
 
+/// The schema of [`UNFINISHED`].
 pub fn unfinished_attribute() -> Attribute {
     let description = "Set while the next apply has something to finish: `pending` after a wait that did not \
                        succeed, `failed` for a Job that has to run again, `unconfirmed` after a create with no reply.";
@@ -38,7 +41,7 @@ pub fn after_wait(
     failure: WaitFailure,
     mut state: State,
 ) -> Result<State, Failure> {
-    let WaitFailure { end, report, .. } = failure;
+    let (end, report) = (failure.end, wait_report(failure));
     let is_job = object.kind.group_kind() == GroupKind::JOB;
     state.value.set(UNFINISHED, if is_job && end == WaitEnd::Failed { FAILED } else { PENDING });
     if is_job {

@@ -11,7 +11,7 @@ const BINARY_SUFFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// An exact amount, rounded as the API server rounds it: away from zero, to a whole number of billionths.
 ///
 /// ```
-/// # use shape::quantity::Quantity;
+/// # use quantity::Quantity;
 /// assert_eq!("0.5".parse::<Quantity>(), "500m".parse());
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

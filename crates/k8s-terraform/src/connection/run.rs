@@ -6,8 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use k8s::manager::AdmissionChanges;
 use serde_json::Value as Json;
 
+/// What the resources of one process share.
 #[derive(Default)]
-pub(crate) struct Run {
+pub struct Run {
+    /// The CRDs and policies that are written.
     pub admission_changes: AdmissionChanges,
     has_refreshed: AtomicBool,
     is_applying: AtomicBool,
@@ -16,6 +18,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// Takes note that a resource was refreshed.
     pub fn note_refresh(&self) {
         self.has_refreshed.store(true, Ordering::Relaxed);
     }
@@ -25,6 +28,7 @@ impl Run {
         self.has_refreshed.load(Ordering::Relaxed)
     }
 
+    /// Takes note that a resource is about to be written.
     pub fn note_apply(&self) {
         self.is_applying.store(true, Ordering::Relaxed);
     }
@@ -34,10 +38,12 @@ impl Run {
         self.is_applying.load(Ordering::Relaxed)
     }
 
+    /// Leaves an object for the create that has this fingerprint.
     pub fn spare(&self, fingerprint: String, live: Json) {
         self.spared.lock().unwrap_or_else(PoisonError::into_inner).push((fingerprint, live));
     }
 
+    /// The object that was left for the create with this fingerprint.
     pub fn take_spared(&self, fingerprint: &str) -> Option<Json> {
         let mut spared = self.spared.lock().unwrap_or_else(PoisonError::into_inner);
         let index = spared.iter().position(|(each, _)| each == fingerprint)?;

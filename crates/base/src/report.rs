@@ -1,6 +1,6 @@
 //! Why a run or a wait failed, in one screen.
 
-use tfplugin::Diagnostic;
+use crate::Diagnostic;
 
 /// How much of a log a report shows.
 pub const LOG_LINES: usize = 20;

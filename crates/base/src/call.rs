@@ -1,19 +1,27 @@
 //! What lasts for one call from the CLI.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{Diagnostic, Path, Schema, Severity};
+use crate::{Diagnostic, Path, Severity};
+
+type IsSecret = Box<dyn Fn(&Path) -> bool + Send + Sync>;
 
 /// One call from the CLI: it tells of Ctrl-C, and collects diagnostics besides the one that ends
 /// the call. Clones share both.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Call {
     stop: CancellationToken,
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
-    /// The schema of the block that the call is about, which says what is secret.
-    schema: Arc<OnceLock<Arc<Schema>>>,
+    is_secret: Arc<OnceLock<IsSecret>>,
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("diagnostics", &self.diagnostics).finish_non_exhaustive()
+    }
 }
 
 impl Call {
@@ -29,7 +37,7 @@ impl Call {
 
     /// Adds a warning or an error to the reply, unless it is there already.
     pub fn report(&self, mut diagnostic: Diagnostic) {
-        if self.schema.get().is_some_and(|schema| schema.block.is_secret(diagnostic.path.steps())) {
+        if self.is_secret.get().is_some_and(|is_secret| is_secret(&diagnostic.path)) {
             diagnostic.path = Path::default();
         }
         let mut diagnostics = self.lock();
@@ -38,9 +46,9 @@ impl Call {
         }
     }
 
-    /// Keeps diagnostics from pointing at a block's secret arguments, since the CLI would print their source.
-    pub(crate) fn conceal(&self, schema: &Arc<Schema>) {
-        self.schema.get_or_init(|| schema.clone());
+    /// Keeps diagnostics from pointing at secret arguments, since the CLI would print their source.
+    pub fn conceal(&self, is_secret: impl Fn(&Path) -> bool + Send + Sync + 'static) {
+        self.is_secret.get_or_init(|| Box::new(is_secret));
     }
 
     /// Whether an error has been reported.

@@ -1,13 +1,13 @@
-//! Parses the JSON of a reply, which may be nested deeper than serde_json allows by default.
+//! Parses JSON that may be nested deeper than serde_json allows by default.
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 /// Twice what Terraform can hand to the provider, which leaves room for lists and `managedFields`.
-pub(super) const MAX_DEPTH: usize = 2000;
+pub const MAX_DEPTH: usize = 2000;
 
 /// Null if the bytes are not JSON, and `None` if they are nested deeper than [`MAX_DEPTH`].
-pub(super) fn parse(bytes: &[u8]) -> Option<Json> {
+pub fn parse(bytes: &[u8]) -> Option<Json> {
     match serde_json::from_slice(bytes) {
         Ok(json) => Some(json),
         Err(_) if is_too_deep(bytes) => None,

@@ -2,11 +2,14 @@
 
 use std::fmt::Display;
 
+use k8s::core::data;
 use k8s::core::drift::Addition;
-use k8s::core::immutable::{self, Replacement};
+use k8s::core::immutable::Replacement;
 use k8s::core::{GroupKind, ObjectId};
 use k8s::manager::{Error, Refusal};
 use tfplugin::{Call, Diagnostic, Path, Severity};
+
+use crate::Diagnose;
 
 /// A warning names this many fields, and counts the rest.
 const FIELDS_NAMED: usize = 20;
@@ -93,7 +96,7 @@ pub fn destroyed(call: &Call, kind: GroupKind<'_>, object: impl Display) {
 
 /// What a replacement of this kind costs, as a paragraph to append.
 pub fn data_loss(kind: GroupKind<'_>) -> String {
-    immutable::data_loss(kind).map(|loss| format!("\n\n{loss}")).unwrap_or_default()
+    data::loss(kind).map(|loss| format!("\n\n{loss}")).unwrap_or_default()
 }
 
 /// A dry run's error, as a warning if the same run may cure it.

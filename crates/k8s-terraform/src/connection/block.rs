@@ -22,7 +22,8 @@ fn flag(description: &'static str) -> Attribute {
     Attribute::optional(Type::Bool, description)
 }
 
-pub(crate) fn schema() -> Block {
+/// The arguments of the `kubernetes` provider.
+pub fn schema() -> Block {
     let experiments =
         Block::new("Has no effect.").attribute("manifest_resource", flag("Has no effect.").deprecated());
     Block::new("How to reach the cluster and sign in to it.")
@@ -133,7 +134,8 @@ fn eks() -> Block {
     .attribute("external_id", text("The external id that the role asks for."))
 }
 
-pub(crate) fn validate(call: &Call, config: &Value) {
+/// Reports what is wrong with them.
+pub fn validate(call: &Call, config: &Value) {
     let is_given = |name: &str| config[name].as_text().is_some() || !config[name].items().is_empty();
     let with_clouds =
         ["gke", "eks"].into_iter().flat_map(|cloud| REPLACED_BY_A_CLOUD.map(|name| (name, cloud)));

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use tfplugin::Call;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::format_duration;
+use crate::{Call, format_duration};
 
 /// Why something ended before it was done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

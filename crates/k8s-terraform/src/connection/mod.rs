@@ -1,6 +1,6 @@
 //! From the provider block to a client, and what the resources of one run share.
 
-pub(crate) mod block;
+pub mod block;
 mod cloud;
 mod options;
 mod run;
@@ -14,7 +14,7 @@ use operation::{Deadline, Operation, Timeouts};
 use tfplugin::{Call, Diagnostic, Value};
 
 use self::options::Arguments;
-use self::run::Run;
+pub use self::run::Run;
 
 /// A configured provider block.
 pub struct Connection {
@@ -22,7 +22,8 @@ pub struct Connection {
     cluster: Option<Cluster>,
     settings: Settings,
     default_labels: Value,
-    pub(crate) run: Run,
+    /// What this process has learnt so far.
+    pub run: Run,
 }
 
 impl Connection {
@@ -73,7 +74,7 @@ impl Connection {
     }
 
     /// A manager for one operation on a resource, within the limit in its `timeouts` block.
-    pub(crate) fn manager_for<'a>(
+    pub fn manager_for<'a>(
         &'a self,
         call: &'a Call,
         timeouts: Timeouts<'_>,
@@ -89,18 +90,19 @@ impl Connection {
 
     /// A manager for the dry run of a plan. There is none without a cluster, and none for the plans that the CLI
     /// makes again during apply, since the write itself follows.
-    pub(crate) fn dry_runner<'a>(&'a self, call: &'a Call) -> Option<Manager<'a>> {
+    pub fn dry_runner<'a>(&'a self, call: &'a Call) -> Option<Manager<'a>> {
         self.manager_for(call, Timeouts(&[]), &Value::Null, Operation::Read)
             .ok()
             .filter(|_| !self.run.is_applying())
     }
 
-    pub(crate) fn drift_policy(&self) -> &Policy {
+    /// Whose additions are drift.
+    pub fn drift_policy(&self) -> &Policy {
         &self.settings.drift
     }
 
     /// The block's `default_labels`, which may be unknown.
-    pub(crate) fn default_labels(&self) -> &Value {
+    pub fn default_labels(&self) -> &Value {
         &self.default_labels
     }
 }
