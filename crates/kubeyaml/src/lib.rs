@@ -1,7 +1,8 @@
 //! YAML as kubectl reads and writes it, to and from JSON values. There is no I/O here.
 //!
 //! kubectl follows YAML 1.1: `0644` is octal, `yes` is a boolean and `<<` merges. What kubectl
-//! refuses is still read if it is valid YAML 1.2, or a stream of JSON objects.
+//! refuses is still read if it is valid YAML 1.2, or a stream of JSON objects. [`read_as_helm`] and
+//! [`write_as`] follow Helm, which uses the same Go library in its own way.
 //!
 //! ```
 //! let documents = kubeyaml::read("mode: 0644\n---\n# nothing\n---\nready: yes\n")?;
@@ -12,6 +13,7 @@
 
 mod builder;
 mod grammar;
+mod key_order;
 mod node;
 mod read;
 mod scalar;
@@ -22,9 +24,9 @@ mod yaml12;
 use std::fmt;
 
 pub use node::Node;
-pub use read::{Documents, documents, read};
+pub use read::{Documents, documents, read, read_as_helm};
 pub use text::text;
-pub use write::write;
+pub use write::{Layout, write, write_as};
 
 /// The largest input that is read.
 pub const MAX_BYTES: usize = 64 << 20;

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use serde_json::{Map, Value};
 
 use crate::builder::Builder;
+use crate::grammar::Dialect;
 use crate::{Document, Error, Fault, MAX_BYTES, Node, Position, Problem, grammar, yaml12};
 
 /// Reads every document that is not empty. JSON objects that follow one another count as documents too.
@@ -19,6 +20,21 @@ pub fn read(text: &str) -> Result<Vec<Document>, Error> {
 
 /// Like [`read`], but one document at a time, and in a fraction of the memory.
 pub fn documents(text: &str) -> Result<Documents<'_>, Error> {
+    let (text, next) = (normalized(text)?, Position { document: 1, line: 1 });
+    Ok(Documents { text, offset: 0, next, builder: Builder::default(), ready: VecDeque::new() })
+}
+
+/// Reads the first value of the text as Helm does, and ignores what follows. There is no second try as YAML 1.2.
+pub fn read_as_helm(text: &str) -> Result<Node, Error> {
+    let mut builder = Builder::default();
+    match grammar::parse(&normalized(text)?, Dialect::Helm, &mut builder) {
+        Ok(_) => Ok(builder.take_document()),
+        Err(Fault { line, problem }) => Err(Error::Invalid(Position { document: 1, line }, problem)),
+    }
+}
+
+/// The text without byte-order marks, and with lines that end in `\n`.
+fn normalized(text: &str) -> Result<Cow<'_, str>, Error> {
     if text.len() > MAX_BYTES {
         return Err(Error::TooLarge(text.len()));
     }
@@ -29,8 +45,7 @@ pub fn documents(text: &str) -> Result<Documents<'_>, Error> {
             text = text.replace(line_break, "\n").into();
         }
     }
-    let next = Position { document: 1, line: 1 };
-    Ok(Documents { text, offset: 0, next, builder: Builder::default(), ready: VecDeque::new() })
+    Ok(text)
 }
 
 /// The documents of a text that are not empty. It ends after an error.
@@ -104,7 +119,7 @@ fn parse(section: &str, builder: &mut Builder) -> Result<Vec<Document<Node>>, (P
     let position = |line| Position { document: 1, line: lines_before + line };
 
     let mut second_builder = builder.fork();
-    let Fault { line, problem } = match grammar::parse(body, builder) {
+    let Fault { line, problem } = match grammar::parse(body, Dialect::Kubectl, builder) {
         Ok(None) if !is_explicit => return Ok(Vec::new()),
         Ok(line) => {
             return Ok(vec![Document {

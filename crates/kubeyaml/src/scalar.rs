@@ -3,7 +3,7 @@
 use base64::Engine;
 use serde_json::{Number, Value};
 
-use crate::Problem;
+use crate::{Layout, Problem};
 
 /// The value of an unquoted scalar with no tag.
 pub(crate) fn plain(text: &str) -> Result<Value, Problem> {
@@ -34,9 +34,14 @@ pub(crate) fn tagged(tag: &str, text: &str) -> Result<Value, Problem> {
     value.ok_or_else(|| Problem::Tag(tag.to_owned()))
 }
 
-/// Whether some YAML 1.1 reader would take `text`, unquoted, for anything but a string.
-pub(crate) fn is_ambiguous(text: &str) -> bool {
-    !matches!(plain(text), Ok(Value::String(_))) || text == "<<" || is_base_60(text) || is_timestamp(text)
+/// Whether `text` needs quotes, lest it be taken for anything but a string.
+pub(crate) fn is_ambiguous(text: &str, layout: Layout) -> bool {
+    !matches!(plain(text), Ok(Value::String(_)))
+        || is_base_60(text)
+        || match layout {
+            Layout::Kubectl => text == "<<" || is_timestamp(text),
+            Layout::Helm | Layout::HelmPretty => is_go_timestamp(text).unwrap_or(false),
+        }
 }
 
 fn unsigned(text: &str) -> &str {
@@ -100,4 +105,33 @@ fn is_timestamp(text: &str) -> bool {
         && parts.next().is_none()
         && time.matches(':').count() >= 2
         && time.bytes().all(|byte| byte.is_ascii_digit() || b":.Z+-".contains(&byte))
+}
+
+/// Whether Go reads it as a date: one that exists, with a zone after a `T` and none after a space.
+fn is_go_timestamp(text: &str) -> Option<bool> {
+    let number = |digits: &str, lengths| digits.parse::<u32>().ok().filter(|_| is_digits(digits, lengths));
+    let year = number(text.get(..4)?, 4..=4)?;
+    let (month, rest) = text[4..].strip_prefix('-')?.split_once('-')?;
+    let (day, time) = rest.split_at(rest.find(['T', 't', ' ']).unwrap_or(rest.len()));
+    let days = match number(month, 1..=2)? {
+        2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
+        4 | 6 | 9 | 11 => 30,
+        1..=12 => 31,
+        _ => 0,
+    };
+    let clock = match time.strip_prefix(['T', 't']) {
+        Some(time) if let Some(clock) = time.strip_suffix('Z') => clock,
+        Some(time) => {
+            let (clock, zone) = time.split_once(['+', '-'])?;
+            let (hours, minutes) = zone.split_once(':')?;
+            (number(hours, 2..=2)? <= 24 && number(minutes, 2..=2)? <= 60).then_some(clock)?
+        }
+        None if time.is_empty() => "0:0:0",
+        None => time.trim_start_matches(' '),
+    };
+    let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
+    let (hour, rest) = clock.split_once(':')?;
+    let (minute, second) = rest.split_once(':')?;
+    let is_clock = number(hour, 1..=2)? < 24 && number(minute, 1..=2)? < 60 && number(second, 1..=2)? < 60;
+    Some((1..=days).contains(&number(day, 1..=2)?) && is_clock && is_digits(fraction, 1..=usize::MAX))
 }

@@ -5,14 +5,31 @@
 
 use serde_json::{Map, Value};
 
-use crate::scalar;
+use crate::{key_order, scalar};
 
 const FOLD_AFTER_COLUMN: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
 
+/// Whose output to match.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// kubectl's, with quotes also around text that only other YAML readers would take for something else.
+    #[default]
+    Kubectl,
+    /// That of Helm's `toYaml`.
+    Helm,
+    /// That of Helm's `toYamlPretty`, which indents lists and folds no line.
+    HelmPretty,
+}
+
 /// Writes one document, with no `---` before it.
 pub fn write(value: &Value) -> String {
-    let mut writer = Writer::default();
+    write_as(value, Layout::Kubectl)
+}
+
+/// Like [`write`], in the given layout.
+pub fn write_as(value: &Value, layout: Layout) -> String {
+    let mut writer = Writer { layout, ..Writer::default() };
     writer.value(value, 0);
     writer.start_line(0);
     writer.text
@@ -20,13 +37,18 @@ pub fn write(value: &Value) -> String {
 
 #[derive(Default)]
 struct Writer {
+    layout: Layout,
     text: String,
     column: usize,
 }
 
 impl Writer {
     fn push(&mut self, text: &str) {
-        text.chars().for_each(|character| self.push_char(character));
+        self.text.push_str(text);
+        self.column = match text.rsplit_once('\n') {
+            Some((_, last_line)) => last_line.chars().count(),
+            None => self.column + text.chars().count(),
+        };
     }
 
     fn push_char(&mut self, character: char) {
@@ -61,12 +83,13 @@ impl Writer {
 
     fn map(&mut self, map: &Map<String, Value>, indent: usize) {
         let mut entries: Vec<_> = map.iter().collect();
-        entries.sort_by_cached_key(|(key, _)| natural_order(key));
+        key_order::sort(&mut entries, self.layout);
         for (index, (key, value)) in entries.into_iter().enumerate() {
             if index > 0 {
                 self.start_line(indent);
             }
-            if key.len() > LONGEST_SIMPLE_KEY || key.contains('\n') {
+            let has_break = key.contains('\n') || (key.contains('\r') && self.layout != Layout::Kubectl);
+            if key.len() > LONGEST_SIMPLE_KEY || has_break {
                 self.push("? ");
                 self.string(key, Some(indent + 2));
                 self.start_line(indent);
@@ -76,9 +99,9 @@ impl Writer {
             }
             self.string(key, None);
             self.push(":");
-            let inner =
-                if value.as_array().is_some_and(|items| !items.is_empty()) { indent } else { indent + 2 };
-            if inner == indent || value.as_object().is_some_and(|map| !map.is_empty()) {
+            let is_list = value.as_array().is_some_and(|items| !items.is_empty());
+            let inner = if is_list && self.layout != Layout::HelmPretty { indent } else { indent + 2 };
+            if is_list || value.as_object().is_some_and(|map| !map.is_empty()) {
                 self.start_line(inner);
             } else {
                 self.push(" ");
@@ -89,12 +112,14 @@ impl Writer {
 
     /// With no `indent` for further lines, the string stays on one.
     fn string(&mut self, text: &str, indent: Option<usize>) {
-        let needs_escapes = text.contains(" \n") || !text.chars().all(is_printable);
+        let keeps_tabs = self.layout == Layout::HelmPretty && text.contains('\n');
+        let needs_escapes = text.contains(" \n")
+            || !text.chars().all(|character| is_printable(character) || (keeps_tabs && character == '\t'));
         match indent {
             Some(indent) if text.contains('\n') && !needs_escapes && !text.ends_with(' ') => {
                 self.literal(text, indent)
             }
-            _ if needs_escapes || text.contains('\n') || scalar::is_ambiguous(text) => {
+            _ if needs_escapes || text.contains('\n') || scalar::is_ambiguous(text, self.layout) => {
                 self.folded(text, Some('"'), indent)
             }
             _ if looks_like_syntax(text) => self.folded(text, Some('\''), indent),
@@ -117,6 +142,10 @@ impl Writer {
     }
 
     fn folded(&mut self, text: &str, quote: Option<char>, indent: Option<usize>) {
+        let indent = indent.filter(|_| self.layout != Layout::HelmPretty);
+        if quote.is_none() && (indent.is_none() || !text.contains(' ')) {
+            return self.push(text);
+        }
         quote.into_iter().for_each(|quote| self.push_char(quote));
         for (at, character) in text.char_indices() {
             let rest = &text[at + character.len_utf8()..];
@@ -140,6 +169,9 @@ impl Writer {
     }
 
     fn escaped(&mut self, character: char) {
+        if matches!(character, ' ' | '!' | '#'..='[' | ']'..='~') {
+            return self.push_char(character);
+        }
         const RAW: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
         const ESCAPED: &str = "0abtnvfre\"\\NLP";
         match (RAW.chars().zip(ESCAPED.chars()).find(|(raw, _)| *raw == character), u32::from(character)) {
@@ -164,29 +196,4 @@ fn looks_like_syntax(text: &str) -> bool {
         || text.ends_with([' ', ':'])
         || text.contains(": ")
         || text.contains(" #")
-}
-
-/// A piece of a key. Punctuation sorts first, then numbers by value, then letters.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Piece<'a> {
-    Punctuation(&'a str),
-    Number { significant_digits: usize, digits: &'a str, length: usize },
-    Letter(&'a str),
-}
-
-fn natural_order(key: &str) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
-    let mut rest = key;
-    while let Some(first) = rest.chars().next() {
-        let digit_count = rest.bytes().take_while(u8::is_ascii_digit).count();
-        let (piece, after) = rest.split_at(digit_count.max(first.len_utf8()));
-        let digits = piece.trim_start_matches('0');
-        pieces.push(match digit_count {
-            0 if first.is_alphabetic() => Piece::Letter(piece),
-            0 => Piece::Punctuation(piece),
-            length => Piece::Number { significant_digits: digits.len(), digits, length },
-        });
-        rest = after;
-    }
-    pieces
 }

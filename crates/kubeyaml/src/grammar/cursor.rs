@@ -1,17 +1,20 @@
 //! A place in the text.
 
+use super::Dialect;
+
 /// Every character that the grammar cares about is ASCII, so it moves by bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
+    pub dialect: Dialect,
     pub offset: usize,
     pub line: usize,
     line_start: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, line: 1, line_start: 0 }
+    pub fn new(text: &'a str, dialect: Dialect) -> Self {
+        Self { text, dialect, offset: 0, line: 1, line_start: 0 }
     }
 
     /// The byte that many places on. Past the end it is a line break, as kubectl ends its last line.
@@ -21,6 +24,11 @@ impl<'a> Cursor<'a> {
 
     pub fn is_at_end(&self) -> bool {
         self.offset >= self.text.len()
+    }
+
+    /// Whether the line break that was last passed is not in the text, and does not count.
+    pub fn passed_missing_break(&self) -> bool {
+        self.dialect == Dialect::Helm && self.offset > self.text.len()
     }
 
     pub fn is_whitespace(&self, ahead: usize) -> bool {
@@ -36,6 +44,23 @@ impl<'a> Cursor<'a> {
         self.column() == 0
             && matches!([self.byte(0), self.byte(1), self.byte(2)], [b'-', b'-', b'-'] | [b'.', b'.', b'.'])
             && self.is_whitespace(3)
+    }
+
+    /// Passes the directives, comments and `---` that may start a document. Says whether there was a `---`.
+    pub fn skip_document_start(&mut self) -> bool {
+        let mut ahead = *self;
+        while !ahead.is_at_end() {
+            if ahead.byte(0) == b'-' && ahead.is_at_document_marker() {
+                *self = Self { offset: ahead.offset + 3, ..ahead };
+                return true;
+            }
+            let line = ahead.take_while(|_| true);
+            if !line.starts_with('%') && line.trim_start_matches(' ').starts_with(|first| first != '#') {
+                break;
+            }
+            ahead.advance();
+        }
+        false
     }
 
     pub fn advance(&mut self) {

@@ -13,21 +13,39 @@ use self::tokens::{Token, Tokens};
 use crate::builder::{Anchor, Builder, NO_ANCHOR, STANDARD_TAGS, Style};
 use crate::{Fault, Problem};
 
+/// Whose use of the library to follow.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    /// The text is one document, and its last line counts as ended. Readings that nobody means are corrected.
+    Kubectl,
+    /// The library as it is, since a chart must render as it does in Helm.
+    Helm,
+}
+
 /// Gives one document to the builder, and returns the line on which it starts if it has any content.
 /// Lines must end in `\n` alone.
-pub(crate) fn parse(text: &str, builder: &mut Builder) -> Result<Option<usize>, Fault> {
-    if let Some(at) = text.bytes().position(|byte| byte < b' ' && !matches!(byte, b'\n' | b'\t')) {
+pub(crate) fn parse(text: &str, dialect: Dialect, builder: &mut Builder) -> Result<Option<usize>, Fault> {
+    let control = match dialect {
+        Dialect::Kubectl => text.bytes().position(|byte| byte < b' ' && !matches!(byte, b'\n' | b'\t')),
+        Dialect::Helm => text.find(|c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\u{85}')),
+    };
+    if let Some(at) = control {
         let message = "control characters are not allowed; if the file is UTF-16, save it as UTF-8";
         return Err(syntax(text[..at].split('\n').count(), message));
     }
-    let mut parser = Parser { tokens: Tokens::new(text), builder, anchors: HashMap::new(), anchor_count: 0 };
+    let tokens = Tokens::new(text, dialect);
+    let mut parser = Parser { tokens, dialect, builder, anchors: HashMap::new(), anchor_count: 0 };
     if parser.eat(&Token::End)? {
         return Ok(None);
     }
     let line = parser.tokens.line();
     parser.node()?;
     // kubectl drops whatever follows the first value without a word.
-    parser.expect(&Token::End, "this line is not part of the value above it; check its indentation")?;
+    match dialect {
+        Dialect::Kubectl => parser
+            .expect(&Token::End, "this line is not part of the value above it; check its indentation")?,
+        Dialect::Helm => drop(parser.tokens.peek()?),
+    }
     Ok(Some(line))
 }
 
@@ -38,6 +56,7 @@ fn syntax(line: usize, message: &str) -> Fault {
 /// It recurses no deeper than the builder's limit on nesting.
 struct Parser<'a, 'b> {
     tokens: Tokens<'a>,
+    dialect: Dialect,
     builder: &'b mut Builder,
     anchors: HashMap<&'a str, Anchor>,
     anchor_count: usize,
@@ -163,7 +182,8 @@ impl<'a> Parser<'a, '_> {
                 return parser.pair(false);
             }
             // To kubectl the key of `{a:}` is "a:". Nobody means that, so this follows YAML 1.2.
-            if let Token::Scalar { text, is_plain: true } = parser.tokens.peek()?
+            if parser.dialect == Dialect::Kubectl
+                && let Token::Scalar { text, is_plain: true } = parser.tokens.peek()?
                 && let Some(key) = text.strip_suffix(':').map(|key| key.trim_end().to_owned())
             {
                 parser.tokens.next()?;

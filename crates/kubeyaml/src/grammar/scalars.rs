@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use super::cursor::Cursor;
-use super::syntax;
+use super::{Dialect, syntax};
 use crate::Fault;
 
 pub(super) const TAB_AS_INDENT: &str = "a tab cannot indent; use spaces";
@@ -69,6 +69,7 @@ fn plain_word<'a>(cursor: &mut Cursor<'a>, is_in_flow: bool) -> &'a str {
             b' ' | b'\t' | b'\n' => break,
             b':' if cursor.is_whitespace(1) => break,
             b',' | b'[' | b']' | b'{' | b'}' if is_in_flow => break,
+            b'?' if is_in_flow && cursor.dialect == Dialect::Helm => break,
             _ => cursor.offset += 1,
         }
     }
@@ -187,10 +188,11 @@ pub(super) fn block(cursor: &mut Cursor<'_>, indent: Option<usize>) -> Result<St
         (empty_lines, _) = skip_empty_lines(cursor, Some(margin))?;
     }
     let last_break = usize::from(previous_is_flush.is_some());
+    let all_breaks = (last_break + empty_lines).saturating_sub(usize::from(cursor.passed_missing_break()));
     let breaks = match chomping {
         Some(b'-') => 0,
-        Some(_) => last_break + empty_lines,
-        None => last_break,
+        Some(_) => all_breaks,
+        None => last_break.min(all_breaks),
     };
     text.extend(repeat_n('\n', breaks));
     Ok(text)

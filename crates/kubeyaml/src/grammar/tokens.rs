@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::cursor::Cursor;
-use super::{scalars, syntax};
+use super::{Dialect, scalars, syntax};
 use crate::Fault;
 
 /// How far past its start a key's colon may be. kubectl allows 1024 characters.
@@ -64,19 +64,23 @@ pub(super) struct Tokens<'a> {
     indents: Vec<usize>,
     flow_depth: usize,
     key_may_start: bool,
+    has_start_marker: bool,
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str, dialect: Dialect) -> Self {
+        let mut cursor = Cursor::new(text, dialect);
+        let has_start_marker = dialect == Dialect::Helm && cursor.skip_document_start();
         Self {
-            cursor: Cursor::new(text),
+            cursor,
             queue: VecDeque::new(),
             taken: 0,
             last_line: 1,
             candidates: VecDeque::new(),
             indents: Vec::new(),
             flow_depth: 0,
-            key_may_start: true,
+            key_may_start: !has_start_marker,
+            has_start_marker,
         }
     }
 
@@ -109,7 +113,9 @@ impl<'a> Tokens<'a> {
         let previous_line = self.cursor.line;
         self.skip_to_token();
         self.expire_candidates()?;
-        if self.cursor.is_at_end() {
+        let is_in_document = self.has_start_marker || self.taken + self.queue.len() > 0;
+        let stops_at_marker = self.cursor.dialect == Dialect::Helm && is_in_document;
+        if self.cursor.is_at_end() || (stops_at_marker && self.cursor.is_at_document_marker()) {
             self.drop_candidate()?;
             self.candidates.clear();
             self.close_blocks(None);
@@ -129,7 +135,8 @@ impl<'a> Tokens<'a> {
             None => self.word()?,
         };
         self.queue.push_back((token, line));
-        Ok(())
+        // Helm ignores what follows the first value, so it matters that no more of that is scanned than Helm scans.
+        if self.cursor.dialect == Dialect::Helm { self.expire_candidates() } else { Ok(()) }
     }
 
     fn skip_to_token(&mut self) {
@@ -171,7 +178,7 @@ impl<'a> Tokens<'a> {
                 self.start_entry(Token::BlockList, "a list item must start its own line")?;
                 Token::Dash
             }
-            b'?' if stands_alone => {
+            b'?' if stands_alone || (self.flow_depth > 0 && self.cursor.dialect == Dialect::Helm) => {
                 self.start_entry(Token::BlockMap, "a value that starts with `? ` needs quotes")?;
                 Token::Key
             }
