@@ -1,7 +1,7 @@
 //! `cargo xtask test`
 
 use anyhow::{Result, ensure};
-use testbed::{Cli, Peer, in_ci};
+use testbed::{Cli, Peer, Tool, in_ci};
 
 use crate::{cargo, cluster};
 
@@ -31,6 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
     for cli in Cli::BOTH {
         cli.tool().find()?;
     }
+    Tool::HELM.find()?;
     for peer in [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Kubectl, Peer::Google] {
         peer.find()?;
     }

@@ -58,6 +58,8 @@ impl Tool {
     pub const OPENTOFU: Self = Package::new("opentofu", "1.11.5").chosen_by("OPENTOFU").tool("tofu");
     /// `kubectl`
     pub const KUBECTL: Self = KUBERNETES_CLIENT.tool("kubectl");
+    /// `helm`, in the version that hashicorp/helm 3.1.2 embeds
+    pub const HELM: Self = Package::new("kubernetes-helm", "3.18.5").tool("helm");
     pub(crate) const API_SERVER: Self = KUBERNETES_SERVER.tool("kube-apiserver");
     pub(crate) const CONTROLLERS: Self = KUBERNETES_SERVER.tool("kube-controller-manager");
     pub(crate) const SCHEDULER: Self = KUBERNETES_SERVER.tool("kube-scheduler");
