@@ -13,7 +13,7 @@ use testbed::Outcome;
 use crate::{cargo, root};
 
 /// Each provider's type name.
-pub const PROVIDERS: [&str; 3] = ["cloudrun", "kubernetes", "mrs"];
+pub const PROVIDERS: [&str; 4] = ["cloudrun", "helm", "kubernetes", "mrs"];
 
 /// The flag for the profile of the archives, which optimises the whole program.
 pub const ARCHIVE_PROFILE: &str = "--profile=archive";

@@ -19,7 +19,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure our release build beside hashicorp/kubernetes
+    /// Measure our release build beside HashiCorp's providers, kubectl and Helm
     Bench(bench::Options),
     /// Apply an example to a throw-away cluster, show the result and clean up
     Demo,

@@ -26,7 +26,7 @@ impl Workspace {
         fs::create_dir_all(&sample).or_fail();
         for entry in fs::read_dir(self.dir()).or_fail().flatten() {
             let file = entry.file_name().to_string_lossy().into_owned();
-            if [".tf", ".tf.json", ".yaml", ".pem"].iter().any(|ending| file.ends_with(ending)) {
+            if [".tf", ".tf.json", ".yaml", ".pem", ".tgz"].iter().any(|ending| file.ends_with(ending)) {
                 fs::copy(entry.path(), sample.join(file)).or_fail();
             }
         }

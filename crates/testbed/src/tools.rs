@@ -100,6 +100,8 @@ pub enum Peer {
     Kubernetes,
     /// hashicorp/kubernetes 2.38.0
     KubernetesTwo,
+    /// hashicorp/helm 3.1.2
+    Helm,
     /// hashicorp/google 7.33.0
     Google,
     /// alekc/kubectl 2.1.3, which conda-forge installs under HashiCorp's name
@@ -111,6 +113,7 @@ impl Peer {
     pub fn source(self) -> &'static str {
         match self {
             Self::Kubernetes | Self::KubernetesTwo => "registry.terraform.io/hashicorp/kubernetes",
+            Self::Helm => "registry.terraform.io/hashicorp/helm",
             Self::Google => "registry.terraform.io/hashicorp/google",
             Self::Kubectl => "registry.terraform.io/hashicorp/kubectl",
         }
@@ -121,6 +124,7 @@ impl Peer {
         let package = match self {
             Self::Kubernetes => Package::new("terraform-provider-kubernetes", "3.1.0"),
             Self::KubernetesTwo => Package::new("terraform-provider-kubernetes", "2.38.0"),
+            Self::Helm => Package::new("terraform-provider-helm", "3.1.2"),
             Self::Google => Package::new("terraform-provider-google", "7.33.0"),
             Self::Kubectl => Package::new("terraform-provider-kubectl", "2.1.3"),
         };

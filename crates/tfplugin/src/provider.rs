@@ -31,6 +31,8 @@ pub struct Replaces {
     pub version: &'static str,
     /// Its minor versions, such as `3.5`, in which each of our releases is also served under a patch number of its own.
     pub minor_versions: &'static [&'static str],
+    /// Its resource types that ours does not have, of which `install` warns.
+    pub lacks: &'static [&'static str],
 }
 
 /// A provider: its block, and the types that it serves.

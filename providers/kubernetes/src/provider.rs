@@ -20,6 +20,7 @@ impl Provider for Kubernetes {
             namespace: "hashicorp",
             version: "3.1.99",
             minor_versions: &["3.1", "3.5"],
+            lacks: &[],
         }),
     };
 

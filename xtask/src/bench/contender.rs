@@ -50,11 +50,11 @@ impl Contender {
         let package = mirror.join(provider.source()).join("1.0.0").join(Platform::host()?.to_string());
         fs::create_dir_all(&package)?;
         fs::copy(provider.binary(), package.join("real"))?;
-        let launcher = package.join("terraform-provider-kubernetes");
+        let launcher = package.join(format!("terraform-provider-{}", provider.name()));
         fs::write(&launcher, LAUNCHER)?;
         fs::set_permissions(launcher, fs::metadata(provider.binary())?.permissions())?;
         let required =
-            json!({"terraform": {"required_providers": {"kubernetes": {"source": provider.source()}}}});
+            json!({"terraform": {"required_providers": {provider.name(): {"source": provider.source()}}}});
         self.workspace.write(Workspace::REQUIRED_PROVIDERS, required.to_string());
         Ok(())
     }
@@ -73,8 +73,14 @@ impl Contender {
     pub fn measure(&self, cluster: &Cluster, arguments: &[&str]) -> Result<Sample> {
         let audit = cluster.dir().join("audit.log");
         let audited = fs::metadata(&audit).map_or(0, |file| file.len());
+        let sample = self.measure_program(&self.workspace.cli().tool().find()?, arguments)?;
+        Ok(Sample { requests: requests_since(&audit, audited)?, ..sample })
+    }
+
+    /// Runs any program in the CLI's place, and counts no requests.
+    pub fn measure_program(&self, program: &Path, arguments: &[&str]) -> Result<Sample> {
         let mut command = self.workspace.command(env::current_exe()?);
-        command.arg("meter").arg(self.log("cli")).arg(self.workspace.cli().tool().find()?).args(arguments);
+        command.arg("meter").arg(self.log("cli")).arg(program).args(arguments);
 
         let start = Instant::now();
         let outcome = Outcome::of(&mut command)?;
@@ -83,8 +89,13 @@ impl Contender {
 
         let (all, provider) = (meter::take(&self.log("cli"))?, meter::take(&self.log("provider"))?);
         let cli_cpu_seconds = all.cpu_seconds - provider.cpu_seconds;
-        let (requests, lines) = (requests_since(&audit, audited)?, outcome.stdout.lines().count());
-        Ok(Sample { wall_seconds, cli_cpu_seconds, provider, requests, lines })
+        Ok(Sample {
+            wall_seconds,
+            cli_cpu_seconds,
+            provider,
+            requests: 0,
+            lines: outcome.stdout.lines().count(),
+        })
     }
 
     fn log(&self, whose: &str) -> PathBuf {

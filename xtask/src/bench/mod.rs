@@ -1,6 +1,7 @@
-//! `cargo xtask bench`: our release build beside hashicorp/kubernetes and kubectl. docs/performance.md has the method.
+//! `cargo xtask bench`: our release build beside HashiCorp's, kubectl and Helm. docs/performance.md has the method.
 
 mod bundle;
+mod chart;
 mod contender;
 pub mod meter;
 mod relay;
@@ -8,13 +9,9 @@ mod report;
 mod vendor;
 mod workload;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{fs, path::PathBuf, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use testbed::{Cli, Cluster, Peer, Provider};
 
 use self::{contender::Contender, report::Column, workload::Workload};
@@ -36,10 +33,13 @@ pub struct Options {
     /// Gives the bundle workload this file or folder in place of generated YAML
     #[arg(long, value_name = "PATH")]
     yaml: Option<PathBuf>,
-    /// Measures this build of the provider, and builds none
+    /// Gives the chart workload this folder or archive in place of its own chart
     #[arg(long, value_name = "PATH")]
-    binary: Option<PathBuf>,
-    /// Leave hashicorp/kubernetes out
+    chart: Option<PathBuf>,
+    /// Measures this build of a provider, and builds none; repeat for kubernetes and helm
+    #[arg(long, value_name = "PATH")]
+    binary: Vec<PathBuf>,
+    /// Leave HashiCorp's providers out
     #[arg(long)]
     alone: bool,
     /// Use OpenTofu in place of Terraform
@@ -50,17 +50,23 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let cli = if options.tofu { Cli::OpenTofu } else { Cli::Terraform };
     cli.tool().find()?;
+    let mut workloads =
+        if options.workloads.is_empty() { Workload::ALL.into() } else { options.workloads.clone() };
+    if workloads.contains(&Workload::Chart) {
+        println!("{}", chart::compare(cli, &built("helm", options)?, options)?);
+        workloads.retain(|workload| *workload != Workload::Chart);
+    }
+    if workloads.is_empty() { Ok(()) } else { run_on_a_cluster(cli, &workloads, options) }
+}
+
+fn run_on_a_cluster(cli: Cli, workloads: &[Workload], options: &Options) -> Result<()> {
     Peer::Kubernetes.find()?;
-    let ours = Provider::built(match &options.binary {
-        Some(binary) => given_binary(binary)?,
-        None => binaries::build_one("kubernetes", &[binaries::ARCHIVE_PROFILE])?,
-    });
+    let ours = built("kubernetes", options)?;
     let peer = Provider::peer(Peer::Kubernetes);
     let cluster = cluster::start()?;
     let kubeconfig = kubeconfig(&cluster, options.rtt)?;
     let distance = if options.rtt == 0 { String::new() } else { format!(", {} ms round trip", options.rtt) };
 
-    let workloads = if options.workloads.is_empty() { &Workload::ALL[..] } else { &options.workloads };
     for workload in workloads {
         let count = workload.objects(options.scale);
         let configuration = workload.configuration(options.scale);
@@ -98,12 +104,16 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The provider's address is taken from the file's name.
-fn given_binary(path: &Path) -> Result<PathBuf> {
-    const NAME: &str = "terraform-provider-kubernetes";
-    ensure!(path.ends_with(NAME), "--binary must be a file named {NAME}, not {}", path.display());
+/// One of our providers, as given or newly built. Its address is taken from the file's name.
+fn built(name: &str, options: &Options) -> Result<Provider> {
+    if options.binary.is_empty() {
+        return Ok(Provider::built(binaries::build_one(name, &[binaries::ARCHIVE_PROFILE])?));
+    }
+    let file = format!("terraform-provider-{name}");
+    let path = options.binary.iter().find(|path| path.ends_with(&file));
+    let path = path.with_context(|| format!("these workloads need a --binary that is named {file}"))?;
     ensure!(path.is_file(), "there is no file {}", path.display());
-    Ok(path.into())
+    Ok(Provider::built(path))
 }
 
 /// The cluster's kubeconfig, or with a round-trip time a copy that leads through a relay.

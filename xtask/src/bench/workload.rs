@@ -1,6 +1,6 @@
 //! What the benchmark applies.
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Workload {
     /// 100 Deployments as manifests
     Manifests,
@@ -10,10 +10,12 @@ pub enum Workload {
     One,
     /// 10 big CRDs and 100 other objects as one bundle, beside kubectl
     Bundle,
+    /// One chart rendered 10 times, beside `helm template` and hashicorp/helm
+    Chart,
 }
 
 impl Workload {
-    pub const ALL: [Self; 4] = [Self::Manifests, Self::Typed, Self::One, Self::Bundle];
+    pub const ALL: [Self; 5] = [Self::Manifests, Self::Typed, Self::One, Self::Bundle, Self::Chart];
 
     /// How many objects it has.
     pub fn objects(self, scale: u32) -> u32 {
@@ -22,6 +24,7 @@ impl Workload {
             Self::Typed => 200 * scale,
             Self::One => scale,
             Self::Bundle => 10 + 100 * scale,
+            Self::Chart => 10 * scale,
         }
     }
 
@@ -31,6 +34,7 @@ impl Workload {
             Self::Typed => format!("{count} typed objects"),
             Self::One => format!("{count} ConfigMap"),
             Self::Bundle => format!("A bundle of {count} objects"),
+            Self::Chart => format!("A chart rendered {count} times"),
         }
     }
 
@@ -40,6 +44,7 @@ impl Workload {
             Self::Typed => include_str!("typed.tf"),
             Self::One => include_str!("one.tf"),
             Self::Bundle => include_str!("bundle.tf"),
+            Self::Chart => include_str!("chart.tf"),
         };
         format!("variable \"namespace\" {{}}\nlocals {{ scale = {scale} }}\n{resources}")
     }

@@ -20,9 +20,10 @@ use crate::{binaries, root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// What the `kubernetes` provider says of itself. A test holds the site to what its `install` serves.
-const HASHICORP: Replaces =
-    Replaces { namespace: "hashicorp", version: "3.1.99", minor_versions: &["3.1", "3.5"] };
+// What the providers say of themselves. A test holds the site to what their `install` serves.
+const KUBERNETES: Replaces =
+    Replaces { namespace: "hashicorp", version: "3.1.99", minor_versions: &["3.1", "3.5"], lacks: &[] };
+const HELM: Replaces = Replaces { minor_versions: &["3.1", "3.3"], lacks: &["helm_release"], ..KUBERNETES };
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,9 +48,9 @@ pub struct Options {
     /// The site's folder. Releases that it already holds are kept [default: `site` in the --out folder]
     #[arg(long, value_name = "FOLDER", requires = "base_url")]
     site: Option<PathBuf>,
-    /// Let the mirror serve this address too, for modules that pin it
-    #[arg(long, value_name = "NAMESPACE/TYPE", requires = "base_url", value_parser = ["hashicorp/kubernetes"])]
-    in_place_of: Option<String>,
+    /// Let the mirror serve this address too, for modules that pin it; repeat for both
+    #[arg(long, value_name = "NAMESPACE/TYPE", requires = "base_url", value_parser = ["hashicorp/kubernetes", "hashicorp/helm"])]
+    in_place_of: Vec<String>,
     /// The version to serve it as, one that it never had; repeat for several
     #[arg(long, value_name = "VERSION", requires = "in_place_of", value_parser = Replaces::parse_version)]
     as_version: Vec<String>,
@@ -94,9 +95,15 @@ fn publish(options: &Options, releases: &[Release], folder: &Path, base_url: &Ba
     releases.iter().try_for_each(|release| site.check_unpublished(release, key.is_some()))?;
     for release in releases {
         let published = site.add(release, key.as_ref())?;
-        if options.in_place_of.is_some() && release.name == "kubernetes" {
-            let versions = site.add_in_place_of(&published, HASHICORP, &options.as_version)?;
-            println!("The mirror serves it as hashicorp/kubernetes {}.", versions.join(", "));
+        let address = format!("hashicorp/{}", release.name);
+        if options.in_place_of.contains(&address) {
+            let replaces = if release.name == "helm" { HELM } else { KUBERNETES };
+            let versions = site.add_in_place_of(&published, replaces, &options.as_version)?;
+            println!("The mirror serves it as {address} {}.", versions.join(", "));
+            replaces
+                .lacks
+                .iter()
+                .for_each(|name| println!("It has no {name} yet, so a plan with one will fail."));
         }
     }
     print!("{}", site.instructions(key.is_some()));

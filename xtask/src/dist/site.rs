@@ -236,7 +236,7 @@ fn write(path: &Path, content: &Json) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dist::{HASHICORP, Platform};
+    use crate::dist::{KUBERNETES, Platform};
 
     #[test]
     fn a_base_url_is_https_and_may_have_a_path() {
@@ -269,7 +269,7 @@ mod tests {
             fs::write(scratch.path().join("program"), program)?;
             release.pack(&scratch.path().join("program"), Platform::host()?)?;
             site.check_unpublished(&release, true)?;
-            site.add_in_place_of(&site.add(&release, Some(&key))?, HASHICORP, &[])
+            site.add_in_place_of(&site.add(&release, Some(&key))?, KUBERNETES, &[])
         };
         assert_eq!(publish("0.2.0", "first").unwrap(), ["3.1.99", "3.1.2000", "3.5.2000"]);
         assert_eq!(publish("0.3.0", "second").unwrap(), ["3.1.3000", "3.5.3000"]);

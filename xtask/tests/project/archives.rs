@@ -35,7 +35,7 @@ fn a_release_is_summed_signed_served_installed_and_applied() {
     pack_stubs_for_another_platform(out.path());
     let server = StaticServer::start(out.path().join("site"));
     let mut dist = xtask(&["dist", "--sign", "releases", "--in-place-of", "hashicorp/kubernetes"]);
-    dist.args(["--base-url", &server.url(""), "--from"]);
+    dist.args(["--in-place-of", "hashicorp/helm", "--base-url", &server.url(""), "--from"]);
     let packed =
         testbed::Outcome::of(dist.arg(binaries()).arg("--out").arg(out.path()).env("GNUPGHOME", keys.path()));
     succeed(with_keys("gpgconf").args(["--kill", "gpg-agent"]));
@@ -60,7 +60,8 @@ fn a_release_is_summed_signed_served_installed_and_applied() {
     on_both_clis(|cli| {
         install_and_apply(cli, out.path());
         site::a_team_shares_a_lock_file_from_the_registry(cli, &server);
-        site::the_mirror_stands_in_for_hashicorp(cli, &server);
+        site::the_mirror_stands_in_for_hashicorp(cli, &server, "kubernetes", "3.5");
+        site::the_mirror_stands_in_for_hashicorp(cli, &server, "helm", "3.3");
     });
 }
 
@@ -97,16 +98,21 @@ fn install_and_apply(cli: Cli, release: &Path) {
             "cloudrun": {"project": "p", "region": "r", "access_token": "t", "cloud_run_v2_custom_endpoint": format!("{cloud}/v2/")},
             "mrs": {"region": "r", "project_id": "p", "token": "t", "endpoints": {"mrs": cloud, "iam": cloud, "vpc": cloud}},
         },
-        "data": {"cloudrun_job": {"it": {"name": "report"}}, "mrs_cluster": {"it": {"id": "c-1"}}},
+        "data": {"cloudrun_job": {"it": {"name": "report"}}, "mrs_cluster": {"it": {"id": "c-1"}}, "helm_template": {"it": {"name": "shop", "chart": "./chart"}}},
         "resource": {"kubernetes_config_map_v1": {"found": {
             "metadata": {"name": "found", "namespace": namespace.name()},
-            "data": {"job": "${data.cloudrun_job.it.uid}", "cluster": "${data.mrs_cluster.it.name}"},
+            "data": {"job": "${data.cloudrun_job.it.uid}", "cluster": "${data.mrs_cluster.it.name}", "notes": "${data.helm_template.it.notes}"},
         }}},
     });
+    workspace.write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+    workspace.write("chart/templates/NOTES.txt", "{{ upper .Release.Name }}");
     workspace.write("main.tf.json", configuration.to_string());
     workspace.run(&["init"]).assert_success();
     workspace.apply();
-    assert_eq!(namespace.get("configmap/found")["data"], json!({"job": "j-1", "cluster": "analysis"}));
+    assert_eq!(
+        namespace.get("configmap/found")["data"],
+        json!({"job": "j-1", "cluster": "analysis", "notes": "SHOP"})
+    );
     workspace.assert_empty_plan();
 }
 

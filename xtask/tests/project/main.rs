@@ -17,7 +17,7 @@ use std::{
 
 use testbed::{Outcome, Provider};
 
-const PROVIDERS: [&str; 3] = ["cloudrun", "kubernetes", "mrs"];
+const PROVIDERS: [&str; 4] = ["cloudrun", "helm", "kubernetes", "mrs"];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

@@ -31,16 +31,16 @@ pub fn a_team_shares_a_lock_file_from_the_registry(cli: Cli, server: &StaticServ
     accepts_the_lock_file(&installer, &author);
 }
 
-pub fn the_mirror_stands_in_for_hashicorp(cli: Cli, server: &StaticServer) {
-    let (source, url) = ("hashicorp/kubernetes", server.url("mirror/"));
+pub fn the_mirror_stands_in_for_hashicorp(cli: Cli, server: &StaticServer, name: &str, minor_version: &str) {
+    let (source, url) = (&format!("hashicorp/{name}"), server.url("mirror/"));
     let mirror = format!("provider_installation {{\n  network_mirror {{\n    url = \"{url}\"\n  }}\n}}\n");
     let author = person(cli, server, source, &mirror);
     lock_two_platforms(&author, &[&format!("-net-mirror={url}")]);
-    assert!(author.read(LOCK_FILE).contains("\"3.5."));
+    assert!(author.read(LOCK_FILE).contains(&format!("\"{minor_version}.")));
     accepts_the_lock_file(&person(cli, server, source, &mirror), &author);
 
     let installer = person(cli, server, source, "");
-    succeed(installer.command(provider("kubernetes").binary()).args(["install", "--in-place-of", source]));
+    succeed(installer.command(provider(name).binary()).args(["install", "--in-place-of", source]));
     accepts_the_lock_file(&installer, &author);
 }
 

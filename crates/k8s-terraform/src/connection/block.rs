@@ -22,10 +22,8 @@ fn flag(description: &'static str) -> Attribute {
     Attribute::optional(Type::Bool, description)
 }
 
-/// The arguments of the `kubernetes` provider.
-pub fn schema() -> Block {
-    let experiments =
-        Block::new("Has no effect.").attribute("manifest_resource", flag("Has no effect.").deprecated());
+/// The arguments that say where the cluster is and how to sign in, which every provider has.
+pub fn access() -> Block {
     Block::new("How to reach the cluster and sign in to it.")
         .attribute("host", text("The API server's address. Default: KUBE_HOST."))
         .attribute(
@@ -61,6 +59,16 @@ pub fn schema() -> Block {
             "login_timeout",
             text("How long one sign-in may take. Default: KUBE_LOGIN_TIMEOUT, else 30s."),
         )
+        .block("exec", Nested::list(exec()))
+        .block("gke", Nested::at_most_one(gke()))
+        .block("eks", Nested::at_most_one(eks()))
+}
+
+/// The arguments of the `kubernetes` provider.
+pub fn schema() -> Block {
+    let experiments =
+        Block::new("Has no effect.").attribute("manifest_resource", flag("Has no effect.").deprecated());
+    access()
         .attribute(
             "drift",
             text("Which additions by others a plan shows: `configured`, `manual` or `all`. Default: `manual`."),
@@ -83,9 +91,6 @@ pub fn schema() -> Block {
             "show_logs",
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
-        .block("exec", Nested::list(exec()))
-        .block("gke", Nested::at_most_one(gke()))
-        .block("eks", Nested::at_most_one(eks()))
         .block("experiments", Nested::list(experiments))
 }
 

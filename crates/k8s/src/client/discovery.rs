@@ -1,10 +1,11 @@
 //! Which kinds the cluster serves. Only the group in question is asked, so a broken API harms no other.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use base::{Backoff, Call, Deadline};
+use futures_util::future::join_all;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
@@ -240,6 +241,25 @@ impl Cluster {
         let list = self.send(call, deadline, &request).await?.json;
         let versions = items(&list["groups"]).iter().flat_map(|group| items(&group["versions"]));
         Ok(versions.filter_map(|version| version["groupVersion"].as_str().map(Into::into)).collect())
+    }
+
+    /// Each API version, and each of its kinds as in `apps/v1/Deployment`, with those of subresources. An API that is
+    /// broken is given without its kinds.
+    pub async fn served_apis(&self, call: &Call, deadline: &Deadline) -> Result<BTreeSet<String>, Error> {
+        let mut versions = self.group_versions(call, deadline).await?;
+        versions.push("v1".into());
+        let requests: Vec<_> = versions.iter().map(|version| resources_request(version)).collect();
+        let replies = join_all(requests.iter().map(|request| self.send(call, deadline, request))).await;
+        let mut served = BTreeSet::new();
+        for (version, reply) in versions.iter().zip(replies) {
+            let list = match reply {
+                Err(error) if error.stop().is_some() => return Err(error),
+                reply => reply.map(|reply| reply.json).unwrap_or_default(),
+            };
+            let kinds = items(&list["resources"]).iter().filter_map(|resource| resource["kind"].as_str());
+            served.extend(kinds.map(|kind| format!("{version}/{kind}")).chain([version.clone()]));
+        }
+        Ok(served)
     }
 
     /// Each kind that allows all these verbs, in the best version that has it, and the error of each API that is broken.

@@ -5,7 +5,7 @@ mod credentials;
 mod image;
 mod kubectl;
 mod node;
-mod processes;
+pub(crate) mod processes;
 
 use std::fs;
 use std::path::{Path, PathBuf};

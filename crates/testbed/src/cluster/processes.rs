@@ -16,7 +16,7 @@ use crate::process;
 /// A static is never dropped and a killed process drops nothing, so the cleaning is left to a janitor process,
 /// which acts when our end of its pipe closes.
 #[derive(Debug)]
-pub(super) struct Processes {
+pub(crate) struct Processes {
     dir: PathBuf,
     janitor: Child,
     servers: Vec<(&'static str, Child)>,
@@ -86,7 +86,7 @@ impl Drop for Processes {
 }
 
 /// A port that is free now, from below the range that the system hands to other programs' connections.
-pub(super) fn free_port() -> Result<u16> {
+pub(crate) fn free_port() -> Result<u16> {
     let mut candidates = std::iter::repeat_with(|| fastrand::u16(20_000..32_000)).take(100);
     candidates
         .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())

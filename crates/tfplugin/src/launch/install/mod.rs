@@ -111,6 +111,13 @@ impl StandIn {
                  name it go on working. To replace it, install again with `--as-version {version}`.\n"
             )
         });
+        let lacking = about.replaces.iter().flat_map(|replaces| replaces.lacks).map(|name| {
+            format!(
+                "\nWindlass has no {name} yet. Where a configuration or its state has one, plan and apply fail\n\
+                 and change nothing. Keep {} for those, and do not remove them from the state.\n",
+                self.address
+            )
+        });
         format!(
             "\n{}, {} now means Windlass {}, served as {}.\n\
              Next, run `terraform init -upgrade` or `tofu init -upgrade` in each configuration.\n\
@@ -122,7 +129,7 @@ impl StandIn {
             self.versions.join(", "),
             about.name,
             place.flag(),
-            kept.unwrap_or_default()
+            kept.into_iter().chain(lacking).collect::<String>()
         )
     }
 }

@@ -52,7 +52,8 @@ mod tests {
 
     #[test]
     fn each_release_has_versions_of_its_own() {
-        let replaces = Replaces { namespace: "a", version: "3.1.99", minor_versions: &["3.1", "3.5"] };
+        let replaces =
+            Replaces { namespace: "a", version: "3.1.99", minor_versions: &["3.1", "3.5"], lacks: &[] };
         for (release, patch) in
             [("0.2.0", "2000"), ("0.2.11", "2011"), ("0.21.1", "21001"), ("1.0.0-rc.1", "1000000-rc.1")]
         {

@@ -1,0 +1,177 @@
+//! Finds a chart: in a folder, at a URL, in a repository or in an OCI registry.
+
+mod cache;
+mod dependencies;
+mod error;
+mod http;
+mod index;
+mod oci;
+mod repository;
+mod settings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use reqwest::Url;
+
+use self::cache::{Digest, Memo};
+pub use self::error::FetchError;
+use self::http::Http;
+use self::index::Index;
+use self::repository::Repository;
+pub use self::settings::{Access, Credentials, Settings, Tls};
+use crate::Chart;
+
+/// Which chart is wanted, in the terms of hashicorp/helm's arguments.
+#[derive(Clone, Default)]
+pub struct Reference {
+    /// A name in `repository`, or else a path, a URL, an `oci://` reference or `REPOSITORY/NAME`.
+    pub chart: String,
+    /// A URL, an `oci://` prefix, a name from `helm repo add`, a folder, or nothing.
+    pub repository: String,
+    /// A version or a range. Nothing means the newest release.
+    pub version: String,
+    /// How to reach the repository.
+    pub access: Access,
+    /// Whether a chart's folder gets the dependencies that it lacks. The folder itself is not changed.
+    pub updates_dependencies: bool,
+}
+
+/// Where a [`Reference`] leads.
+enum Location {
+    Local(PathBuf),
+    Archive(Url),
+    Repository(Url, String),
+    NamedRepository(String, String),
+    Registry(String),
+}
+
+impl Reference {
+    /// A local chart that hashicorp/helm would take instead of the repository's, because it has the same name.
+    pub fn local_namesake(&self) -> Option<&Path> {
+        let path = Path::new(self.chart.trim());
+        Some(path).filter(|_| {
+            matches!(self.locate(), Ok(Location::Repository(..))) && path.join("Chart.yaml").exists()
+        })
+    }
+
+    fn locate(&self) -> Result<Location, FetchError> {
+        let (chart, repository) = (self.chart.trim(), self.repository.trim());
+        let is_path = chart.contains(['/', '\\']) || chart.starts_with('.') || chart.ends_with(".tgz");
+        if let Some(prefix) = repository.strip_prefix(oci::SCHEME).filter(|_| !chart.contains("://")) {
+            return Ok(Location::Registry(format!(
+                "{}/{}",
+                prefix.trim_end_matches('/'),
+                chart.trim_start_matches('/')
+            )));
+        }
+        if let Some(reference) = chart.strip_prefix(oci::SCHEME) {
+            return Ok(Location::Registry(reference.into()));
+        }
+        if chart.contains("://") {
+            return http::parse_url(chart).map(Location::Archive);
+        }
+        if repository.contains("://") && !(is_path && Path::new(chart).exists()) {
+            return Ok(Location::Repository(http::parse_url(repository)?, chart.into()));
+        }
+        let is_whole = repository.is_empty() || repository.contains("://") || chart.contains('/');
+        let path = if is_whole { chart.to_owned() } else { format!("{repository}/{chart}") };
+        match path.split_once('/') {
+            Some((name, chart))
+                if !Path::new(&path).exists()
+                    && !name.is_empty()
+                    && !name.starts_with('.')
+                    && !name.ends_with(':') =>
+            {
+                Ok(Location::NamedRepository(name.into(), chart.into()))
+            }
+            _ if Path::new(&path).exists() => Ok(Location::Local(path.into())),
+            _ => Err(FetchError::NoPath(path)),
+        }
+    }
+}
+
+/// Fetches each index and chart once, however many callers want it. Dropping a future cancels its work.
+pub struct Fetcher {
+    settings: Settings,
+    clients: Memo<Tls, Http>,
+    indices: Memo<Repository, Arc<Index>>,
+    /// By URL and digest, or by OCI reference and the version that was asked for.
+    downloads: Memo<(String, String, Access), Arc<Chart>>,
+}
+
+impl Fetcher {
+    /// Does no I/O.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, clients: Memo::default(), indices: Memo::default(), downloads: Memo::default() }
+    }
+
+    /// The chart. A local one is read anew each time, since the same run may write it.
+    pub async fn fetch(&self, reference: &Reference) -> Result<Arc<Chart>, FetchError> {
+        let (version, access) = (reference.version.trim(), &reference.access);
+        match reference.locate()? {
+            Location::Local(path) => {
+                let mut chart = load(path.clone()).await?;
+                if reference.updates_dependencies && path.is_dir() {
+                    self.add_dependencies(&mut chart, &path).await?;
+                }
+                Ok(chart.into())
+            }
+            Location::Archive(url) => {
+                let repository = self.repository_at(url.clone(), access).await?;
+                self.download(&repository, repository.url.clone(), None).await
+            }
+            Location::Repository(url, name) => {
+                self.fetch_from(&self.repository_at(url, access).await?, &name, version).await
+            }
+            Location::NamedRepository(repository, name) => {
+                self.fetch_from(&self.repository_named(&repository, access).await?, &name, version).await
+            }
+            Location::Registry(reference) => self.pull(&reference, version, access).await,
+        }
+    }
+
+    async fn http(&self, tls: &Tls) -> Result<Http, FetchError> {
+        self.clients.get(tls.clone(), Http::new(tls)).await
+    }
+
+    /// The chart from the disk cache, or else from `download`, whose bytes must have the digest if there is one.
+    async fn unpack(
+        &self,
+        source: &Url,
+        digest: Option<Digest>,
+        download: impl Future<Output = Result<Vec<u8>, FetchError>>,
+    ) -> Result<Arc<Chart>, FetchError> {
+        let (folder, origin) = (self.settings.cache_folder(), http::shown(source));
+        let cached = match folder.as_ref().zip(digest.as_ref()) {
+            Some((folder, digest)) => cache::read(folder, digest).await,
+            None => None,
+        };
+        let is_cached = cached.is_some();
+        let archive = match cached {
+            Some(archive) => archive,
+            None => download.await?,
+        };
+        blocking(move || {
+            if let Some(digest) = digest.filter(|_| !is_cached) {
+                digest.verify(&archive, &origin)?;
+                folder.inspect(|folder| cache::write(folder, &digest, &archive));
+            }
+            Chart::from_archive(&archive).map(Arc::new).map_err(|source| FetchError::Load { origin, source })
+        })
+        .await
+    }
+}
+
+async fn load(path: PathBuf) -> Result<Chart, FetchError> {
+    blocking(move || {
+        Chart::load(&path).map_err(|source| FetchError::Load { origin: path.display().to_string(), source })
+    })
+    .await
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, FetchError> + Send + 'static,
+) -> Result<T, FetchError> {
+    tokio::task::spawn_blocking(work).await?
+}
