@@ -66,8 +66,3 @@ resource "cloudrun_job" "report" {
 output "run_uri" {
   value = cloudrun_job.report.run_uri
 }
-
-output "alert_filter" {
-  description = "For a log-based alert policy."
-  value       = "${cloudrun_job.report.log_filter} AND severity>=ERROR"
-}

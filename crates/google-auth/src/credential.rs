@@ -4,9 +4,9 @@ use aws_lc_rs::signature::RsaKeyPair;
 use rustls::pki_types::{PrivateKeyDer, pem::PemObject};
 use serde_json::Value;
 
-use crate::Problem;
 use crate::federation::Federation;
 use crate::text::{optional, required};
+use crate::{DEFAULT_UNIVERSE_DOMAIN, Problem};
 
 pub(crate) const GOOGLE_TOKEN_URL: &str = "https://oauth2.googleapis.com/token";
 
@@ -55,7 +55,8 @@ impl Credential {
                 token_url: optional(file, "token_uri").unwrap_or_else(|| GOOGLE_TOKEN_URL.to_owned()),
             }))),
             "authorized_user" => {
-                let token_url = optional(file, "token_uri").unwrap_or_else(|| GOOGLE_TOKEN_URL.to_owned());
+                let token_url = optional(file, "token_uri")
+                    .unwrap_or_else(|| format!("https://oauth2.{}/token", universe_domain(file)));
                 Self::user(file, token_url, false)
             }
             "external_account_authorized_user" => Self::user(file, required(file, "token_url")?, true),
@@ -64,7 +65,11 @@ impl Credential {
             }
             "impersonated_service_account" => {
                 required(file, "service_account_impersonation_url")?;
-                let source = Self::from_json(&file["source_credentials"])
+                let mut source = file["source_credentials"].clone();
+                if let Some(fields) = source.as_object_mut() {
+                    fields.insert("universe_domain".to_owned(), universe_domain(file).into());
+                }
+                let source = Self::from_json(&source)
                     .map_err(|problem| Problem::Malformed(format!("in `source_credentials`, {problem}")))?;
                 Ok(source.with_impersonation_from(file))
             }
@@ -113,6 +118,13 @@ impl Credential {
             }
         }
     }
+}
+
+/// The universe that a credential file belongs to. Older files name none.
+pub(crate) fn universe_domain(file: &Value) -> String {
+    let named =
+        optional(file, "universe_domain").or(optional(&file["source_credentials"], "universe_domain"));
+    named.unwrap_or_else(|| DEFAULT_UNIVERSE_DOMAIN.to_owned())
 }
 
 fn rsa_key(pem: &str) -> Result<RsaKeyPair, Problem> {

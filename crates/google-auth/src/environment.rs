@@ -3,6 +3,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use crate::Problem;
+
+/// The domain of the APIs of Google's public cloud. A sovereign cloud is another universe, with another domain.
+pub const DEFAULT_UNIVERSE_DOMAIN: &str = "googleapis.com";
+const UNIVERSE_VARIABLE: &str = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
+
 /// A snapshot of environment variables. An empty variable counts as unset.
 #[derive(Clone, Default)]
 pub struct Environment(HashMap<String, String>);
@@ -23,17 +29,14 @@ pub enum Service {
 }
 
 impl Service {
-    fn variable_and_default(self) -> (&'static str, &'static str) {
+    /// The variable that replaces its address, the first label of its host, and its version.
+    fn address(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::CloudRun => ("GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT", "https://run.googleapis.com/v2/"),
-            Self::CloudScheduler => {
-                ("GOOGLE_CLOUD_SCHEDULER_CUSTOM_ENDPOINT", "https://cloudscheduler.googleapis.com/v1/")
-            }
-            Self::Container => ("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", "https://container.googleapis.com/v1/"),
-            Self::IamCredentials => {
-                ("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", "https://iamcredentials.googleapis.com/v1/")
-            }
-            Self::Logging => ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", "https://logging.googleapis.com/v2/"),
+            Self::CloudRun => ("GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT", "run", "v2"),
+            Self::CloudScheduler => ("GOOGLE_CLOUD_SCHEDULER_CUSTOM_ENDPOINT", "cloudscheduler", "v1"),
+            Self::Container => ("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", "container", "v1"),
+            Self::IamCredentials => ("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", "iamcredentials", "v1"),
+            Self::Logging => ("GOOGLE_LOGGING_CUSTOM_ENDPOINT", "logging", "v2"),
         }
     }
 }
@@ -44,6 +47,33 @@ impl Environment {
         std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect()
+    }
+
+    /// Lets a configured universe domain beat the variable.
+    #[must_use]
+    pub fn with_universe_domain(mut self, configured: Option<&str>) -> Self {
+        self.0.extend(configured.map(|domain| (UNIVERSE_VARIABLE.to_owned(), domain.to_owned())));
+        self
+    }
+
+    /// The domain that every API is called in, and that a credential must belong to.
+    pub fn universe_domain(&self) -> &str {
+        self.get(UNIVERSE_VARIABLE).unwrap_or(DEFAULT_UNIVERSE_DOMAIN)
+    }
+
+    /// Fails unless the universe domain can end a host's name.
+    pub fn check_universe_domain(&self) -> Result<(), Problem> {
+        let domain = self.universe_domain();
+        let is_label = |label: &str| {
+            !label.is_empty()
+                && label.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+        };
+        if domain.split('.').all(is_label) {
+            return Ok(());
+        }
+        Err(Problem::Malformed(format!(
+            "{domain:?} is not a universe domain, such as {DEFAULT_UNIVERSE_DOMAIN}"
+        )))
     }
 
     /// The default project.
@@ -67,10 +97,11 @@ impl Environment {
     }
 
     /// A service's base URL, with its version and a final slash: as configured, else from the
-    /// environment, else Google's.
+    /// environment, else the universe's.
     pub fn endpoint(&self, service: Service, configured: Option<&str>) -> String {
-        let (variable, default) = service.variable_and_default();
-        let url = configured.filter(|url| !url.is_empty()).or(self.get(variable)).unwrap_or(default);
+        let (variable, host, version) = service.address();
+        let default = format!("https://{host}.{}/{version}", self.universe_domain());
+        let url = configured.filter(|url| !url.is_empty()).or(self.get(variable)).unwrap_or(&default);
         format!("{}/", url.trim().trim_end_matches('/'))
     }
 
@@ -130,5 +161,7 @@ mod tests {
         assert_eq!(environment.endpoint(Service::Logging, Some("http://block/v2/")), "http://block/v2/");
         assert_eq!(environment.endpoint(Service::Logging, None), "http://variable/v2/");
         assert_eq!(environment.endpoint(Service::CloudRun, None), "https://run.googleapis.com/v2/");
+        let sovereign = environment.with_universe_domain(Some("sovereign.test"));
+        assert_eq!(sovereign.endpoint(Service::Container, None), "https://container.sovereign.test/v1/");
     }
 }

@@ -23,6 +23,11 @@ pub enum Problem {
     Unreadable { file: String, cause: String },
     #[error("{0}")]
     Malformed(String),
+    #[error(
+        "it belongs to the universe {credential}, but the APIs of {configured} would be called. Set \
+         GOOGLE_CLOUD_UNIVERSE_DOMAIN, or the cloudrun provider's `universe_domain`, to match"
+    )]
+    OtherUniverse { credential: String, configured: String },
     #[error("cannot set up HTTPS: {0}")]
     Tls(String),
     #[error("cannot reach {host}: {cause}")]

@@ -19,6 +19,7 @@ mod program;
 use reqwest::Client;
 use serde_json::{Value, json};
 
+use crate::credential::universe_domain;
 use crate::http::{send, send_for_json};
 use crate::oauth::{AccessToken, SCOPES};
 use crate::text::{self, optional, required};
@@ -41,7 +42,7 @@ impl Federation {
             audience: required(file, "audience")?,
             subject_token_type: required(file, "subject_token_type")?,
             token_url: optional(file, "token_url")
-                .unwrap_or_else(|| "https://sts.googleapis.com/v1/token".to_owned()),
+                .unwrap_or_else(|| format!("https://sts.{}/v1/token", universe_domain(file))),
             client: optional(file, "client_id").zip(optional(file, "client_secret")),
             user_project: optional(file, "workforce_pool_user_project"),
             impersonation_url: optional(file, "service_account_impersonation_url"),

@@ -24,7 +24,7 @@ mod search;
 mod text;
 mod tokens;
 
-pub use environment::{Environment, Service};
+pub use environment::{DEFAULT_UNIVERSE_DOMAIN, Environment, Service};
 pub use error::{Error, Problem};
 pub use http::http_client;
 pub use search::Settings;

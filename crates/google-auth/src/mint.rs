@@ -9,7 +9,10 @@ use serde_json::json;
 use crate::credential::{Credential, GOOGLE_TOKEN_URL, Impersonation, ServiceAccount, User};
 use crate::http::{link_local_client, send_for_json};
 use crate::oauth::{AccessToken, DEFAULT_LIFETIME_SECONDS, SCOPES};
-use crate::{Environment, Problem};
+use crate::{DEFAULT_UNIVERSE_DOMAIN, Environment, Problem};
+
+/// Google refuses an assertion from the future, so allow for a clock that is a little fast.
+const CLOCK_SKEW_SECONDS: i64 = 10;
 
 pub(crate) async fn mint(
     credential: &Credential,
@@ -18,6 +21,9 @@ pub(crate) async fn mint(
 ) -> Result<AccessToken, Problem> {
     match credential {
         Credential::AccessToken(secret) => Ok(AccessToken { secret: secret.clone(), expiry: None }),
+        Credential::ServiceAccount(account) if environment.universe_domain() != DEFAULT_UNIVERSE_DOMAIN => {
+            self_signed(account)
+        }
         Credential::ServiceAccount(account) => from_key(account, client).await,
         Credential::User(user) => from_login(user, client).await,
         Credential::Federated(federation) => federation.exchange(client, environment).await,
@@ -30,7 +36,7 @@ pub(crate) async fn mint(
 }
 
 async fn from_key(account: &ServiceAccount, client: &Client) -> Result<AccessToken, Problem> {
-    let assertion = assertion(account, Timestamp::now().as_second())?;
+    let assertion = assertion(account, Timestamp::now().as_second(), ("aud", GOOGLE_TOKEN_URL))?;
     let form = [("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"), ("assertion", &assertion)];
     let answer = send_for_json(client.post(&account.token_url).form(&form), &[&assertion]).await;
     let advice =
@@ -38,16 +44,22 @@ async fn from_key(account: &ServiceAccount, client: &Client) -> Result<AccessTok
     AccessToken::from_oauth(&answer.map_err(|problem| problem.advise(&[400, 401], advice))?)
 }
 
-fn assertion(account: &ServiceAccount, now: i64) -> Result<String, Problem> {
+/// Other universes have no OAuth service. Their APIs take a JWT that the key signs: <https://google.aip.dev/auth/4111>.
+fn self_signed(account: &ServiceAccount) -> Result<AccessToken, Problem> {
+    let now = Timestamp::now().as_second();
+    let expiry = Timestamp::from_second(now - CLOCK_SKEW_SECONDS + DEFAULT_LIFETIME_SECONDS).ok();
+    Ok(AccessToken { secret: assertion(account, now, ("sub", &account.email))?, expiry })
+}
+
+fn assertion(account: &ServiceAccount, now: i64, (claim, value): (&str, &str)) -> Result<String, Problem> {
     let mut header = json!({"alg": "RS256", "typ": "JWT"});
     if let Some(key_id) = &account.key_id {
         header["kid"] = json!(key_id);
     }
-    // Google refuses an assertion from the future, so allow for a clock that is a little fast.
-    let issued = now - 10;
+    let issued = now - CLOCK_SKEW_SECONDS;
     let claims = json!({
         "iss": account.email,
-        "aud": GOOGLE_TOKEN_URL,
+        claim: value,
         "scope": SCOPES.join(" "),
         "iat": issued,
         "exp": issued + DEFAULT_LIFETIME_SECONDS,

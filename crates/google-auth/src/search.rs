@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::credential::{Credential, Impersonation};
+use crate::credential::{Credential, Impersonation, universe_domain};
 use crate::{Environment, Error, Problem, Service, text};
 
 const CREDENTIAL_VARIABLES: [&str; 3] =
@@ -107,6 +107,7 @@ async fn load(
     source: Source<'_>,
     environment: &Environment,
 ) -> Result<(Credential, Option<String>), Problem> {
+    environment.check_universe_domain()?;
     let contents = match source {
         Source::Token(token) => return Ok((access_token(text::decode(token))?, None)),
         Source::Metadata(host) => return Ok((Credential::Metadata { host: host.to_owned() }, None)),
@@ -114,7 +115,12 @@ async fn load(
         Source::PathOrContents(value) => contents_of(text::decode(value), environment).await?,
     };
     let file = text::json(&contents, "it")?;
-    Ok((Credential::from_json(&file)?, text::optional(&file, "quota_project_id")))
+    let (credential, universe) = (Credential::from_json(&file)?, universe_domain(&file));
+    if universe != environment.universe_domain() {
+        let configured = environment.universe_domain().to_owned();
+        return Err(Problem::OtherUniverse { credential: net::excerpt(&universe), configured });
+    }
+    Ok((credential, text::optional(&file, "quota_project_id")))
 }
 
 fn access_token(token: String) -> Result<Credential, Problem> {

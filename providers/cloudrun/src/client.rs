@@ -1,10 +1,6 @@
 //! A configured provider, as its resources see it.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use operation::Deadline;
-use serde_json::Value as Json;
+use operation::{Claims, Deadline, Protections};
 use tfplugin::{Call, Diagnostic, Value};
 
 use crate::google::{Google, READ_LIMIT};
@@ -19,7 +15,10 @@ pub struct Client {
     pub default_labels: Value,
     pub adds_attribution_label: bool,
     pub shows_logs: bool,
-    pub recovered_runs: RecoveredRuns,
+    /// The domain of Google's APIs: `googleapis.com`, except in a sovereign cloud.
+    pub universe_domain: String,
+    pub claims: Claims,
+    pub protections: Protections,
 }
 
 impl Client {
@@ -79,26 +78,4 @@ impl Client {
 fn not_known_yet() -> Diagnostic {
     let detail = "It depends on values that are known only after apply. Apply those first, with `-target`.";
     Diagnostic::error("The provider block is not known yet", detail)
-}
-
-/// Executions that were in doubt, on their way from a replacement's delete to its create.
-///
-/// The CLI taints whatever a failed create leaves, so the next apply replaces it. The create of that replacement
-/// is told nothing of the old resource, and would run the job a second time. Both halves run in one process,
-/// so the delete leaves the execution here, under a key that says what the run was for.
-#[derive(Default)]
-pub struct RecoveredRuns(Mutex<HashMap<String, Vec<Json>>>);
-
-impl RecoveredRuns {
-    pub fn put(&self, key: String, execution: Json) {
-        self.lock().entry(key).or_default().push(execution);
-    }
-
-    pub fn take(&self, key: &str) -> Option<Json> {
-        self.lock().get_mut(key)?.pop()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Vec<Json>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }

@@ -11,6 +11,7 @@ mod overrides;
 mod provider;
 mod run;
 mod schedule;
+mod secrets;
 
 fn main() -> std::process::ExitCode {
     tfplugin::main(provider::CloudRun)

@@ -87,15 +87,25 @@ impl JobName {
     }
 
     /// Google's own services call this, so it ignores any custom endpoint.
-    pub fn run_uri(&self) -> String {
-        format!("https://run.googleapis.com/v2/{self}:run")
+    pub fn run_uri(&self, universe_domain: &str) -> String {
+        format!("https://run.{universe_domain}/v2/{self}:run")
     }
 
-    pub fn run_uri_v1(&self) -> String {
+    pub fn run_uri_v1(&self, universe_domain: &str) -> String {
         let Self { project, region, job } = self;
         format!(
-            "https://{region}-run.googleapis.com/apis/run.googleapis.com/v1/namespaces/{project}/jobs/{job}:run"
+            "https://{region}-run.{universe_domain}/apis/run.googleapis.com/v1/namespaces/{project}/jobs/{job}:run"
         )
+    }
+
+    /// A Cloud Monitoring filter. Its label has the project's id, so a project's number cannot narrow it.
+    pub fn failure_metric_filter(&self) -> String {
+        let metric = r#"metric.type="run.googleapis.com/job/completed_execution_count""#;
+        let mut filter = format!(r#"{metric} AND metric.labels.result="failed" AND {}"#, self.log_filter());
+        if !is_project_number(&self.project) {
+            filter += &format!(r#" AND resource.labels.project_id="{}""#, self.project);
+        }
+        filter
     }
 
     pub fn log_filter(&self) -> String {
@@ -158,11 +168,11 @@ mod tests {
     fn the_run_uris_are_googles() {
         let name = JobName::of(&parse_reference("example.com:shop/europe-west1/migrate").unwrap()).unwrap();
         assert_eq!(
-            name.run_uri(),
+            name.run_uri("googleapis.com"),
             "https://run.googleapis.com/v2/projects/example.com:shop/locations/europe-west1/jobs/migrate:run"
         );
         assert_eq!(
-            name.run_uri_v1(),
+            name.run_uri_v1("googleapis.com"),
             "https://europe-west1-run.googleapis.com/apis/run.googleapis.com/v1/namespaces/example.com:shop/jobs/migrate:run"
         );
         assert_eq!(JobName::of(&parse_reference(&name.to_string()).unwrap()).unwrap(), name);
@@ -178,7 +188,7 @@ mod tests {
                 || (0..random.usize(..3)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
             let text = [part(), part(), part()].join("/");
             if let Ok(name) = parse_reference(&text).and_then(|parts| JobName::of(&parts)) {
-                let url = reqwest::Url::parse(&name.run_uri()).unwrap();
+                let url = reqwest::Url::parse(&name.run_uri("googleapis.com")).unwrap();
                 assert_eq!(url.path(), format!("/v2/{name}:run"));
                 assert_eq!(url.path().split('/').count(), 8);
                 accepted += 1;

@@ -1,19 +1,21 @@
 //! The provider block.
 
 use google_auth::{Environment, Service, Settings, Tokens};
+use operation::{Claims, Protections};
 use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
 
-use crate::client::{Client, RecoveredRuns};
+use crate::client::Client;
 use crate::execution::{ExecutionResource, RunJob};
 use crate::google::{Endpoints, Google, Quota, parse_endpoint};
 use crate::job::{JobDataSource, JobResource, validate_default_labels};
 use crate::name::Part;
 
-const TEXT_ARGUMENTS: [(&str, &str); 8] = [
+const TEXT_ARGUMENTS: [(&str, &str); 9] = [
     ("project", "The default project. Falls back to `GOOGLE_PROJECT`."),
     ("region", "The default region. Falls back to `GOOGLE_REGION`."),
     ("impersonate_service_account", "The email of a service account to act as."),
     ("billing_project", "The project charged for quota under `user_project_override`."),
+    ("universe_domain", "The domain of a sovereign cloud's APIs, in place of `googleapis.com`."),
     ("cloud_run_v2_custom_endpoint", "Replaces `https://run.googleapis.com/v2/`."),
     ("cloud_scheduler_custom_endpoint", "Replaces `https://cloudscheduler.googleapis.com/v1/`."),
     ("logging_custom_endpoint", "Replaces `https://logging.googleapis.com/v2/`."),
@@ -84,7 +86,7 @@ impl Provider for CloudRun {
     }
 
     async fn configure(&self, _call: &Call, config: Value) -> Result<Client, Diagnostic> {
-        let environment = Environment::current();
+        let environment = environment(&config)?;
         let default = |argument: &str, variable: Option<&str>| match &config[argument] {
             Value::Unknown => Value::Unknown,
             written => written.as_text().or(variable).into(),
@@ -100,7 +102,9 @@ impl Provider for CloudRun {
                 ("location", default("region", environment.region())),
             ]),
             default_labels: config["default_labels"].clone(),
-            recovered_runs: RecoveredRuns::default(),
+            universe_domain: environment.universe_domain().to_owned(),
+            claims: Claims::default(),
+            protections: Protections::default(),
             adds_attribution_label: config["add_terraform_attribution_label"].as_bool().unwrap_or(true),
             shows_logs: config["show_logs"].as_bool().unwrap_or(true),
             google: if is_unknown { None } else { Some(connect(&config, environment)?) },
@@ -114,6 +118,16 @@ impl Provider for CloudRun {
             .data_source("cloudrun_job", JobDataSource)
             .action("cloudrun_run_job", RunJob)
     }
+}
+
+fn environment(config: &Value) -> Result<Environment, Diagnostic> {
+    let invalid = |detail: String| Diagnostic::error("Invalid universe domain", detail).at("universe_domain");
+    if config["universe_domain"].is_unknown() {
+        return Err(invalid("It must be known when planning, since `run_uri` is made from it.".to_owned()));
+    }
+    let environment = Environment::current().with_universe_domain(config["universe_domain"].as_text());
+    environment.check_universe_domain().map_err(|problem| invalid(format!("{problem}.")))?;
+    Ok(environment)
 }
 
 fn connect(config: &Value, environment: Environment) -> Result<Google, Diagnostic> {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use testbed::{Cli, Workspace, on_both_clis};
+use testbed::{Cli, Peer, Provider, Workspace, on_both_clis};
 
 use crate::{PROVIDERS, binaries, children, name, provider, root, succeed, xtask};
 
@@ -40,6 +40,9 @@ fn assert_valid(cli: Cli, file: &str, text: &str) {
     let mut workspace = Workspace::bare(cli);
     for used in PROVIDERS.iter().filter(|name| text.contains(*name)) {
         workspace.require(&provider(used));
+    }
+    if text.contains("hashicorp/google") {
+        workspace.require(&Provider::peer(Peer::Google));
     }
     if text.contains("required_providers") {
         workspace.remove(Workspace::REQUIRED_PROVIDERS);

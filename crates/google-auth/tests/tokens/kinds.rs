@@ -148,3 +148,26 @@ async fn aws_keys_become_a_signed_request() {
     assert_eq!(request["url"], server.url("eu-west-1"));
     assert!(request["headers"][0]["value"].as_str().unwrap().starts_with("AWS4-HMAC-SHA256 Credential=id/"));
 }
+
+#[tokio::test]
+async fn a_key_of_another_universe_signs_its_own_token_and_is_refused_elsewhere() {
+    let server = Server::start(granted).await;
+    let arguments = ["genpkey", "-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:2048"];
+    let pem = String::from_utf8(Command::new("openssl").args(arguments).output().unwrap().stdout).unwrap();
+    let key = json!({
+        "type": "service_account", "client_email": "ci@p.test", "private_key": pem, "token_uri": server.url("token"),
+        "universe_domain": "sovereign.test",
+    });
+    let sovereign = [("GOOGLE_CLOUD_UNIVERSE_DOMAIN", "sovereign.test")];
+    let token = server.tokens_from(&key, &sovereign).token().await.unwrap();
+    let claims = URL_SAFE_NO_PAD.decode(token.secret().split('.').nth(1).unwrap()).unwrap();
+    let claims: Value = serde_json::from_slice(&claims).unwrap();
+    assert_eq!(json!([claims["iss"], claims["sub"], claims["aud"]]), json!(["ci@p.test", "ci@p.test", null]));
+    assert_eq!(token.expiry().unwrap().as_second(), claims["exp"]);
+
+    for (file, variables) in [(&key, &[][..]), (&server.login("refresh"), &sovereign)] {
+        let error = server.tokens_from(file, variables).token().await.unwrap_err();
+        assert!(error.to_string().contains("belongs to the universe"), "{error}");
+    }
+    assert!(server.requests().is_empty());
+}

@@ -56,8 +56,8 @@ impl Action<Client> for RunJob {
         let (job, deadline) = (client.resolve(&mut written_job(&config)?)?, deadline(call, &config)?);
         let runner = Runner::new(call, client, &deadline, &job)?;
         check_project(call, client, &job, &config).await?;
-        let started = runner.start(overrides::encode(&config["overrides"]).as_ref()).await;
-        let execution = match started.map_err(|report| Diagnostic::from(report).at("job"))?.1 {
+        let overrides = overrides::encode(&config["overrides"]);
+        let execution = match runner.start(&runner.read_job().await?, overrides.as_ref()).await?.1 {
             Start::Started(execution) => execution,
             Start::InDoubt(error) => {
                 let report = error.report(format!("Cannot tell whether job {} was started", job.job));
@@ -80,7 +80,7 @@ impl Action<Client> for RunJob {
             }
         });
         let report = match end.await {
-            Ok(End::Succeeded(_)) => return Ok(()),
+            Ok(End::Succeeded) => return Ok(()),
             Ok(End::Failed(report)) => report,
             Ok(End::Vanished) => {
                 Report::new(format!("{title} has vanished"), "It was removed before its outcome was seen.")

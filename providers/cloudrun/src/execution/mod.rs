@@ -3,16 +3,18 @@
 mod action;
 mod apply;
 mod state;
+mod unclaimed;
 
-use operation::{Deadline, Next, Outcome};
+use operation::{Deadline, Next, Outcome, Successor};
 use tfplugin::{
-    Attribute, Call, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Resource, Schema, State, Type,
-    Value, async_trait,
+    Attribute, Call, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Private, Resource, Schema, State,
+    Type, Value, async_trait,
 };
 
 pub use self::action::RunJob;
 use self::apply::TIMEOUTS;
 use self::state::{job_of, title, written_job};
+pub use self::unclaimed::PREFIX as UNCLAIMED_RUN_PREFIX;
 use crate::client::Client;
 use crate::google::READ_LIMIT;
 use crate::name::Part;
@@ -25,7 +27,7 @@ pub struct ExecutionResource;
 impl Resource<Client> for ExecutionResource {
     fn schema(&self) -> Schema {
         let place = |description| Attribute::optional_computed(Type::String, description);
-        let in_doubt = "True after a create that could not tell how the run went, until an apply finds out.";
+        let in_doubt = "True after a create that timed out or lost contact, until an apply finds out.";
         let mut block = state::outputs()
             .attribute("job", Attribute::required(Type::String, "The job's id or name."))
             .attribute("project", place("The job's project, if `job` is a name. Defaults to the provider's."))
@@ -70,7 +72,10 @@ impl Resource<Client> for ExecutionResource {
         }
         let Some(State { value: prior, private }) = &request.prior else {
             self.schema().block.mark_computed_unknown(&mut planned);
-            return Ok(planned.with("in_doubt", Value::Null).into());
+            let mut private = Private::default();
+            Successor::announce(&mut private, apply::successor(&job, &planned));
+            let value = planned.with("in_doubt", Value::Null);
+            return Ok(Plan { value, replace: Vec::new(), private: Some(private) });
         };
 
         let mut replace = causes_of_a_new_run(prior, &planned, &job);
@@ -106,7 +111,7 @@ impl Resource<Client> for ExecutionResource {
     }
 
     async fn delete(&self, call: &Call, client: &Client, state: State) -> Result<(), Diagnostic> {
-        apply::delete(call, client, &state.value).await
+        apply::delete(call, client, state).await
     }
 
     async fn read(
@@ -115,6 +120,7 @@ impl Resource<Client> for ExecutionResource {
         client: &Client,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
+        Successor::forget(&mut state.private);
         // A run that has ended stays so, whether or not Google remembers it.
         let has_ended = state::recorded_status(&state.value).has_ended();
         let Some(google) = client.google.as_ref().filter(|_| !has_ended) else { return Ok(Some(state)) };

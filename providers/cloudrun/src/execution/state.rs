@@ -58,6 +58,10 @@ pub fn recorded_status(state: &Value) -> Status {
         .unwrap_or(Status::Pending)
 }
 
+pub fn is_in_doubt(state: &Value) -> bool {
+    state["in_doubt"].as_bool() == Some(true)
+}
+
 /// What messages call the execution.
 pub fn title(state: &Value) -> String {
     state["name"].as_str().map_or_else(|| "the execution".to_owned(), |name| format!("Execution {name}"))

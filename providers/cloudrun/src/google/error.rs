@@ -31,6 +31,9 @@ pub enum Error {
     /// A write may have taken effect, and this error kept us from finding out.
     #[error("{0}")]
     InDoubt(Box<Error>),
+    /// A schedule that must be paused is enabled, and this error kept us from pausing it.
+    #[error("It should be paused, but IT IS ENABLED, and can start runs until it is paused. {0}")]
+    NotPaused(Box<Error>),
     #[error("It exists already")]
     Exists,
     #[error("The wait {}{stop}{}", if *.stop == Stop::Interrupted { "was " } else { "" }, last_error(.last))]
@@ -57,12 +60,14 @@ impl Error {
         body: &Json,
         retry_after: Duration,
         token: &Token,
+        mut secrets: Redactor,
     ) -> Self {
         let error = &body["error"];
         if !error["status"].is_string() && !error["message"].is_string() {
             return Self::NotGoogle { host, code, retry_after };
         }
-        let mut explanation = Redactor::from_iter([token.secret()]).redact(&explain(error));
+        secrets.add(token.secret());
+        let mut explanation = secrets.redact(&explain(error));
         if matches!(code, 401 | 403) {
             explanation += &format!("\nThe request was made with {}", token.origin());
         }
@@ -157,6 +162,7 @@ impl Transient for Error {
             Self::NeverReached(_)
             | Self::Failed(_)
             | Self::InDoubt(_)
+            | Self::NotPaused(_)
             | Self::Exists
             | Self::Stopped { .. } => None,
         }

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use google_auth::{Token, Tokens};
 use net::BodyError;
 use operation::{Backoff, Deadline, Transient};
-use reqwest::{Method, Url};
+use reqwest::{Method, StatusCode, Url};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
 use super::error::Error;
 use crate::json::items;
+use crate::secrets;
 
 /// How long a read is retried.
 pub const READ_LIMIT: Duration = Duration::from_secs(60);
@@ -207,7 +208,10 @@ impl Google {
         if status.is_success() && body.is_object() {
             return Ok(body);
         }
-        Err(Error::answered(host, status.as_u16(), &body, retry_after.unwrap_or_default(), token))
+        // Only a complaint about the request quotes its values.
+        let quotable = request.body.as_ref().filter(|_| status == StatusCode::BAD_REQUEST);
+        let secrets = quotable.map(secrets::of).unwrap_or_default();
+        Err(Error::answered(host, status.as_u16(), &body, retry_after.unwrap_or_default(), token, secrets))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::name::JobName;
 const NEW_ACCOUNT_LAG: Duration = Duration::from_secs(60);
 
 /// One role for one member, without a condition.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Grant {
     pub role: String,
     pub member: String,

@@ -2,12 +2,13 @@
 
 use operation::{Backoff, Deadline, Transient, WaitLog};
 use reqwest::Method;
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json, json};
 
 use super::error::{Error, explain};
 use super::http::{GRACE, Google, polling};
-use crate::json::text;
+use crate::json::{items, text};
 use crate::name::JobName;
+use crate::secrets;
 
 /// Whether the job's latest change has taken effect.
 pub fn is_ready(job: &Json) -> bool {
@@ -42,8 +43,8 @@ impl Google {
         }
     }
 
-    /// Begins to create a job, and returns the operation unless its reply was lost. It never takes over
-    /// a job: a job that turns up after a lost reply must pass `is_ours`.
+    /// Begins to create a job that was just seen not to exist, and returns the operation unless its reply was lost.
+    /// It never takes over a job: a job that turns up after a lost reply must pass `is_ours`.
     pub async fn create_job(
         &self,
         deadline: &Deadline,
@@ -51,9 +52,6 @@ impl Google {
         job: Json,
         is_ours: impl Fn(&Json) -> bool,
     ) -> Result<Option<Json>, Error> {
-        if self.job(deadline, name).await?.is_some() {
-            return Err(Error::Exists);
-        }
         let request =
             self.run(Method::POST, &format!("{}/jobs", name.parent())).query("jobId", &name.job).body(job);
         let (mut backoff, mut progress) = (Backoff::default(), progress_of(name));
@@ -121,6 +119,39 @@ impl Google {
         }
     }
 
+    /// Sets or removes one annotation of a job, and writes all else back as it was read. A job that is gone needs neither.
+    pub async fn annotate(
+        &self,
+        deadline: &Deadline,
+        name: &JobName,
+        key: &str,
+        value: Option<&str>,
+    ) -> Result<(), Error> {
+        let Some(live) = self.job(deadline, name).await? else { return Ok(()) };
+        if live["annotations"][key].as_str() == value {
+            return Ok(());
+        }
+        if has_unreadable_source(&live) {
+            return Err(Error::Failed("The job has inlined source code, which a write would lose".into()));
+        }
+        let edit = |live: &Json| {
+            let mut job = live.clone();
+            if let Some(fields) = job.as_object_mut() {
+                // A token that is sent again would start a run, or be refused.
+                fields.retain(|field, _| !field.ends_with("ExecutionToken"));
+            }
+            set_annotation(&mut job, key, value);
+            job
+        };
+        let operation = self.update_job(deadline, name, text(&live["uid"]), edit).await?;
+        let mut last_seen = None;
+        match self.wait_until_ready(deadline, name, operation, &mut last_seen).await {
+            // A job that is not ready has the annotation all the same.
+            Err(_) if last_seen.is_some_and(|job| job["annotations"][key].as_str() == value) => Ok(()),
+            ready => ready,
+        }
+    }
+
     /// Waits until a change has taken effect. `last_seen` gets the job as it then is, even if the change failed.
     pub async fn wait_until_ready(
         &self,
@@ -146,7 +177,8 @@ impl Google {
             let job = last_seen.insert(job);
             progress.report(&describe_change(job));
             if failure.is_some() || has_failed(job) {
-                return Err(Error::Failed(why_not_ready(failure, &job["terminalCondition"])));
+                let reason = why_not_ready(failure, &job["terminalCondition"]);
+                return Err(Error::Failed(secrets::of(job).redact(&reason)));
             }
             if is_ready(job) {
                 return Ok(());
@@ -203,6 +235,22 @@ impl Google {
     }
 }
 
+pub fn set_annotation(job: &mut Json, key: &str, value: Option<&str>) {
+    match (value, job.get_mut("annotations").and_then(Json::as_object_mut)) {
+        (Some(value), Some(annotations)) => drop(annotations.insert(key.to_owned(), value.into())),
+        (Some(value), None) => job["annotations"] = json!({key: value}),
+        (None, Some(annotations)) => drop(annotations.remove(key)),
+        (None, None) => {}
+    }
+}
+
+/// Google takes `inlinedSource`, and never gives it back.
+fn has_unreadable_source(job: &Json) -> bool {
+    let mut sources =
+        items(&job["template"]["template"]["containers"]).iter().map(|each| &each["sourceCode"]);
+    sources.any(|source| source.as_object().is_some_and(Map::is_empty))
+}
+
 /// A job whose create was never confirmed has no `uid` in state, and then any job of its name is taken for it.
 fn is_successor(job: &Json, uid: &str) -> bool {
     !uid.is_empty() && job["uid"] != uid
@@ -224,7 +272,7 @@ fn describe_change(job: &Json) -> String {
     };
     match text(&job["terminalCondition"]["message"]) {
         "" => state.to_owned(),
-        message => format!("{state}; {message}"),
+        message => format!("{state}; {}", secrets::of(job).redact(message)),
     }
 }
 

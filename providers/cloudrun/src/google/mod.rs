@@ -12,5 +12,5 @@ mod start;
 pub use error::Error;
 pub use http::{Endpoints, GRACE, Google, Quota, READ_LIMIT, parse_endpoint};
 pub use iam::Grant;
-pub use jobs::is_ready;
+pub use jobs::{is_ready, set_annotation};
 pub use start::{RunId, Start};

@@ -1,6 +1,8 @@
 //! Cloud Scheduler's jobs, called triggers here to tell them from Cloud Run's.
 
-use operation::{Backoff, Deadline, WaitLog};
+use std::time::Duration;
+
+use operation::{Backoff, Deadline, Stop, WaitLog};
 use reqwest::Method;
 use serde_json::{Value as Json, json};
 
@@ -9,6 +11,8 @@ use super::http::{GRACE, Google, Request};
 use crate::name::short;
 
 const MANAGED_FIELDS: &str = "description,schedule,timeZone,httpTarget,attemptDeadline,retryConfig";
+/// How long past its timeout an apply tries to pause a trigger. Scheduler stays busy for minutes after a run.
+const PAUSE_OVERTIME: Duration = Duration::from_mins(10);
 
 impl Google {
     pub async fn trigger(&self, deadline: &Deadline, id: &str) -> Result<Option<Json>, Error> {
@@ -38,18 +42,34 @@ impl Google {
             // Scheduler has at times refused to change a paused job.
             Err(error) if is_paused && is_about_state(&error) => {
                 let updated = async {
-                    self.set_paused(deadline, id, false).await?;
+                    self.resume(deadline, id).await?;
                     self.patch(deadline, id, &request).await
                 };
                 let updated = updated.await;
-                let paused = self.set_paused(&Deadline::grace(GRACE), id, true).await;
-                updated.and(paused)
+                let paused = self.pause(deadline, id).await?;
+                updated.map(|_| paused)
             }
             answer => answer,
         }
     }
 
-    pub async fn set_paused(&self, deadline: &Deadline, id: &str, paused: bool) -> Result<Json, Error> {
+    /// An enabled trigger starts runs that nobody wants, so this outlasts the timeout, and Ctrl-C for a moment.
+    pub async fn pause(&self, deadline: &Deadline, id: &str) -> Result<Json, Error> {
+        let limit = Deadline::grace(deadline.remaining().saturating_add(PAUSE_OVERTIME));
+        let goes_on = || limit.check().is_ok() && deadline.check() != Err(Stop::Interrupted);
+        loop {
+            match self.set_paused(&Deadline::grace(GRACE), id, true).await {
+                Err(Error::Stopped { .. }) if goes_on() => {}
+                paused => return paused.map_err(|error| Error::NotPaused(Box::new(error))),
+            }
+        }
+    }
+
+    pub async fn resume(&self, deadline: &Deadline, id: &str) -> Result<Json, Error> {
+        self.set_paused(deadline, id, false).await
+    }
+
+    async fn set_paused(&self, deadline: &Deadline, id: &str, paused: bool) -> Result<Json, Error> {
         let (verb, state) = if paused { ("pause", "PAUSED") } else { ("resume", "ENABLED") };
         match self
             .mutate(deadline, id, &self.scheduler(Method::POST, &format!("{id}:{verb}")).body(json!({})))

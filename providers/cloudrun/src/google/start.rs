@@ -75,22 +75,28 @@ impl fmt::Display for RunId {
 }
 
 impl Google {
-    /// Starts one execution of a job, and leaves in `run_id` how to find it. An error means that none was started.
+    /// Reads a job that must exist.
+    pub async fn job_to_run(&self, deadline: &Deadline, name: &JobName) -> Result<Json, Error> {
+        self.send(deadline, &self.run(Method::GET, &name.to_string())).await
+    }
+
+    /// Starts one execution of the `job` that was just read, and leaves in `run_id` how to find it. An error means
+    /// that none was started.
     pub async fn start(
         &self,
         deadline: &Deadline,
         name: &JobName,
+        job: &Json,
         overrides: Option<&Json>,
         run_id: &mut RunId,
     ) -> Result<Start, Error> {
-        let job = self.send(deadline, &self.run(Method::GET, &name.to_string())).await?;
         let latest = &job["latestCreatedExecution"];
         run_id.previous = (short(text(&latest["name"])).to_owned(), create_time(latest));
         let mut backoff = Backoff::default();
         let mut may_have_arrived = false;
         loop {
             deadline.check()?;
-            let marked = |marker| json!({"overrides": with_marker(overrides, &job, marker)});
+            let marked = |marker| json!({"overrides": with_marker(overrides, job, marker)});
             let error = match self.request_run(name, run_id.marker.as_deref().map_or(json!({}), marked)).await
             {
                 Ok(execution) => return Ok(Start::Started(execution)),
@@ -98,7 +104,7 @@ impl Google {
             };
             if error.is_in_doubt() {
                 may_have_arrived = true;
-                match self.search_after_lost_reply(deadline, name, &job, run_id).await {
+                match self.search_after_lost_reply(deadline, name, job, run_id).await {
                     Ok(Some(execution)) => return Ok(Start::Started(execution)),
                     Ok(None) => {}
                     Err(error) => return Ok(Start::InDoubt(error)),

@@ -2,82 +2,106 @@
 
 use std::time::Duration;
 
-use operation::{Operation, Report, Timeouts};
+use operation::{Operation, Report, Successor, Timeouts};
 use serde_json::Value as Json;
-use tfplugin::{Call, Change, Diagnostic, Failure, Severity, State, Value};
+use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
-use super::token::{Token, Usage};
+use super::token::Token;
 use super::write::{self, WriteError};
-use super::{messages, outputs, spec, unconfirmed};
+use super::{messages, outputs, spec, unclaimed, unconfirmed};
 use crate::client::Client;
 use crate::name::JobName;
-use crate::run::{End, Runner};
-use crate::schedule;
+use crate::run::Runner;
+use crate::schedule::{self, Schedules};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 pub const TIMEOUTS: Timeouts =
     Timeouts(&[(Operation::Create, LIMIT), (Operation::Update, LIMIT), (Operation::Delete, LIMIT)]);
 
+const KEPT: &str = "The job is saved in state, tainted, so the next plan shows a replacement. That apply keeps the \
+                    job, and finishes what is left.";
+const REPLACED: &str = "The job is kept in state, tainted, so the next apply replaces it, unless `prevent_destroy` \
+                        forbids that. To keep the job and only finish what is left, `untaint` it.";
+
 pub async fn create(call: &Call, client: &Client, change: Change) -> Result<State, Failure> {
-    let Change { planned, private, .. } = change;
+    let Change { planned, config, mut private, .. } = change;
+    Successor::forget(&mut private);
     let (name, deadline) = (JobName::of(&planned)?, TIMEOUTS.deadline(call, &planned, Operation::Create));
-    let (runner, block) = (Runner::new(call, client, &deadline, &name)?, &planned["schedule"][0]);
-    // Before the job exists, a schedule can fail the apply and taint nothing.
-    schedule::check_name(runner.google, &deadline, &name, block).await?;
+    let runner = Runner::new(call, client, &deadline, &name)?;
+    let live = runner.google.job(&deadline, &name).await;
+    let prior = match live.map_err(|error| messages::cannot("create", &name, &error))? {
+        Some(live) => unclaimed::prior_state(&live, &planned, &client.universe_domain)
+            .ok_or_else(|| messages::exists(&name))?,
+        None => Value::Null,
+    };
+    // Before the job exists, a schedule can fail the apply and leave nothing behind.
+    Schedules(&runner).check_names(&config, &planned, &prior).await?;
 
-    let token = Token::all_in(&planned).next();
-    let is_spent = |token: &Token| client.recovered_runs.take(&token.execution(&name)).is_some();
-    let (spent, token): (Vec<_>, Vec<_>) = token.into_iter().partition(is_spent);
     let mut state = State { value: planned.clone(), private };
-    schedule::restore(&Value::Null, &mut state.value);
-    if let Err(error) = write::write(&runner, None, token.first(), &mut state).await {
-        unconfirmed::mark(&mut state.private, &spent.iter().map(Token::key).collect::<Vec<_>>());
-        return failed_create(&runner, error, state);
+    schedule::restore(&prior, &mut state.value);
+    if let Err(error) = first_write(&runner, &prior, &mut state).await {
+        unconfirmed::mark(&mut state.private, &[]);
+        return failed_create(&runner, error, &prior, state);
     }
-
-    if let Err(error) = schedule::converge(runner.google, &deadline, &name, block, &mut state.value).await {
-        if call.cancellation().is_cancelled() {
-            return Ok(interrupted(call, &name, state));
+    match Schedules(&runner).converge(&config, &planned, &mut state.value).await {
+        Ok(()) => Ok(state),
+        Err(error) if error.is_harmless_interruption(call) => Ok(interrupted(call, &name, state)),
+        Err(error) => {
+            let advice =
+                format!("Job {} was created, but IT IS NOT SCHEDULED as configured. {KEPT}", name.job);
+            Err(Failure::keeping(tainted(state, true), error.with_advice(&advice)))
         }
-        // The CLI taints the resource after any error from a create, and nothing is wrong with the job.
-        let mut warning = Diagnostic { severity: Severity::Warning, ..error.into() };
-        warning.detail = format!(
-            "Job {} was created, but IT IS NOT SCHEDULED yet. The next apply sets the schedule up, and fails if \
-             it cannot.\n\n{}",
-            name.job, warning.detail
-        );
-        call.report(warning);
     }
-    Ok(state)
 }
 
-fn failed_create(runner: &Runner<'_>, error: WriteError, mut state: State) -> Result<State, Failure> {
-    let (report, is_in_doubt) = match error {
-        WriteError::Refused(diagnostic) => return Err(diagnostic.into()),
-        WriteError::InDoubt(report) => {
-            write::record(runner, &Json::Null, false, &mut state);
-            (report, true)
-        }
-        WriteError::Unconfirmed(report) => (report, true),
-        WriteError::Failed(report) => (report, false),
+/// Creates the job or, if `prior` is one that an earlier create left, rewrites it.
+async fn first_write(runner: &Runner<'_>, prior: &Value, state: &mut State) -> Result<(), WriteError> {
+    let token = Token::all_in(&state.value).next();
+    if prior.is_null() {
+        return write::write(runner, None, token.as_ref(), state).await;
+    }
+    let unspent = match &token {
+        Some(token) => write::unspent(runner, token).await?,
+        None => None,
     };
+    write::write(runner, Some(prior), unspent.as_ref(), state).await
+}
+
+fn failed_create(
+    runner: &Runner<'_>,
+    error: WriteError,
+    prior: &Value,
+    mut state: State,
+) -> Result<State, Failure> {
+    let (diagnostic, is_kept): (Diagnostic, _) = match error {
+        WriteError::Refused(diagnostic) if prior.is_null() => return Err(diagnostic.into()),
+        WriteError::Refused(diagnostic) => (diagnostic, true),
+        WriteError::InDoubt(report) if prior.is_null() => {
+            write::record(runner, &Json::Null, false, &mut state);
+            (report.into(), true)
+        }
+        WriteError::InDoubt(report) | WriteError::Unconfirmed(report) => (report.into(), true),
+        WriteError::Failed(report) => (report.into(), !prior.is_null()),
+    };
+    state.value.fill_unknowns(prior);
     if runner.call.cancellation().is_cancelled() {
         return Ok(interrupted(runner.call, runner.job, state));
     }
-    // The job is about to be tainted, and protection would then block every apply.
+    let advice = match (is_kept, Token::all_in(&state.value).next()) {
+        (true, Some(_)) => format!("{KEPT} It waits for the token's run, and repeats it only if it failed."),
+        (true, None) => KEPT.to_owned(),
+        (false, _) => REPLACED.to_owned(),
+    };
+    let detail = format!("{}\n\n{advice}", diagnostic.detail);
+    Err(Failure::keeping(tainted(state, is_kept), Diagnostic { detail, ..diagnostic }))
+}
+
+/// The state that a failed create saves. Protection would block every apply once the CLI has tainted it.
+fn tainted(mut state: State, is_kept: bool) -> State {
     state.value.set("deletion_protection", false);
     state.value.set("deletion_policy", "DELETE");
-    let mut report = report.advice(
-        "The job is kept in state, tainted, so the next apply replaces it, unless `prevent_destroy` forbids that. \
-         To keep the job and only finish what is left, `untaint` it.",
-    );
-    if is_in_doubt && Token::all_in(&state.value).next().is_some() {
-        state.value.set("in_doubt", true);
-        report = report.advice(
-            "Either way, that apply first waits for the token's run, and repeats it only if it failed.",
-        );
-    }
-    Err(Failure::keeping(state, report))
+    state.value.set("in_doubt", is_kept.then_some(true));
+    state
 }
 
 /// A job that was deleted elsewhere is created again here, so that its schedule is kept.
@@ -108,9 +132,8 @@ pub async fn update(call: &Call, client: &Client, change: Change) -> Result<Stat
         unconfirmed::clear(&mut state.private);
     }
     if schedule::is_changed(&prior.value, &planned) {
-        let block = &planned["schedule"][0];
-        match schedule::converge(runner.google, &deadline, &name, block, &mut state.value).await {
-            Err(_) if call.cancellation().is_cancelled() => return Ok(interrupted(call, &name, state)),
+        match Schedules(&runner).converge(&config, &planned, &mut state.value).await {
+            Err(error) if error.is_harmless_interruption(call) => return Ok(interrupted(call, &name, state)),
             Err(error) => return Err(Failure::keeping(state, error)),
             Ok(()) => {}
         }
@@ -158,8 +181,9 @@ pub fn check_deletion(job: &Value) -> Result<(), Diagnostic> {
         .at(argument))
 }
 
-/// The schedule's grants go with the job, whose policy holds them.
-pub async fn delete(call: &Call, client: &Client, mut job: Value) -> Result<(), Diagnostic> {
+/// The schedules' grants go with the job, whose policy holds them.
+pub async fn delete(call: &Call, client: &Client, state: State) -> Result<(), Diagnostic> {
+    let State { value: mut job, private } = state;
     let name = JobName::of(&job)?;
     if job["deletion_policy"].as_str() == Some("ABANDON") {
         return Ok(());
@@ -167,31 +191,12 @@ pub async fn delete(call: &Call, client: &Client, mut job: Value) -> Result<(), 
     check_deletion(&job)?;
     let deadline = TIMEOUTS.deadline(call, &job, Operation::Delete);
     let runner = Runner::new(call, client, &deadline, &name)?;
-    if job["in_doubt"].as_bool() == Some(true) {
-        for token in Token::all_in(&job) {
-            recover_run(&runner, client, &token).await?;
-        }
+    let is_wanted = Successor::of(&private) == Some(name.to_string());
+    if is_wanted && job["in_doubt"].as_bool() == Some(true) && unclaimed::mark(&runner, &job).await? {
+        return Ok(());
     }
-    schedule::remove_trigger(runner.google, &deadline, &mut job).await?;
+    Schedules(&runner).remove_triggers(&[], &mut job).await?;
     let Some(uid) = job["uid"].as_str() else { return Ok(()) };
     let deleted = runner.google.delete_job(&deadline, &name, uid).await;
     deleted.map_err(|error| messages::cannot("delete", &name, &error).into())
-}
-
-/// Lets the run of a create in doubt finish. If that spends the token, the replacement does not send it.
-async fn recover_run(runner: &Runner<'_>, client: &Client, token: &Token) -> Result<(), Diagnostic> {
-    let cannot = |error| messages::cannot("wait for the run of", runner.job, &error);
-    let id = token.execution(runner.job);
-    let is_spent = match token.look_up(runner).await.map_err(cannot)? {
-        Usage::Unspent(_) => false,
-        // A start token is spent while its run is still going, and deleting the job would stop that run.
-        Usage::Spent | Usage::Running(_) => {
-            let end = runner.wait(&id, |_, _| ()).await.map_err(cannot)?;
-            matches!(end, End::Succeeded(_)) || !token.needs_success()
-        }
-    };
-    if is_spent {
-        client.recovered_runs.put(id, Json::Null);
-    }
-    Ok(())
 }

@@ -36,7 +36,7 @@ impl DataSource<Client> for JobDataSource {
             .map_err(|error| cannot("read", &name, &error))?;
         let live = live.ok_or_else(|| absent(&name).at("name"))?;
         let mut job = spec::describe(&live, &job);
-        outputs::record(&live, &mut job);
+        outputs::record(&live, &mut job, &client.universe_domain);
         // As in hashicorp/google, a data source cannot know which labels Terraform manages, and gives all.
         job.set("terraform_labels", job["effective_labels"].clone());
         Ok(job)

@@ -14,10 +14,12 @@ mod spec;
 mod spelling;
 mod table;
 mod token;
+mod unclaimed;
 mod unconfirmed;
 mod write;
 
-use operation::Deadline;
+use google_auth::DEFAULT_UNIVERSE_DOMAIN;
+use operation::{Deadline, Successor};
 use serde_json::Value as Json;
 use tfplugin::{
     Attribute, Call, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Resource,
@@ -33,7 +35,8 @@ use self::plan::{NAME_PARTS, fill_deletion_defaults};
 use crate::client::Client;
 use crate::google::READ_LIMIT;
 use crate::name::{JobName, parse_reference};
-use crate::schedule;
+use crate::run::Runner;
+use crate::schedule::{self, Schedules};
 
 const DELETION_POLICIES: [&str; 3] = ["DELETE", "PREVENT", "ABANDON"];
 
@@ -45,14 +48,13 @@ impl Resource<Client> for JobResource {
         let protection = "Makes a destroy or a replacement fail. On by default.";
         let policy =
             "What a destroy does: `DELETE` (the default), `PREVENT`, or `ABANDON` to leave the job alone.";
-        let in_doubt =
-            "True after a create that could not tell how its token's run went, until an apply finds out.";
+        let in_doubt = "True after a create that did not finish, until an apply finishes it.";
         let mut block = schedule::add_to(outputs::add_to(with_name(spec::block())))
             .attribute("deletion_protection", Attribute::optional_computed(Type::Bool, protection))
             .attribute("deletion_policy", Attribute::optional_computed(Type::String, policy))
             .attribute("in_doubt", Attribute::computed(Type::Bool, in_doubt))
             .block("timeouts", TIMEOUTS.block());
-        block.description = "A Cloud Run job, and its schedule.".into();
+        block.description = "A Cloud Run job, and its schedules.".into();
         block.into()
     }
 
@@ -84,8 +86,16 @@ impl Resource<Client> for JobResource {
     }
 
     fn upgrade(&self, _version: i64, mut stored: Json) -> Result<Json, Diagnostic> {
-        if stored.is_object() && stored["terraform_labels"].is_null() {
-            stored["terraform_labels"] = labels::derive(&Value::from_json(&stored)).to_json();
+        let job = Value::from_json(&stored);
+        let Ok(name) = JobName::of(&job) else { return Ok(stored) };
+        for (output, derived) in [
+            ("terraform_labels", labels::derive(&job)),
+            ("schedule_ids", Value::list(job["schedule_id"].as_str())),
+            ("failure_metric_filter", name.failure_metric_filter().into()),
+        ] {
+            if stored[output].is_null() {
+                stored[output] = derived.to_json();
+            }
         }
         Ok(stored)
     }
@@ -109,7 +119,7 @@ impl Resource<Client> for JobResource {
     }
 
     async fn delete(&self, call: &Call, client: &Client, state: State) -> Result<(), Diagnostic> {
-        apply::delete(call, client, state.value).await
+        apply::delete(call, client, state).await
     }
 
     async fn read(
@@ -118,10 +128,11 @@ impl Resource<Client> for JobResource {
         client: &Client,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
+        Successor::forget(&mut state.private);
         let Some(google) = &client.google else { return Ok(Some(state)) };
         let (name, deadline) = (JobName::of(&state.value)?, Deadline::new(call, READ_LIMIT));
         let live = google.job(&deadline, &name).await.map_err(|error| cannot("read", &name, &error))?;
-        schedule::refresh(google, &deadline, &name, &mut state.value).await?;
+        Schedules(&Runner::new(call, client, &deadline, &name)?).refresh(&mut state.value).await?;
         let Some(live) = live else {
             // Forgetting the job would leave its trigger firing for ever. So it stays in state, and the
             // next apply creates it again or deletes the trigger.
@@ -129,7 +140,8 @@ impl Resource<Client> for JobResource {
             return Ok((!state.value["schedule_id"].is_null()).then_some(state));
         };
         spec::refresh(&live, &mut state);
-        outputs::record(&live, &mut state.value);
+        outputs::record(&live, &mut state.value, &client.universe_domain);
+        client.protections.set(name.to_string(), apply::check_deletion(&state.value).err());
         labels::refresh(&live, &mut state.value);
         unconfirmed::refresh(&live, &mut state);
         Ok(Some(state))
@@ -145,9 +157,9 @@ impl Resource<Client> for JobResource {
         let live = google.job(&deadline, &name).await.map_err(|error| cannot("read", &name, &error))?;
         let live = live.ok_or_else(|| absent(&name))?;
         let mut state = spec::import(&live, &job);
-        outputs::record(&live, &mut state.value);
+        outputs::record(&live, &mut state.value, &client.universe_domain);
         state.value.set("terraform_labels", labels::derive(&state.value));
-        schedule::import(google, &deadline, &name, &mut state.value).await;
+        Schedules(&Runner::new(call, client, &deadline, &name)?).import(&mut state.value).await;
         fill_deletion_defaults(&mut state.value);
         Ok(state)
     }
@@ -157,7 +169,8 @@ impl Resource<Client> for JobResource {
             return Err(source.refusal());
         }
         let mut job = Value::from_stored(&source.stored, &self.schema().block.implied_type())?;
-        outputs::address(&mut job);
+        // A move has no provider configuration. The refresh that follows has.
+        outputs::address(&mut job, DEFAULT_UNIVERSE_DOMAIN);
         fill_deletion_defaults(&mut job);
         schedule::restore(&Value::Null, &mut job);
         if job["terraform_labels"].entries().is_empty() {

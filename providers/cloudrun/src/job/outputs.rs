@@ -6,14 +6,19 @@ use tfplugin::{Attribute, Block, Type, Value};
 use crate::json::items;
 use crate::name::JobName;
 
-/// An output that follows from the job's name, and so is known when planning.
-struct Address(&'static str, fn(&JobName) -> String, &'static str);
+/// An output that follows from the job's name and the universe's domain, and so is known when planning.
+struct Address(&'static str, fn(&JobName, &str) -> String, &'static str);
 
-const ADDRESSES: [Address; 4] = [
-    Address("id", JobName::to_string, "`projects/PROJECT/locations/REGION/jobs/NAME`."),
+const ADDRESSES: [Address; 5] = [
+    Address("id", |name, _| name.to_string(), "`projects/PROJECT/locations/REGION/jobs/NAME`."),
     Address("run_uri", JobName::run_uri, "A POST here runs the job, through the v2 API."),
     Address("run_uri_v1", JobName::run_uri_v1, "A POST here runs the job, through the v1 API."),
-    Address("log_filter", JobName::log_filter, "A Cloud Logging filter for the job's entries."),
+    Address("log_filter", |name, _| name.log_filter(), "A Cloud Logging filter for the job's entries."),
+    Address(
+        "failure_metric_filter",
+        |name, _| name.failure_metric_filter(),
+        "A Cloud Monitoring filter that counts the job's failed executions, for an alert policy.",
+    ),
 ];
 
 /// Outputs that are copied from the job: the attribute, the field and what it tells.
@@ -78,15 +83,15 @@ pub fn add_to(block: Block) -> Block {
 }
 
 /// Sets the outputs that follow from the name, or makes them unknown while it is.
-pub fn address(job: &mut Value) {
+pub fn address(job: &mut Value, universe_domain: &str) {
     let name = JobName::of(job).ok();
     for Address(output, make, _) in ADDRESSES {
-        job.set(output, name.as_ref().map_or(Value::Unknown, |name| make(name).into()));
+        job.set(output, name.as_ref().map_or(Value::Unknown, |name| make(name, universe_domain).into()));
     }
 }
 
-pub fn plan(prior: &Value, will_write: bool, planned: &mut Value) {
-    address(planned);
+pub fn plan(prior: &Value, will_write: bool, planned: &mut Value, universe_domain: &str) {
+    address(planned, universe_domain);
     for (name, _, _) in FIXED {
         planned.set(name, if exists(prior) { &prior[name] } else { &Value::Unknown });
     }
@@ -103,8 +108,8 @@ pub fn exists(state: &Value) -> bool {
     !state["uid"].is_null()
 }
 
-pub fn record(live: &Json, job: &mut Value) {
-    address(job);
+pub fn record(live: &Json, job: &mut Value, universe_domain: &str) {
+    address(job, universe_domain);
     for (name, field, _) in FIXED.into_iter().chain(CHANGING) {
         job.set(name, live[field].as_str().unwrap_or_default());
     }

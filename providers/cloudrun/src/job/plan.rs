@@ -1,19 +1,23 @@
 //! Planning a job.
 
-use operation::Deadline;
+use std::time::Duration;
+
+use operation::{Deadline, Successor};
 use tfplugin::{Call, Diagnostic, Path, Plan, PlanRequest, State, Value};
 
 use super::token::{self, Token, Usage};
-use super::{labels, messages, outputs, spec, unconfirmed};
+use super::{apply, labels, messages, outputs, spec, unconfirmed};
 use crate::client::Client;
 use crate::google::READ_LIMIT;
 use crate::name::JobName;
 use crate::run::Runner;
-use crate::schedule;
+use crate::schedule::{self, Schedules};
 
 pub const NAME_PARTS: [&str; 3] = ["project", "location", "name"];
 /// Google forgets all but this many executions of a job.
 const EXECUTIONS_KEPT: i64 = 1000;
+/// The apply checks for conflicts again, so the plan need not wait long for them.
+const CONFLICT_CHECK_LIMIT: Duration = Duration::from_secs(10);
 
 pub async fn plan(call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
     let PlanRequest { config, prior: prior_state, .. } = &request;
@@ -26,7 +30,7 @@ pub async fn plan(call: &Call, client: &Client, request: PlanRequest) -> Result<
     let unchanged = prior_state.as_ref().filter(|_| !must_write);
     let as_imported =
         unchanged.and_then(|prior| spec::plan_as_imported(config, prior, &client.default_labels));
-    let (State { value: mut planned, private }, changes_object) = match as_imported {
+    let (State { value: mut planned, mut private }, changes_object) = match as_imported {
         Some(plan) if !has_new_token(call, client, config, prior).await? => plan,
         _ => spec::plan(config, prior_state.as_ref()),
     };
@@ -43,22 +47,45 @@ pub async fn plan(call: &Call, client: &Client, request: PlanRequest) -> Result<
         planned.set("project", name.project);
     }
     fill_deletion_defaults(&mut planned);
-    schedule::plan(config, prior, &mut planned);
-    outputs::plan(prior, must_write || changes_object, &mut planned);
+    schedule::plan(config, prior, &mut planned, &client.universe_domain)?;
+    outputs::plan(prior, must_write || changes_object, &mut planned, &client.universe_domain);
 
     let replace: Vec<_> = NAME_PARTS
         .into_iter()
         .filter(|part| !prior.is_null() && prior[*part] != planned[*part])
         .map(Path::new)
         .collect();
+    check_protection(client, prior, &planned, !replace.is_empty())?;
+    Successor::announce(&mut private, planned["id"].as_str().filter(|_| prior.is_null()));
     // A replacement is planned once more, as a new job.
     if replace.is_empty() {
         explain_update(call, prior, is_unconfirmed);
-        if let Some(google) = &client.google {
-            schedule::warn_of_conflicts(call, google, prior, &planned).await;
+        let deadline = Deadline::new(call, CONFLICT_CHECK_LIMIT);
+        if let Ok(name) = JobName::of(&planned)
+            && let Ok(runner) = Runner::new(call, client, &deadline, &name)
+        {
+            Schedules(&runner).report_conflicts(config, prior, &planned).await;
         }
     }
     Ok(Plan { replace, value: planned, private: Some(private) })
+}
+
+/// Refuses to replace a protected job. By the time of the delete, its runs would be cancelled already.
+fn check_protection(
+    client: &Client,
+    prior: &Value,
+    planned: &Value,
+    is_replaced: bool,
+) -> Result<(), Diagnostic> {
+    if is_replaced {
+        return apply::check_deletion(prior);
+    }
+    let Some(id) = planned["id"].as_str() else { return Ok(()) };
+    if prior.is_null() {
+        return client.protections.check_create(id);
+    }
+    client.protections.set(id.to_owned(), apply::check_deletion(prior).err());
+    Ok(())
 }
 
 /// Whether the configuration of an imported job has a token that was never spent. The import could not read a

@@ -7,12 +7,15 @@ use tfplugin::{Block, Call, Path, Private, State, Value};
 use super::additions::add_additions;
 use super::labels::{self, is_reserved};
 use super::table::{SHARED_MAPS, TABLE};
-use super::{cloud_sql, spelling};
+use super::{cloud_sql, spelling, unclaimed};
 use crate::check;
+use crate::execution::UNCLAIMED_RUN_PREFIX;
+use crate::google::set_annotation;
 use crate::json::same_container;
 
-/// The prefixes of labels and annotations that Google and gcloud add.
-const TOOL_PREFIXES: [&str; 2] = ["goog-", "client.knative.dev/"];
+/// The prefixes of labels and annotations that Google, gcloud and this provider add.
+const TOOL_PREFIXES: [&str; 4] =
+    ["goog-", "client.knative.dev/", UNCLAIMED_RUN_PREFIX, unclaimed::ANNOTATION];
 /// The limits that Google fills in. Their values depend on the job, so none is assumed.
 const DEFAULTED_LIMITS: [&str; 2] = ["cpu", "memory"];
 
@@ -111,6 +114,7 @@ pub fn for_update(live: &Json, before: &Json, after: &Json) -> Json {
         keep_others_entries(&mut job, map, live, before);
         keep_others_entries(&mut job["template"], map, &live["template"], &before["template"]);
     }
+    set_annotation(&mut job, unclaimed::ANNOTATION, None);
     let containers = job.pointer_mut("/template/template/containers").and_then(Json::as_array_mut);
     for (index, container) in containers.into_iter().flatten().enumerate() {
         let [live, before] = [live, before].map(|job| {

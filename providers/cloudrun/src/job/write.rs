@@ -93,7 +93,7 @@ pub async fn unspent(runner: &Runner<'_>, token: &Token) -> Result<Option<Token>
 async fn wait_for_run(runner: &Runner<'_>, id: &str) -> Result<(), WriteError> {
     let title = format!("Execution {}", short(id));
     match runner.wait(id, |_, _| ()).await {
-        Ok(End::Succeeded(_)) => Ok(()),
+        Ok(End::Succeeded) => Ok(()),
         Ok(End::Failed(report)) => Err(WriteError::Failed(
             report.advice("`run_execution_token` is not spent, so the next apply runs the job again."),
         )),
@@ -112,5 +112,5 @@ pub fn record(runner: &Runner<'_>, live: &Json, is_ready: bool, state: &mut Stat
             format!("It accepted the job without `{path}`, so every plan will show that as a change.");
         runner.call.report(Diagnostic::warning("Cloud Run did not keep an argument", detail).at(path));
     }
-    outputs::record(live, &mut state.value);
+    outputs::record(live, &mut state.value, &runner.client.universe_domain);
 }

@@ -7,6 +7,7 @@ use super::status::{Status, completed};
 use crate::google::{GRACE, Google};
 use crate::json::{items, text};
 use crate::name::{JobName, short};
+use crate::secrets;
 
 pub async fn explain(
     google: &Google,
@@ -17,12 +18,15 @@ pub async fn explain(
 ) -> Report {
     let id = text(&execution["name"]);
     let ending = if Status::of(execution) == Status::Cancelled { "was cancelled" } else { "failed" };
-    let mut report = Report::new(format!("Execution {} {ending}", short(id)), reason(execution));
+    let secrets = secrets::of(execution);
+    let mut report =
+        Report::new(format!("Execution {} {ending}", short(id)), secrets.redact(&reason(execution)));
 
     let task = google.task(&deadline.capped(GRACE), id, has_failed).await;
     report = match &task {
         Ok(Some(task)) => {
-            report.section(describe(task), task["lastAttemptResult"]["status"]["message"].as_str())
+            let message = task["lastAttemptResult"]["status"]["message"].as_str();
+            report.section(describe(task), message.map(|message| secrets.redact(message)))
         }
         Ok(None) => report,
         Err(error) => report.section("Its tasks could not be read:", error.to_string().lines()),
@@ -33,7 +37,7 @@ pub async fn explain(
             task.ok().flatten().filter(|_| is_one_of_many).map(|task| task["index"].as_i64().unwrap_or(0));
         report = match google.log_tail(&deadline.capped(GRACE), job, execution, index).await {
             Ok(log) if log.is_empty() => report.section("No log lines have arrived yet.", [""; 0]),
-            Ok(log) => report.log("Last log lines:", &log),
+            Ok(log) => report.log("Last log lines:", &secrets.redact(&log)),
             Err(error) => report.section("Its log could not be read:", error.to_string().lines()),
         };
     }

@@ -20,13 +20,12 @@ pub struct Runner<'a> {
     pub google: &'a Google,
     pub deadline: &'a Deadline,
     pub job: &'a JobName,
-    shows_logs: bool,
+    pub client: &'a Client,
 }
 
 /// How an execution ended.
 pub enum End {
-    /// The execution.
-    Succeeded(Json),
+    Succeeded,
     /// It failed or was cancelled. The report has the task, its log and the console link.
     Failed(Report),
     /// It was deleted before its outcome was seen.
@@ -40,14 +39,23 @@ impl<'a> Runner<'a> {
         deadline: &'a Deadline,
         job: &'a JobName,
     ) -> Result<Self, Diagnostic> {
-        Ok(Self { call, google: client.google()?, deadline, job, shows_logs: client.shows_logs })
+        Ok(Self { call, google: client.google()?, deadline, job, client })
+    }
+
+    /// Reads the job, for [`Self::start`].
+    pub async fn read_job(&self) -> Result<Json, Diagnostic> {
+        self.google.job_to_run(self.deadline, self.job).await.map_err(|error| self.cannot_run(&error))
     }
 
     /// Starts one execution. An error means that none was started.
-    pub async fn start(&self, overrides: Option<&Json>) -> Result<(RunId, Start), Report> {
+    pub async fn start(&self, job: &Json, overrides: Option<&Json>) -> Result<(RunId, Start), Diagnostic> {
         let mut run_id = RunId::random();
-        let start = self.google.start(self.deadline, self.job, overrides, &mut run_id).await;
-        Ok((run_id, start.map_err(|error| error.report(format!("Cannot run job {}", self.job.job)))?))
+        let start = self.google.start(self.deadline, self.job, job, overrides, &mut run_id).await;
+        Ok((run_id, start.map_err(|error| self.cannot_run(&error))?))
+    }
+
+    pub fn cannot_run(&self, error: &Error) -> Diagnostic {
+        error.diagnostic(format!("Cannot run job {}", self.job.job)).at("job")
     }
 
     /// Waits for the execution with this full name to end, and logs its progress. `observe` gets each reading
@@ -61,11 +69,12 @@ impl<'a> Runner<'a> {
             Status::of(execution).has_ended()
         };
         Ok(match self.google.poll_execution(self.deadline, id, has_ended).await? {
-            Some(execution) if Status::of(&execution) == Status::Succeeded => End::Succeeded(execution),
+            Some(execution) if Status::of(&execution) == Status::Succeeded => End::Succeeded,
             Some(execution) => {
                 let deadline = Deadline::new(self.call, GRACE * 2);
                 End::Failed(
-                    failure::explain(self.google, &deadline, self.job, &execution, self.shows_logs).await,
+                    failure::explain(self.google, &deadline, self.job, &execution, self.client.shows_logs)
+                        .await,
                 )
             }
             None => End::Vanished,

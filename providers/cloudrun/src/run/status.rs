@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::json::{items, text};
+use crate::secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -78,7 +79,7 @@ pub fn describe(execution: &Json) -> String {
     }
     match text(&completed(execution)["message"]) {
         "" => words,
-        message => format!("{words}; {message}"),
+        message => format!("{words}; {}", secrets::of(execution).redact(message)),
     }
 }
 

@@ -1,68 +1,75 @@
-//! Plan warnings about a trigger or a grant that exists already and that the block did not make.
+//! What a plan says of a trigger or a grant that exists already and that the block did not make.
 //!
 //! They matter most in a move from hashicorp/google. Its `google_cloud_scheduler_job` and `_iam_member` delete
 //! their objects when they are dropped from the configuration, and the schedule goes with them.
 
-use std::time::Duration;
+use serde_json::Value as Json;
+use tfplugin::{Diagnostic, Path, Value};
 
-use operation::Deadline;
-use tfplugin::{Call, Diagnostic, Path, Value};
-
-use super::block::{adopts, own_grants, wanted_grant};
-use super::trigger;
-use crate::google::Google;
+use super::adoption::Changes;
+use super::block::{Schedule, adopts, has_id, own_grants, schedules, wanted_grant, wanted_grants};
+use super::{Schedules, trigger};
 use crate::name::{JobName, short};
+use crate::run::Runner;
 
-/// A warning is not worth a long wait.
-const TIME_LIMIT: Duration = Duration::from_secs(10);
 const RELEASE_IT: &str = "put that resource in a `removed` block with `destroy = false`";
 
-/// Reads only what the plan is about to set up. A failed read gives no warning, since apply reports it.
-pub async fn warn_of_conflicts(call: &Call, google: &Google, prior: &Value, planned: &Value) {
-    let Ok(job) = JobName::of(planned) else { return };
-    let (block, deadline) = (&planned["schedule"][0], Deadline::new(call, TIME_LIMIT));
-    let warn = |summary: String, detail: String| {
-        call.report(Diagnostic::warning(summary, detail).at(Path::new("schedule").index(0)));
-    };
+impl Schedules<'_> {
+    /// Reads only what the plan is about to set up. A failed read is not reported, since the apply reads again.
+    pub async fn report_conflicts(&self, config: &Value, prior: &Value, planned: &Value) {
+        let Runner { call, google, deadline, job, .. } = *self.0;
+        for schedule in schedules(planned) {
+            let (block, path) = (schedule.block, Path::new("schedule").index(schedule.index));
+            if !has_id(prior, &schedule.id)
+                && let Ok(Some(live)) = google.trigger(deadline, &schedule.id).await
+                // A replacement is planned as a new job while the old job's trigger still exists.
+                && !(prior.is_null() && trigger::has_owner(&live))
+                && let Some(conflict) = self.existing_trigger(&live, &schedule, config.at(&path))
+            {
+                call.report(conflict.at(path.clone()));
+            }
 
-    if let Some(id) = planned["schedule_id"].as_str().filter(|_| prior["schedule_id"] != planned["schedule_id"])
-        && let Ok(Some(live)) = google.trigger(&deadline, id).await
-        && !trigger::belongs_to(&live, &job)
-        // A replacement is planned as a new job while the old job's trigger still exists.
-        && !(prior.is_null() && trigger::has_owner(&live))
-    {
-        let (what, detail) = trigger_conflict(adopts(block), trigger::runs(&live, &job));
-        warn(format!("Cloud Scheduler job {} {what}", short(id)), detail);
+            if let Some(grant) = wanted_grant(block).filter(|grant| !own_grants(prior).contains(grant))
+                && JobName::of(prior).is_ok_and(|name| name == *job)
+                && (adopts(block) || !wanted_grants(prior["schedule"].items()).contains(&grant))
+                && google.policy(deadline, job).await.is_ok_and(|policy| grant.is_in(&policy))
+            {
+                let (what, detail) = grant_conflict(adopts(block));
+                let summary = format!("The grant of {} on job {} {what}", grant.role, job.job);
+                call.report(Diagnostic::warning(summary, detail).at(path));
+            }
+        }
     }
 
-    let before = &prior["schedule"][0];
-    if let Some(grant) = wanted_grant(block).filter(|grant| !own_grants(prior).contains(grant))
-        && JobName::of(prior).is_ok_and(|name| name == job)
-        && (adopts(block) || wanted_grant(before).as_ref() != Some(&grant))
-        && google.policy(&deadline, &job).await.is_ok_and(|policy| grant.is_in(&policy))
-    {
-        let (what, detail) = grant_conflict(adopts(block));
-        warn(format!("The grant of {} on job {} {what}", grant.role, job.job), detail);
+    fn existing_trigger(&self, live: &Json, schedule: &Schedule, written: &Value) -> Option<Diagnostic> {
+        let (job, title) = (self.0.job, format!("Cloud Scheduler job {}", short(&schedule.id)));
+        let (is_ours, runs_this_job) =
+            (trigger::belongs_to(live, job), trigger::runs(live, job, &self.0.client.universe_domain));
+        if !(is_ours || adopts(schedule.block) && runs_this_job) {
+            return Some(Diagnostic::warning(format!("{title} is someone else's"), refusal(runs_this_job)));
+        }
+        let changes = Changes::between(live, job, written, schedule.block);
+        if let Some(refusal) = changes.refusal() {
+            return Some(Diagnostic::error(format!("Cannot adopt {title}"), refusal));
+        }
+        let changed =
+            (!changes.all.is_empty()).then(|| format!("The apply changes:\n\n{}", changes.all.join("\n")));
+        let advice = (!is_ours).then(|| adoption_advice("google_cloud_scheduler_job"));
+        let paragraphs: Vec<_> = changed.into_iter().chain(advice).collect();
+        (!paragraphs.is_empty())
+            .then(|| Diagnostic::warning(format!("{title} will be adopted"), paragraphs.join("\n\n")))
     }
 }
 
-fn trigger_conflict(adopts: bool, runs_this_job: bool) -> (&'static str, String) {
-    match (adopts, runs_this_job) {
-        (true, true) => ("will be adopted", adoption_advice("google_cloud_scheduler_job")),
-        (false, true) => (
-            "is someone else's",
-            format!(
-                "This block did not make it, so the apply will fail. To take it over, set `adopt = true`. If a \
-                 `google_cloud_scheduler_job` manages it, also {RELEASE_IT}."
-            ),
-        ),
-        (_, false) => (
-            "is someone else's",
-            "It does not run this job, so it cannot be adopted and the apply will fail. Give the schedule \
-             another `name`."
-                .to_owned(),
-        ),
+fn refusal(runs_this_job: bool) -> String {
+    if runs_this_job {
+        return format!(
+            "This block did not make it, so the apply will fail. To take it over, set `adopt = true`. If a \
+             `google_cloud_scheduler_job` manages it, also {RELEASE_IT}."
+        );
     }
+    "It does not run this job, so it cannot be adopted and the apply will fail. Give the schedule another `name`."
+        .to_owned()
 }
 
 fn grant_conflict(adopts: bool) -> (&'static str, String) {

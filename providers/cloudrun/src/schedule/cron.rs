@@ -15,9 +15,6 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 const DAYS: [&str; 7] = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
-const ENGLISH_WORDS: &str =
-    "every of from to synchronized minute minutes min mins hour hours day month quarter";
-const ORDINALS: &str = "first second third fourth fifth last 1st 2nd 3rd 4th 5th";
 
 struct Field {
     name: &'static str,
@@ -54,31 +51,31 @@ pub fn check(schedule: &str) -> Result<(), String> {
         .try_for_each(|(field, word)| word.split(',').try_for_each(|item| field.check(item)))
 }
 
-/// The English form starts with "every" or with ordinals, as "1st monday 09:00" does, or names days "of" a month.
+/// Cron starts with a minute. The English form starts with a word or an ordinal, or names days "of" a month.
 fn is_english(words: &[&str]) -> bool {
-    let [first, _, _, ..] = words else { return false };
-    *first == "every" || first.split(',').any(is_ordinal) || words.contains(&"of")
+    let [first, _, ..] = words else { return false };
+    let has_a_word = first.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_alphabetic));
+    (has_a_word && !first.contains(['=', '@'])) || words.contains(&"of")
 }
 
-fn is_ordinal(word: &str) -> bool {
-    ORDINALS.split(' ').any(|ordinal| ordinal == word)
-}
-
-/// The grammar of "every 5 minutes" is left to Google; a word that is not in it is caught here.
+/// Google publishes no full grammar of the English form, so this refuses only what no grammar could take.
 fn check_english(words: &[&str]) -> Result<(), String> {
-    let is_time = |word: &str| {
-        word.split_once(':')
-            .is_some_and(|(hour, minute)| FIELDS[1].value(hour).and(FIELDS[0].value(minute)).is_ok())
-    };
-    let is_known = |word: &&str| {
-        ENGLISH_WORDS.split_whitespace().any(|known| known == *word)
-            || is_ordinal(word)
-            || MONTHS.iter().chain(&DAYS).any(|name| word.len() >= 3 && name.starts_with(word))
-            || number(word).is_some()
-            || is_time(word)
-    };
-    let mut words = words.iter().flat_map(|word| word.split(',')).filter(|word| !word.is_empty());
-    words.find(|word| !is_known(word)).map_or(Ok(()), |word| Err(format!("{word:?} is not understood")))
+    if let ["every", count, ..] = words
+        && number(count) == Some(0)
+    {
+        return Err("the interval must be above 0".to_owned());
+    }
+    for word in words.iter().flat_map(|word| word.split(',')) {
+        if !word.chars().all(|c| c.is_ascii_alphanumeric() || ":-".contains(c)) {
+            return Err(format!("{word:?} is neither English nor part of a five-field schedule"));
+        }
+        if let Some((hour, minute)) = word.split_once(':')
+            && (number(hour) > Some(24) || number(minute) > Some(59))
+        {
+            return Err(format!("{word:?} is not a time of day"));
+        }
+    }
+    Ok(())
 }
 
 fn number(text: &str) -> Option<u32> {
@@ -133,6 +130,10 @@ mod tests {
             " */15  0-6,22 1,15 JAN-mar MON-SUN ",
             "5/10 0 * * 7",
             "every 5 minutes",
+            "every minute",
+            "Every Hour",
+            "every weekday 9:00",
+            "monday 09:00",
             "1st monday 09:00",
             "2nd,Third mon,wed,thu 17:00",
             "first, 3rd sat, sun 00:00",
@@ -157,9 +158,10 @@ mod tests {
             ("*/0 * * * *", "step"),
             ("0 9-5 * * *", "runs backwards"),
             ("1, * * * *", "the minute must be"),
-            ("every other fortnight", "\"other\" is not understood"),
-            ("1st mondy 09:00", "\"mondy\" is not understood"),
-            ("every day 25:00", "\"25:00\" is not understood"),
+            ("every", "and has 1"),
+            ("every 0 minutes", "above 0"),
+            ("every * * * *", "neither English"),
+            ("every day 25:00", "\"25:00\" is not a time of day"),
         ] {
             assert!(check(schedule).is_err_and(|problem| problem.contains(expected)), "{schedule}");
         }

@@ -1,8 +1,10 @@
-//! A job's `schedule` block: a Cloud Scheduler job, called the trigger here, and a grant that lets it run the job.
+//! A job's `schedule` blocks. Each is a Cloud Scheduler job, called its trigger here, and a grant that lets it run
+//! the job. Blocks are paired with state by their trigger's id, and may share a grant.
 //!
-//! `schedule_id` and `schedule_grants` record what the block made or adopted, so that it can be removed whatever
-//! becomes of the block. They are attributes because a replacement's delete gets its successor's private data.
+//! `schedule_ids` and `schedule_grants` record what the blocks made or adopted, so that it can be removed whatever
+//! becomes of a block. They are attributes because a replacement's delete gets its successor's private data.
 
+mod adoption;
 mod block;
 mod conflicts;
 mod cron;
@@ -10,7 +12,9 @@ mod schema;
 mod sync;
 mod trigger;
 
-pub use self::block::{is_changed, plan, restore};
-pub use self::conflicts::warn_of_conflicts;
+pub use self::block::{RECORDS, is_changed, plan, restore};
 pub use self::schema::{add_to, validate};
-pub use self::sync::{check_name, converge, import, refresh, remove_trigger};
+use crate::run::Runner;
+
+/// The schedules of one job, during one operation.
+pub struct Schedules<'a>(pub &'a Runner<'a>);

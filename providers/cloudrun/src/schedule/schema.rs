@@ -8,7 +8,7 @@ use crate::{check, overrides};
 
 const MAX_DESCRIPTION_CHARACTERS: usize = 500;
 
-/// Adds the block and its records to a job's schema.
+/// Adds the blocks and their records to a job's schema.
 pub fn add_to(job: Block) -> Block {
     let defaulted = Attribute::optional_computed;
     let retry = trigger::RETRY_SETTINGS.iter().fold(
@@ -30,7 +30,13 @@ pub fn add_to(job: Block) -> Block {
         .attribute("time_zone", defaulted(Type::String, "A name in the tz database. Defaults to `Etc/UTC`."))
         .attribute("paused", defaulted(Type::Bool, "Keeps the schedule but starts no runs."))
         .attribute("region", defaulted(Type::String, "Cloud Scheduler's region. Defaults to the job's."))
-        .attribute("name", defaulted(Type::String, "The Cloud Scheduler job's name. Defaults to the job's."))
+        .attribute(
+            "name",
+            defaulted(
+                Type::String,
+                "The Cloud Scheduler job's name. Defaults to the job's, then `JOB-2` and so on.",
+            ),
+        )
         .attribute(
             "grant_invoker",
             defaulted(Type::Bool, "Lets `service_account` run the job. On by default."),
@@ -49,8 +55,15 @@ pub fn add_to(job: Block) -> Block {
         .block("overrides", overrides::block())
         .block("retry_config", Nested::at_most_one(retry));
     let grant = Type::object([("role", Type::String), ("member", Type::String)]);
-    job.block("schedule", Nested::at_most_one(schedule))
-        .attribute("schedule_id", Attribute::computed(Type::String, "The Cloud Scheduler job's full name."))
+    job.block("schedule", Nested::list(schedule))
+        .attribute("schedule_id", Attribute::computed(Type::String, "The first of `schedule_ids`."))
+        .attribute(
+            "schedule_ids",
+            Attribute::computed(
+                Type::list(Type::String),
+                "The full name of each schedule's Cloud Scheduler job.",
+            ),
+        )
         .attribute(
             "schedule_grants",
             Attribute::computed(Type::list(grant), "The grants that `schedule` made or adopted."),
@@ -58,7 +71,12 @@ pub fn add_to(job: Block) -> Block {
 }
 
 pub fn validate(call: &Call, job: &Value) {
-    let block = Path::new("schedule").index(0);
+    for index in 0..job["schedule"].items().len() {
+        validate_block(call, job, &Path::new("schedule").index(index));
+    }
+}
+
+fn validate_block(call: &Call, job: &Value, block: &Path) {
     let check_text = |argument: &str, what: &str, check: fn(&str) -> Result<(), String>| {
         let path = block.attribute(argument);
         if let Some(text) = job.at(&path).as_str()

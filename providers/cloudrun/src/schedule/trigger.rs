@@ -69,9 +69,10 @@ pub fn has_owner(trigger: &Json) -> bool {
 }
 
 /// Whether the trigger calls this job's run URI, in any of the forms that Google has documented.
-pub fn runs(trigger: &Json, job: &JobName) -> bool {
+pub fn runs(trigger: &Json, job: &JobName, universe_domain: &str) -> bool {
     let Ok(uri) = Url::parse(text(&trigger["httpTarget"]["uri"])) else { return false };
-    let Some(host_prefix) = uri.host_str().and_then(|host| host.strip_suffix("run.googleapis.com")) else {
+    let service = format!("run.{universe_domain}");
+    let Some(host_prefix) = uri.host_str().and_then(|host| host.strip_suffix(&service)) else {
         return false;
     };
     let (project, region, call) = match uri.path().split('/').collect::<Vec<_>>()[..] {
@@ -86,7 +87,7 @@ pub fn runs(trigger: &Json, job: &JobName) -> bool {
         && call.strip_suffix(":run") == Some(&job.job)
 }
 
-pub fn encode(id: &str, job: &JobName, block: &Value) -> Json {
+pub fn encode(id: &str, job: &JobName, block: &Value, universe_domain: &str) -> Json {
     let run =
         overrides::encode(&block["overrides"]).map_or(json!({}), |overrides| json!({"overrides": overrides}));
     let mut trigger = json!({
@@ -96,7 +97,7 @@ pub fn encode(id: &str, job: &JobName, block: &Value) -> Json {
         "timeZone": block["time_zone"].as_str(),
         "attemptDeadline": block["attempt_deadline"].as_text().unwrap_or(DEFAULT_ATTEMPT_DEADLINE),
         "httpTarget": {
-            "uri": job.run_uri(),
+            "uri": job.run_uri(universe_domain),
             "httpMethod": "POST",
             "headers": {"Content-Type": "application/json"},
             "body": STANDARD.encode(run.to_string()),
@@ -190,6 +191,8 @@ fn decode_retries(live: &Json, prior: &Value) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use google_auth::DEFAULT_UNIVERSE_DOMAIN as GOOGLE;
+
     use super::*;
 
     fn job() -> JobName {
@@ -202,8 +205,8 @@ mod tests {
             "retry_config": [{"max_doublings": 0, "min_backoff_duration": "7.0s"}],
         });
         let job_value = Value::object([("project", "p"), ("location", "r"), ("name", "j")]);
-        let block = crate::schedule::block::with_defaults(&Value::from_json(&block), &job_value);
-        let sent = encode("id", &job(), &block);
+        let block = crate::schedule::block::with_defaults(&Value::from_json(&block), &job_value, 1, GOOGLE);
+        let sent = encode("id", &job(), &block, GOOGLE);
         (block, sent)
     }
 
@@ -221,7 +224,7 @@ mod tests {
     #[test]
     fn a_trigger_with_the_users_description_is_still_known_as_ours() {
         let block = written_and_sent().0.with("description", "Nightly");
-        let sent = encode("id", &job(), &block);
+        let sent = encode("id", &job(), &block, GOOGLE);
         assert_eq!(decode(&sent, &job(), &block), block);
         assert!(belongs_to(&sent, &job()) && !belongs_to(&sent, &JobName::new("p", "r", "other").unwrap()));
     }
@@ -229,17 +232,17 @@ mod tests {
     #[test]
     fn only_a_trigger_that_runs_this_job_can_be_adopted() {
         for (uri, expected) in [
-            (job().run_uri(), true),
-            (job().run_uri_v1(), true),
-            (job().run_uri_v1().replace("/p/", "/123/"), true),
-            (job().run_uri().replace("//run", "//r-run"), true),
-            (job().run_uri().replace("/p/", "/q/"), false),
-            (job().run_uri().replace("/j:", "/jj:"), false),
-            (job().run_uri_v1().replace("//r-", "//s-"), false),
-            (job().run_uri().replace("googleapis", "example"), false),
+            (job().run_uri(GOOGLE), true),
+            (job().run_uri_v1(GOOGLE), true),
+            (job().run_uri_v1(GOOGLE).replace("/p/", "/123/"), true),
+            (job().run_uri(GOOGLE).replace("//run", "//r-run"), true),
+            (job().run_uri(GOOGLE).replace("/p/", "/q/"), false),
+            (job().run_uri(GOOGLE).replace("/j:", "/jj:"), false),
+            (job().run_uri_v1(GOOGLE).replace("//r-", "//s-"), false),
+            (job().run_uri(GOOGLE).replace("googleapis", "example"), false),
             (String::new(), false),
         ] {
-            assert_eq!(runs(&json!({"httpTarget": {"uri": uri}}), &job()), expected, "{uri}");
+            assert_eq!(runs(&json!({"httpTarget": {"uri": uri}}), &job(), GOOGLE), expected, "{uri}");
         }
     }
 

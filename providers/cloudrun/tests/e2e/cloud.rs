@@ -58,6 +58,7 @@ impl Scene {
             ("CLOUD_RUN_V2", "run/v2"),
             ("CLOUD_SCHEDULER", "cloudscheduler/v1"),
             ("LOGGING", "logging/v2"),
+            ("MONITORING", "monitoring"),
             ("IAM_CREDENTIALS", "iamcredentials/v1"),
         ] {
             workspace.env(&format!("GOOGLE_{service}_CUSTOM_ENDPOINT"), format!("{}/{path}/", stand_in.url));

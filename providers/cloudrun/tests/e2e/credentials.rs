@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::cloud::{execution, job, on_stand_in};
+use crate::cloud::{execution, job, on_stand_in, schedule};
 use crate::stand_in::{Fault, PROJECT, World};
 
 #[test]
@@ -52,5 +52,34 @@ fn tokens_renew_themselves_and_reach_no_log() {
             .assert_says("GOOGLE_OAUTH_ACCESS_TOKEN")
             .assert_says("cannot be renewed")
             .assert_lacks("secret-");
+    });
+}
+
+#[test]
+fn a_credential_is_used_only_in_its_own_universe() {
+    on_stand_in(|scene| {
+        let login = json!({
+            "type": "authorized_user", "client_id": "id", "client_secret": "secret-client",
+            "refresh_token": "secret-login-ada", "token_uri": format!("{}/token", scene.google().url),
+            "universe_domain": "sovereign.test",
+        });
+        scene.write("login.json", login.to_string());
+        let provider = "provider \"cloudrun\" {\ncredentials = \"login.json\"\n# universe\n}\n";
+        scene.configure(&(job("local", "echo", &schedule("")) + provider));
+        scene
+            .apply_fails()
+            .assert_says("belongs to the universe sovereign.test")
+            .assert_says("`universe_domain`");
+        assert!(scene.google().world().requests.is_empty());
+
+        scene.change("# universe", "universe_domain = \"sovereign.test\"");
+        scene.apply();
+        let run_uri = format!("https://run.sovereign.test/v2/{}:run", scene.id("local"));
+        assert_eq!(scene.trigger("local")["httpTarget"]["uri"], run_uri);
+        assert_eq!(scene.attributes("cloudrun_job.local")["run_uri"], run_uri);
+        scene.assert_empty_plan();
+
+        scene.change("sovereign.test", "sovereign.test/x");
+        scene.plan_fails().assert_says("is not a universe domain");
     });
 }

@@ -1,8 +1,9 @@
 //! The examples, as they are committed.
 
-use serde_json::json;
+use serde_json::{Value, json};
+use testbed::{Peer, Provider, Workspace, eventually};
 
-use crate::cloud::on_stand_in;
+use crate::cloud::{job, on_stand_in};
 
 #[test]
 fn the_examples_apply() {
@@ -13,7 +14,7 @@ fn the_examples_apply() {
     on_stand_in(|scene| {
         let (project, account) = (scene.project.clone(), scene.account.clone());
         scene.var("project", project).var("service_account", account).var("image", "app:1");
-        scene.remove(testbed::Workspace::REQUIRED_PROVIDERS);
+        scene.remove(Workspace::REQUIRED_PROVIDERS);
         for (name, example) in ["scheduled-job", "migration"].into_iter().zip(examples) {
             scene.write("main.tf", example);
             scene.apply();
@@ -26,5 +27,31 @@ fn the_examples_apply() {
         }
         assert_eq!(scene.output("migration"), "SUCCEEDED");
         assert!(scene.google().world().triggers.is_empty());
+    });
+}
+
+#[test]
+fn the_alert_example_fires_only_when_its_own_job_fails() {
+    on_stand_in(|scene| {
+        let (project, account) = (scene.project.clone(), scene.account.clone());
+        scene.var("project", project).var("service_account", account).var("image", "app:1");
+        scene.var("notification_channels", "[]").require(&Provider::peer(Peer::Google));
+        scene.remove(Workspace::REQUIRED_PROVIDERS);
+        scene.write("alert.tf", include_str!("../../../../examples/cloud-run-alert/main.tf"));
+        scene.configure(&job("other", "echo", ""));
+        scene.apply();
+        scene.assert_empty_plan();
+
+        for (job, script, is_alerting) in
+            [("sync", "exit 0", false), ("other", "exit 1", false), ("sync", "exit 1", true)]
+        {
+            let run = json!({"overrides": {"containerOverrides": [{"args": [script]}]}});
+            let started = scene.cloud_run("POST", &format!("{}:run", scene.id(job)), run);
+            let execution = started["metadata"]["name"].as_str().unwrap();
+            eventually("it ends", || {
+                !scene.cloud_run("GET", execution, Value::Null)["completionTime"].is_null()
+            });
+            assert_eq!(scene.google().world().is_alerting(), is_alerting, "{job}: {script}");
+        }
     });
 }

@@ -186,12 +186,13 @@ fn a_wait_logs_each_change_and_an_outage_during_it_repeats_nothing() {
         google.inject(poll, &[pass, pass, pass, Fault::Refuse(403, "PERMISSION_DENIED")]);
         scene.apply_fails().assert_says("was not seen to finish").assert_says("in doubt");
         let lines = std::fs::read_to_string(&log).unwrap();
-        for state in [
-            "Job slow: Cloud Run is applying the change",
-            "Job slow: ready",
-            "running; 0 of 1 tasks succeeded, 1 running",
+        // The job is written twice: when it is created, and when the run in doubt is marked on it.
+        for (state, count) in [
+            ("Job slow: Cloud Run is applying the change", 2),
+            ("Job slow: ready", 2),
+            ("running; 0 of 1 tasks succeeded, 1 running", 1),
         ] {
-            assert_eq!(lines.matches(state).count(), 1, "{state} in {lines}");
+            assert_eq!(lines.matches(state).count(), count, "{state} in {lines}");
         }
 
         google.inject(poll, &[pass, pass, pass, Fault::Race(World::wake)]);
@@ -232,5 +233,26 @@ fn anywhere_the_action_runs_a_job_and_tells_how_it_goes() {
         let invoke = ["apply", "-auto-approve", "-invoke=action.cloudrun_run_job.migrate"];
         scene.run(&invoke).assert_failure().assert_says("exit code 42").assert_says("table is locked");
         assert_eq!(scene.job("migrate")["executionCount"], 2);
+    });
+}
+
+#[test]
+fn a_failure_quotes_no_variable_that_the_job_logged() {
+    on_stand_in(|scene| {
+        let variable = |name, value| format!("env {{\nname = \"{name}\"\nvalue = \"{value}\"\n}}");
+        let leaky = |name, more| {
+            let job = job(name, "echo login $DSN with $EXTRA failed; exit 3", more);
+            job.replace("@shell", &format!("@shell\n{}", variable("DSN", "db:hunter2")))
+        };
+        let overrides =
+            format!("overrides {{\ncontainer_overrides {{\n{}\n}}\n}}", variable("EXTRA", "swordfish"));
+        let token = leaky("token", "run_execution_token = \"v1\"");
+        scene.configure(&[leaky("plain", ""), execution("run", "plain", &overrides), token].concat());
+        // The plan prints these arguments, as they are not marked sensitive.
+        scene.run(&["plan", "-out=plan"]).assert_success();
+        let failure = scene.run(&["apply", "plan"]).assert_failure();
+        failure.assert_says("login (sensitive value) with (sensitive value) failed");
+        failure.assert_says("login (sensitive value) with $EXTRA failed");
+        failure.assert_lacks("hunter2").assert_lacks("swordfish");
     });
 }

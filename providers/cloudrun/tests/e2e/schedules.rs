@@ -105,7 +105,8 @@ fn a_half_finished_apply_converges() {
         let protected = job("half", "echo", &schedule("")).replace("deletion_protection = false", "");
         scene.configure(&protected);
         google.inject("POST cloudscheduler /jobs", &denied);
-        scene.apply().assert_says("Cannot write Cloud Scheduler job half").assert_says("NOT SCHEDULED");
+        scene.apply_fails().assert_says("Cannot write Cloud Scheduler job half").assert_says("NOT SCHEDULED");
+        scene.run(&["untaint", "cloudrun_job.half"]).assert_success();
         google.inject("POST cloudscheduler /jobs", &denied);
         scene.apply_fails().assert_says("Cannot write Cloud Scheduler job half");
         scene.apply().assert_says("0 added, 1 changed, 0 destroyed");

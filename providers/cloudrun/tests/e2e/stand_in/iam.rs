@@ -22,6 +22,9 @@ impl World {
 
     pub(super) fn set_policy(&mut self, request: &Request) -> Answer {
         let current = self.policy(request.name())?;
+        if self.denies_grants {
+            return Err(refusal(403, "PERMISSION_DENIED", "Permission 'run.jobs.setIamPolicy' denied."));
+        }
         let mut policy = request.body["policy"].clone();
         if policy.get("etag").is_some_and(|etag| *etag != current["etag"]) {
             return Err(refusal(409, "ABORTED", "There were concurrent policy changes."));

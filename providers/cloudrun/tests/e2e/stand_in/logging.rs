@@ -44,7 +44,7 @@ impl World {
     }
 }
 
-fn matches(entry: &Value, field: &str, value: &str) -> bool {
+pub(super) fn matches(entry: &Value, field: &str, value: &str) -> bool {
     if field == "timestamp>" {
         let time = |text: &str| text.parse::<jiff::Timestamp>().unwrap();
         return time(entry["timestamp"].as_str().unwrap()) >= time(value);

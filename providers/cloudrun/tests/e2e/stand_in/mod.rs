@@ -1,4 +1,4 @@
-//! A stateful stand-in for Cloud Run, Cloud Scheduler, Cloud Logging and OAuth, on loopback.
+//! A stateful stand-in for Cloud Run, Cloud Scheduler, Cloud Logging, Cloud Monitoring and OAuth, on loopback.
 //!
 //! It refuses what Google's discovery documents do not allow, and holds its own answers to them too.
 //! Time passes only when it is asked: each read moves an operation or an execution one stage on.
@@ -8,6 +8,7 @@ mod executions;
 mod iam;
 mod jobs;
 mod logging;
+mod monitoring;
 mod oauth;
 mod scheduler;
 mod world;

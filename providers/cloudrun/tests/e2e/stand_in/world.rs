@@ -1,6 +1,7 @@
 //! Everything that the stand-in remembers, and the way of a request through it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
 
 use hyper::HeaderMap;
 use serde_json::{Value, json};
@@ -101,11 +102,16 @@ pub struct World {
     pub lists_lag: bool,
     /// The caller lacks `run.jobs.runWithOverrides`.
     pub denies_overrides: bool,
+    /// The caller lacks `run.jobs.setIamPolicy`.
+    pub denies_grants: bool,
+    /// Scheduler refuses every change as busy until then.
+    pub scheduler_busy_until: Option<Instant>,
     /// How many more changes Scheduler refuses as busy.
     pub scheduler_busy_for: u32,
     /// How many more updates leave a trigger in `UPDATE_FAILED`.
     pub scheduler_fails_updates: u32,
     pub triggers: BTreeMap<String, Value>,
+    pub alert_policies: Vec<Value>,
     pub log_entries: Vec<Value>,
     pub grants: HashMap<String, Grant>,
     pub faults: Vec<(String, Fault)>,
@@ -160,6 +166,9 @@ impl World {
             return self.refresh_login(request);
         }
         let caller = self.authenticate(request)?;
+        if request.path.starts_with("monitoring/") {
+            return self.alert_policy_call(request);
+        }
         self.act(request, &caller)
     }
 
@@ -187,8 +196,9 @@ impl World {
 
     fn dispatch(&mut self, method: &str, request: &Request, caller: &str) -> Answer {
         let name = request.name();
-        if method.starts_with("cloudscheduler") && request.method != "GET" && self.scheduler_busy_for > 0 {
-            self.scheduler_busy_for -= 1;
+        let is_busy = self.scheduler_busy_for > 0 || self.scheduler_busy_until > Some(Instant::now());
+        if method.starts_with("cloudscheduler") && request.method != "GET" && is_busy {
+            self.scheduler_busy_for = self.scheduler_busy_for.saturating_sub(1);
             return Err(refusal(409, "ABORTED", "sync mutate calls cannot be queued"));
         }
         match method.replace(".projects.locations", "").as_str() {
