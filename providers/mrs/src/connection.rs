@@ -13,6 +13,12 @@ impl Connection {
         self.0.is_some()
     }
 
+    /// The `region` of a resource's value, or else the provider's, if that is known.
+    pub(crate) fn region<'a>(&'a self, resource: &'a Value) -> Option<&'a str> {
+        let default = self.0.as_ref().filter(|_| !resource["region"].is_unknown()).map(Client::region);
+        resource["region"].as_text().or(default)
+    }
+
     /// The API in the `region` of a resource's value, or else in the provider's.
     pub(crate) fn api(&self, resource: &Value, deadline: Deadline) -> Result<Api<'_>, Diagnostic> {
         let client = self.0.as_ref().ok_or_else(|| {

@@ -8,6 +8,7 @@ mod connection;
 mod import;
 mod job;
 mod provider;
+mod scaling;
 mod settings;
 
 pub use api::signer;

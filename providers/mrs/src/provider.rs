@@ -6,6 +6,7 @@ use crate::api::Client;
 use crate::cluster::{ClusterLookup, ClusterResource};
 use crate::connection::Connection;
 use crate::job::JobResource;
+use crate::scaling::ScalingPolicyResource;
 use crate::settings::{self, Settings};
 
 const ARGUMENTS: [(&str, &str); 12] = [
@@ -76,7 +77,8 @@ impl Provider for Mrs {
     fn catalog(&self) -> Catalog<Connection> {
         Catalog::default()
             .resource("mrs_job", JobResource::default())
-            .resource("mrs_cluster", ClusterResource)
+            .resource("mrs_cluster", ClusterResource::default())
+            .resource("mrs_scaling_policy", ScalingPolicyResource)
             .data_source("mrs_cluster", ClusterLookup)
     }
 }

@@ -48,6 +48,10 @@ impl Client {
         })
     }
 
+    pub fn region(&self) -> &str {
+        &self.settings.region
+    }
+
     pub fn api(&self, region: Option<&str>, deadline: Deadline) -> Api<'_> {
         let region = region.unwrap_or(&self.settings.region).to_owned();
         Api { client: self, region, deadline, retry_limit: RETRY_LIMIT, secrets: Redactor::default() }

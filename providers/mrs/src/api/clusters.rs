@@ -13,6 +13,9 @@ const CLUSTERS: Paging =
     Paging { number: "currentPage", size: "pageSize", items: "clusters", total: "clusterTotal" };
 const HOSTS: Paging = Paging { items: "hosts", total: "total", ..CLUSTERS };
 
+/// Starts the keys of the tags with which the provider marks what an apply left unclaimed.
+pub const MARK_PREFIX: &str = "windlass_";
+
 /// The service's record of a cluster.
 #[derive(Clone)]
 pub struct Cluster(pub Json);
@@ -47,6 +50,11 @@ impl Cluster {
         self.0.number("safeMode").map(|mode| mode != 0)
     }
 
+    pub fn has_component(&self, name: &str) -> bool {
+        let mut names = self.0.items("componentList").iter().filter_map(|each| each.text("componentName"));
+        names.any(|installed| installed.eq_ignore_ascii_case(name))
+    }
+
     /// Some versions list task groups apart, and some list them twice.
     pub fn groups(&self) -> impl Iterator<Item = &Json> {
         let groups = self.0.items("nodeGroups");
@@ -69,7 +77,7 @@ pub fn tag_list<'a>(tags: impl Iterator<Item = (&'a str, &'a str)>) -> Json {
 }
 
 /// Finds the two ways in which a reply with HTTP 200 says that nothing will happen.
-fn accepted(reply: &Json) -> Result<(), Error> {
+pub(super) fn accepted(reply: &Json) -> Result<(), Error> {
     match reply.text("order_id").or(reply.text("orderId")) {
         _ if reply.text("result").as_deref() == Some("failed") => Err(Error::Failed),
         Some(order) if reply.text("result").is_none() => Err(Error::Unpaid(order)),
@@ -128,6 +136,21 @@ impl Api<'_> {
         accepted(&self.call_once(Request::mrs(Method::POST, "v2", &["clusters", id, verb]).body(body)).await?)
     }
 
+    pub async fn add_components(&self, id: &str, body: Json) -> Result<(), Error> {
+        let request = Request::mrs(Method::POST, "v2", &["clusters", id, "components"]);
+        accepted(&self.call_once(request.body(body)).await?)
+    }
+
+    /// Whether the console may reach the cluster, which it calls "secure communications". The SDK lists no values.
+    pub async fn secure_communications(&self, id: &str) -> Result<String, Error> {
+        let request = Request::mrs(Method::GET, "v2", &["clusters", id, "security-rule", "status"]);
+        let reply = self.call(request).await?;
+        reply
+            .text("status")
+            .or(reply["status"].as_bool().map(|is_on| is_on.to_string()))
+            .ok_or(Error::Malformed("status"))
+    }
+
     pub async fn rename_cluster(&self, id: &str, name: &str) -> Result<(), Error> {
         let request = Request::mrs(Method::PUT, "v2", &["clusters", id, "cluster-name"]);
         accepted(&self.call(request.body(json!({"cluster_name": name}))).await?)
@@ -154,6 +177,11 @@ impl Api<'_> {
         }
         let request = Request::mrs(Method::POST, "v1.1", &["clusters", id, "tags", "action"]);
         self.call(request.body(json!({"action": action, "tags": tags}))).await.map(drop)
+    }
+
+    /// `action` is `create` or `delete`.
+    pub async fn change_tag(&self, id: &str, action: &str, key: &str, value: &str) -> Result<(), Error> {
+        self.change_tags(id, action, tag_list([(key, value)].into_iter())).await
     }
 
     /// The name of a `vpc` or a `subnet`.

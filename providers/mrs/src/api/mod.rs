@@ -7,6 +7,7 @@ mod identity;
 pub mod jobs;
 pub mod json;
 mod refusal;
+pub mod scaling;
 mod secrets;
 pub mod signer;
 mod tls;
@@ -112,6 +113,12 @@ impl Api<'_> {
     /// Goes on for a moment after a timeout or an interruption, to read what must be saved.
     pub fn in_grace(&self) -> Self {
         Self { deadline: Deadline::grace(GRACE), ..self.clone() }
+    }
+
+    /// Has time of its own to tidy up after a wait, which may have used all of the operation's.
+    pub fn after_wait(&self) -> Self {
+        let limit = if self.is_interrupted() { GRACE } else { RETRY_LIMIT };
+        Self { deadline: Deadline::grace(limit), ..self.clone() }
     }
 
     /// Whether the user has interrupted the operation, whichever error that led to.

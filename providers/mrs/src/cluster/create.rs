@@ -1,7 +1,7 @@
 //! Creates a cluster exactly once, and decides what is saved when that is cut short.
 //!
-//! An error would taint the cluster, and the next apply would destroy it. So once the request is sent, a create
-//! fails only on what MRS says of the cluster, and never because MRS could not be asked.
+//! An error taints the cluster. So once the request is sent, a create fails only on what MRS says of the cluster,
+//! and never because MRS could not be asked. One that is only slow is [kept](super::unclaimed) by the next apply.
 
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Failure, State, Value};
@@ -9,9 +9,11 @@ use tfplugin::{Call, Diagnostic, Failure, State, Value};
 use super::pending::Pending;
 use super::schema::{id, title};
 use super::wait::{self, Problem};
-use super::{read, request, update};
+use super::{read, request, unclaimed, update};
 use crate::api::clusters::Network;
 use crate::api::{Api, Error, MOST_SENDS, Meaning, SentAt};
+
+const REPLACED: &str = "It is kept in state, tainted, so the next apply replaces it.";
 
 /// What came of a create that MRS did not refuse.
 enum Sent {
@@ -22,9 +24,14 @@ enum Sent {
 }
 
 pub async fn create(call: &Call, api: &Api<'_>, planned: Value, config: &Value) -> Result<State, Failure> {
+    let name = planned["name"].as_str().unwrap_or_default();
+    let mut state = State::from(planned.clone().with("region", api.region.as_str()));
+    let earlier = api.clusters_named(name).await.map_err(|error| cannot_create(name, &error))?;
+    if let Some(id) = unclaimed::find(api, &earlier, &planned).await {
+        return unclaimed::take_over(call, api, state.value.with("id", id)).await;
+    }
     let body = request::create(&planned, config, &api.region, &network(api, &planned).await?);
-    let mut state = State::from(planned.with("region", api.region.as_str()));
-    match send(api, state.value["name"].as_str().unwrap_or_default(), &body).await? {
+    match send(api, name, &body, earlier).await? {
         Sent::Created(id) => state.value.set("id", id),
         Sent::InDoubt(pending, reason) => {
             Pending::save(Some(pending), &mut state.private);
@@ -55,7 +62,9 @@ fn not_running(call: &Call, api: &Api<'_>, mut state: State, problem: &Problem) 
     state.value.set("status", "starting");
     let advice = match problem {
         Problem::Call(error) if error.is_plain_timeout() => {
-            " To wait for this cluster instead, `untaint` it first."
+            state.value.set("in_doubt", true);
+            "It goes on starting, and is saved in state, tainted. The next plan shows a replacement, but that apply \
+             waits for this cluster and keeps it."
         }
         Problem::Call(error) => {
             let report = error.report(format!("Stopped waiting for {title}"));
@@ -65,14 +74,13 @@ fn not_running(call: &Call, api: &Api<'_>, mut state: State, problem: &Problem) 
             call.report(Diagnostic::warning(summary, detail));
             return Ok(state);
         }
-        Problem::Gone => "",
+        Problem::Gone => REPLACED,
         Problem::Ended(_, cluster) => {
             state.value.set("status", cluster.state());
-            ""
+            REPLACED
         }
     };
-    let report = (problem.report(api, format!("{title} did not start")))
-        .advice(format!("It is kept in state, tainted, so the next apply replaces it.{advice}"));
+    let report = problem.report(api, format!("{title} did not start")).advice(advice);
     Err(Failure::keeping(state, report))
 }
 
@@ -95,9 +103,13 @@ pub async fn resolve_saved(api: &Api<'_>, state: &mut State) -> Result<bool, Dia
     Ok(true)
 }
 
-async fn send(api: &Api<'_>, name: &str, body: &Json) -> Result<Sent, Diagnostic> {
-    let failed = |error: Error| Diagnostic::from(error.report(format!("Cannot create MRS cluster {name}")));
-    let earlier = api.clusters_named(name).await.map_err(failed)?;
+fn cannot_create(name: &str, error: &Error) -> Diagnostic {
+    error.report(format!("Cannot create MRS cluster {name}")).into()
+}
+
+/// `earlier` has the ids of the clusters that have the name already.
+async fn send(api: &Api<'_>, name: &str, body: &Json, earlier: Vec<String>) -> Result<Sent, Diagnostic> {
+    let failed = |error: Error| cannot_create(name, &error);
     let mut sends = 0;
     loop {
         sends += 1;

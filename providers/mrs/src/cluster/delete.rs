@@ -3,16 +3,21 @@
 use operation::WaitLog;
 use tfplugin::{Call, Diagnostic, Value};
 
-use super::schema::{PREPAID, PROTECTED, id, title};
+use super::schema::{PREPAID, PROTECTED, id, is_protected, title};
 use super::wait;
 use crate::api::{self, Api, Error, Meaning};
 
+/// Why the cluster may not be deleted, going by its state alone.
+pub fn recorded_refusal(state: &Value) -> Option<Diagnostic> {
+    refusal(state, state["status"].as_str()?, state["charging_mode"].as_str() == Some("prePaid"))
+}
+
 /// Why a cluster with this status may not be deleted, if it may not.
-pub fn refusal(state: &Value, status: &str, is_prepaid: bool) -> Option<Diagnostic> {
+fn refusal(state: &Value, status: &str, is_prepaid: bool) -> Option<Diagnostic> {
     let reason = match status {
         // A cluster that failed to start holds no data, and a terminating one is past protecting.
         "failed" | "terminating" => return None,
-        _ if state["deletion_protection"].as_bool() == Some(true) => PROTECTED,
+        _ if is_protected(state) => PROTECTED,
         _ if is_prepaid => PREPAID,
         _ => return None,
     };

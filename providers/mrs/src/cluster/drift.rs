@@ -4,6 +4,8 @@
 //! saves the live value in private state instead. The plan warns of it, and takes an edit that matches it as
 //! no change to the cluster.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Private, Value};
 
@@ -12,6 +14,7 @@ use super::record::Record;
 use crate::import::is_empty;
 
 const KEY: &str = "live";
+const AUTOSCALED: &str = "autoscaled";
 
 /// The arguments outside node blocks that the console can change. The flag says whether a change gets a warning.
 /// Some get none, since MRS adds components and security groups of its own, and respells versions.
@@ -35,6 +38,12 @@ pub fn save_live(record: &Record, private: &mut Private) {
         live.set(kind.block, Value::list(groups.map(|group| group.describe())));
     }
     private.set(KEY, record.shows_drift().then(|| live.to_json()));
+    private.set(AUTOSCALED, record.autoscaled.as_ref().filter(|groups| !groups.is_empty()));
+}
+
+/// The groups that had an enabled scaling policy at the last refresh.
+pub fn autoscaled(private: &Private) -> BTreeSet<String> {
+    private.get(AUTOSCALED).unwrap_or_default()
 }
 
 /// What the last refresh saw, in the shape of the resource. It is null if there was none.

@@ -58,6 +58,14 @@ pub fn cluster_type(Cluster(record): &Cluster) -> Option<&'static str> {
     numbered.or(TYPES.iter().find(|name| record.field("clusterType") == **name)).copied()
 }
 
+/// The kind of the group that the service calls `api_name`.
+pub fn kind_of(cluster: &Cluster, api_name: &str) -> &'static Kind {
+    // Older clusters say `default` where newer ones say `analysis` or `streaming`.
+    let infix = if cluster_type(cluster) == Some("STREAMING") { "_streaming_" } else { "_analysis_" };
+    let spellings = [api_name, &api_name.replace("_default_", infix)];
+    KINDS.iter().find(|kind| spellings.iter().any(|name| kind.group == Some(name))).unwrap_or(&CUSTOM)
+}
+
 /// One node group in the service's record of a cluster.
 pub struct LiveGroup<'a> {
     pub kind: &'static Kind,
@@ -66,13 +74,9 @@ pub struct LiveGroup<'a> {
 
 impl<'a> LiveGroup<'a> {
     pub fn all(cluster: &'a Cluster) -> impl Iterator<Item = Self> {
-        // Older clusters say `default` where newer ones say `analysis` or `streaming`.
-        let infix = if cluster_type(cluster) == Some("STREAMING") { "_streaming_" } else { "_analysis_" };
-        cluster.groups().map(move |record| {
-            let name = record.text("groupName").unwrap_or_default();
-            let spellings = [name.replace("_default_", infix), name];
-            let kind = KINDS.iter().find(|kind| spellings.iter().any(|name| kind.group == Some(name)));
-            Self { kind: kind.unwrap_or(&CUSTOM), record }
+        cluster.groups().map(move |record| Self {
+            kind: kind_of(cluster, &record.text("groupName").unwrap_or_default()),
+            record,
         })
     }
 
@@ -147,6 +151,14 @@ impl<'a> Group<'a> {
         self.value["data_volume_count"].as_i64() != Some(0)
     }
 
+    /// Whether this is a custom group that may store something, going by its roles. An import has none on record.
+    pub fn may_hold_data(&self) -> bool {
+        let roles = &self.value["assigned_roles"];
+        let only_computes =
+            !roles.items().is_empty() && roles.strings().all(|role| COMPUTE_ROLES.contains(&role));
+        self.kind.role == Role::Custom && !only_computes
+    }
+
     /// Whether the argument `name` asks for something other than the block `other` has.
     pub fn differs(&self, name: &str, other: &Value) -> bool {
         // MRS takes a flavor with or without a suffix such as `.linux.bigdata`.
@@ -164,6 +176,8 @@ impl<'a> Group<'a> {
     }
 }
 
+/// The roles that keep nothing on their nodes.
+const COMPUTE_ROLES: [&str; 5] = ["NodeManager", "Supervisor", "KerberosClient", "SlapdClient", "meta"];
 /// The arguments that a resize can set for an empty task group.
 pub const TASK_NODE_INFO: [&str; 4] = ["flavor", "data_volume_count", "data_volume_type", "data_volume_size"];
 /// The arguments that only a create can set.

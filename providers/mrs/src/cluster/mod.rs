@@ -1,5 +1,6 @@
 //! `mrs_cluster`, the resource and the data source.
 
+mod components;
 mod create;
 mod delete;
 mod drift;
@@ -15,11 +16,12 @@ mod request;
 mod resize;
 mod schema;
 mod setup;
+mod unclaimed;
 mod update;
 mod validate;
 mod wait;
 
-use operation::Operation;
+use operation::{Operation, Protections, Successor};
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
@@ -28,7 +30,7 @@ use tfplugin::{
 use self::groups::Group;
 pub use self::lookup::ClusterLookup;
 use self::pending::Pending;
-use self::schema::{TIMEOUTS, id, title};
+use self::schema::{TIMEOUTS, id, is_in_doubt, title};
 use crate::api::Api;
 use crate::connection::Connection;
 use crate::import;
@@ -36,7 +38,21 @@ use crate::import;
 /// The types whose state a `moved` block may bring.
 const PREDECESSORS: [&str; 2] = ["huaweicloud_mapreduce_cluster", "flexibleengine_mrs_cluster_v2"];
 
-pub struct ClusterResource;
+#[derive(Default)]
+pub struct ClusterResource {
+    protections: Protections,
+}
+
+impl ClusterResource {
+    /// Notes whether the cluster in `state` may be replaced by one with the name of `named`.
+    fn note_protection(&self, connection: &Connection, named: &Value, state: &Value) {
+        // The replacement of a cluster that is in doubt takes it over.
+        let refusal = delete::recorded_refusal(state).filter(|_| !is_in_doubt(state));
+        if let Some(name) = unique_name(connection, named) {
+            self.protections.set(name, refusal);
+        }
+    }
+}
 
 #[async_trait]
 impl Resource<Connection> for ClusterResource {
@@ -55,6 +71,7 @@ impl Resource<Connection> for ClusterResource {
         connection: &Connection,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
+        Successor::forget(&mut state.private);
         if !connection.is_known() {
             return Ok(Some(state));
         }
@@ -70,15 +87,24 @@ impl Resource<Connection> for ClusterResource {
         let pending = Pending::of(&state).filter(|pending| !(has_started && *pending == Pending::Start));
         Pending::save(pending, &mut state.private);
         drift::save_live(&record, &mut state.private);
-        Ok(Some(State { value: record.refresh(&state.value), ..state }))
+        let value = record.refresh(&state.value);
+        self.note_protection(connection, &value, &value);
+        Ok(Some(State { value, ..state }))
     }
 
     async fn plan(
         &self,
         call: &Call,
-        _connection: &Connection,
+        connection: &Connection,
         request: PlanRequest,
     ) -> Result<Plan, Diagnostic> {
+        if let Some(State { value: prior, .. }) = &request.prior {
+            // A rename frees the old name.
+            self.note_protection(connection, prior, &Value::Null);
+            self.note_protection(connection, &request.proposed, prior);
+        } else if let Some(name) = unique_name(connection, &request.config) {
+            self.protections.check_create(&name)?;
+        }
         Ok(plan::plan(call, request.prior.as_ref(), request.config))
     }
 
@@ -102,20 +128,22 @@ impl Resource<Connection> for ClusterResource {
 
     /// By the time of the delete, the cluster's jobs would be gone already.
     fn plan_destroy(&self, call: &Call, state: &Value) {
-        let is_prepaid = state["charging_mode"].as_str() == Some("prePaid");
-        if let Some(refusal) =
-            state["status"].as_str().and_then(|status| delete::refusal(state, status, is_prepaid))
-        {
+        if let Some(refusal) = delete::recorded_refusal(state) {
             call.report(refusal);
         }
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, mut state: State) -> Result<(), Diagnostic> {
         let api = api(call, connection, &state.value, Operation::Delete)?.retrying_until_deadline();
-        if create::resolve_saved(&api, &mut state).await? {
-            delete::delete(call, &api, &state.value).await?;
+        if !create::resolve_saved(&api, &mut state).await? {
+            return Ok(());
         }
-        Ok(())
+        if let Some(successor) = Successor::of(&state.private)
+            && unclaimed::mark(call, &api, &state.value, &Value::from_json(&successor)).await?
+        {
+            return Ok(());
+        }
+        delete::delete(call, &api, &state.value).await
     }
 
     async fn import(
@@ -152,6 +180,10 @@ impl Resource<Connection> for ClusterResource {
         setup::drop_empty_connections(&mut value);
         Ok(import::adopted(value))
     }
+}
+
+fn unique_name(connection: &Connection, cluster: &Value) -> Option<String> {
+    Some(format!("{}/{}", connection.region(cluster)?, cluster["name"].as_str()?))
 }
 
 fn api<'a>(

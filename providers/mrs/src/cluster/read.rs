@@ -1,7 +1,10 @@
 //! Reads a cluster with its hosts and tags.
 
+use std::collections::BTreeSet;
+
 use tfplugin::{Diagnostic, Value};
 
+use super::groups;
 use super::record::Record;
 use crate::api::clusters::Cluster;
 use crate::api::{Api, Error};
@@ -12,15 +15,32 @@ pub async fn record(api: &Api<'_>, id: &str) -> Result<Option<Record>, Error> {
     Ok(Some(with_details(api, cluster).await))
 }
 
-/// Adds the hosts and the tags. If they cannot be read, the cluster must still be saved, planned and
+/// Adds the hosts, the tags and the scaling policies. If they cannot be read, the cluster must still be saved, planned and
 /// destroyed, so that is no error.
 pub async fn with_details(api: &Api<'_>, cluster: Cluster) -> Record {
     let (id, is_running) = (cluster.id(), cluster.state() == "running");
     // MRS may refuse these calls for as long as a cluster is not running.
     let api = if is_running { api.clone() } else { api.without_retries() };
-    let (hosts, tags) = tokio::join!(api.hosts(&id), api.tags(&id));
+    let (hosts, tags, autoscaled) = tokio::join!(api.hosts(&id), api.tags(&id), autoscaled(&api, &cluster));
     let gap = hosts.as_ref().err().or(tags.as_ref().err()).filter(|_| is_running).cloned();
-    Record { cluster, region: api.region, hosts: hosts.ok(), tags: tags.ok(), gap }
+    Record { cluster, region: api.region, hosts: hosts.ok(), tags: tags.ok(), autoscaled, gap }
+}
+
+/// The groups that have an enabled scaling policy, unless that cannot be told for the moment.
+async fn autoscaled(api: &Api<'_>, cluster: &Cluster) -> Option<BTreeSet<String>> {
+    match api.scaling_policies(&cluster.id()).await {
+        Ok(policies) => {
+            let enabled = policies.iter().filter(|policy| policy.is_enabled());
+            let names =
+                enabled.map(|policy| groups::kind_of(cluster, &policy.group).group.unwrap_or(&policy.group));
+            Some(names.map(str::to_owned).collect())
+        }
+        // Not every cloud has the call, and not every user may make it.
+        Err(error @ Error::Refused(_)) if !error.is_ambiguous() && !cluster.is_changing() => {
+            Some(BTreeSet::new())
+        }
+        Err(_) => None,
+    }
 }
 
 /// All that can be read of a cluster that must exist.

@@ -1,6 +1,6 @@
 //! What the service says of a cluster, as Terraform values.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde_json::Value as Json;
@@ -9,7 +9,7 @@ use tfplugin::{Call, Diagnostic, Value, nfc};
 use super::groups::{self, Group, KINDS, LiveGroup, Role, cluster_type};
 use super::{hosts, setup};
 use crate::api::Error;
-use crate::api::clusters::Cluster;
+use crate::api::clusters::{Cluster, MARK_PREFIX};
 use crate::api::json::Lenient;
 use crate::import::is_empty;
 
@@ -39,12 +39,14 @@ pub const DEFAULTED_BY_SERVICE: [&str; 6] = [
     "enterprise_project_id",
 ];
 
-/// A cluster with its hosts and tags, each of which is `None` if it could not be read.
+/// A cluster with its hosts, tags and scaling policies, each of which is `None` if it could not be read.
 pub struct Record {
     pub cluster: Cluster,
     pub region: String,
     pub hosts: Option<Vec<Json>>,
     pub tags: Option<BTreeMap<String, String>>,
+    /// The groups that have an enabled scaling policy.
+    pub autoscaled: Option<BTreeSet<String>>,
     /// Why the hosts or the tags of a running cluster are missing.
     pub gap: Option<Error>,
 }
@@ -60,7 +62,8 @@ impl Record {
         };
         let components = json.items("componentList");
         let groups = json.text("securityGroupsId").unwrap_or_default();
-        let tags = self.tags.iter().flatten().filter(|(key, _)| !key.starts_with("_sys_"));
+        let is_users = |key: &str| !key.starts_with("_sys_") && !key.starts_with(MARK_PREFIX);
+        let tags = self.tags.iter().flatten().filter(|(key, _)| is_users(key));
         let tags = Value::object(tags.map(|(key, value)| (nfc(key), nfc(value).into_owned())));
 
         let mut value = texts(
@@ -162,10 +165,14 @@ impl Record {
         }
     }
 
-    /// The group's live size, unless no resize could undo the difference.
+    /// The group's live size, unless no resize could undo the difference, or a scaling policy may have made it.
     fn size_for_state(&self, group: &Group) -> Option<i64> {
+        let may_be_autoscaled = self
+            .autoscaled
+            .as_ref()
+            .map_or(group.kind.role.can_be_empty(), |names| names.contains(group.name()));
         match (groups::find(&self.cluster, group.name()), group.kind.role) {
-            _ if !self.shows_drift() => None,
+            _ if !self.shows_drift() || may_be_autoscaled => None,
             (Some(live), Role::Master) if Some(live.size()) > group.size() => None,
             (Some(live), _) => Some(live.size()),
             (None, role) => (role == Role::Task).then_some(0),

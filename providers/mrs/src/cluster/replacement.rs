@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use tfplugin::{Path, Value};
+use serde_json::{Value as Json, json};
+use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::groups::{Group, KINDS, ROOT_VOLUME, Role, TASK_NODE_INFO};
 use super::record::DEFAULTED_BY_SERVICE;
@@ -10,15 +11,13 @@ use super::schema::PASSWORDS;
 use super::setup;
 use crate::import::is_empty;
 
-const FIXED: [&str; 10] = [
+const FIXED: [&str; 8] = [
     "version",
     "type",
     "availability_zone",
     "vpc_id",
     "subnet_id",
-    "component_list",
     "safe_mode",
-    "log_collection",
     "node_key_pair",
     "template_id",
 ];
@@ -45,11 +44,14 @@ impl Baseline<'_> {
         let arguments = FIXED.into_iter().chain(written).filter(|name| self.is_edited(name, wanted));
         let blocks = setup::BLOCKS.into_iter().filter(|name| self.is_setup_edited(name, wanted));
         let mut paths: Vec<_> = arguments.chain(blocks).map(Path::new).collect();
-        paths.extend(self.new_passwords(wanted));
+        paths.extend(self.loses_components(wanted).then(|| Path::new("component_list")));
         paths.extend(Group::all(wanted).flat_map(|group| self.group_replacements(&group, wanted)));
 
         let is_lost = |block: &str| {
-            wanted[block].is_unknown() || wanted[block].items().len() < self.prior[block].items().len()
+            // A group that an adopted cluster's configuration lacks is left alone.
+            let is_removed =
+                !self.is_adopted && wanted[block].items().len() < self.prior[block].items().len();
+            wanted[block].is_unknown() || is_removed
         };
         let essential = KINDS.iter().filter(|kind| !kind.role.can_be_empty());
         paths.extend(essential.filter(|kind| is_lost(kind.block)).map(|kind| Path::new(kind.block)));
@@ -91,15 +93,37 @@ impl Baseline<'_> {
         new.is_unknown() || items(wanted) != items(self.prior)
     }
 
-    /// A password cannot be read back, so moving one into or out of state is no change.
-    fn new_passwords(&self, wanted: &Value) -> Vec<Path> {
+    /// The components that neither the state nor the cloud has.
+    pub fn added_components<'v>(&self, wanted: &'v Value) -> Vec<&'v str> {
+        let known = || self.prior["component_list"].strings().chain(self.live["component_list"].strings());
+        wanted["component_list"].strings().filter(|name| !known().any(|had| had == *name)).collect()
+    }
+
+    /// MRS cannot remove a component. An adopted cluster's state also has those that MRS added by itself.
+    fn loses_components(&self, wanted: &Value) -> bool {
+        let name = "component_list";
+        let is_removed = self.is_edited(name, wanted) && !is_subset(&self.prior[name], &wanted[name]);
+        wanted[name].has_unknown() || (is_removed && !self.is_adopted)
+    }
+
+    /// Warns of edits to arguments that matter only while a cluster is created, and so are not worth its data.
+    /// A password cannot be read back, so moving one into or out of state is no edit.
+    pub fn warn_of_recorded_only(&self, call: &Call, wanted: &Value) {
         let is_changed = |name: &String| {
             let (new, old) = (&wanted[name.as_str()], &self.prior[name.as_str()]);
             !new.is_null() && !old.is_null() && new != old
         };
-        let names =
+        let passwords =
             PASSWORDS.into_iter().flat_map(|(name, _)| [name.to_owned(), format!("{name}_wo_version")]);
-        names.filter(is_changed).map(Path::new).collect()
+        for name in passwords.chain(["log_collection".to_owned()]).filter(is_changed) {
+            let advice = match name.split('_').next() {
+                Some("manager") => " Change the password itself in MRS Manager.",
+                Some("node") => " Change the password itself on the nodes.",
+                _ => "",
+            };
+            let detail = format!("MRS takes it only when it creates a cluster, so nothing is sent.{advice}");
+            call.report(Diagnostic::warning(format!("The new `{name}` changes only state"), detail));
+        }
     }
 
     fn group_replacements(&self, group: &Group, wanted: &Value) -> Vec<Path> {
@@ -120,9 +144,12 @@ impl Baseline<'_> {
             edited.push("node_number");
         }
         let roles = "assigned_roles";
-        if wanted["type"].as_str() == Some("CUSTOM")
-            && old.as_ref().is_some_and(|old| !self.is_same(roles, &group.value[roles], &old.value[roles]))
-        {
+        let gains_components = !is_subset(&wanted["component_list"], &self.prior["component_list"]);
+        let is_kept = |old: &Group| {
+            self.is_same(roles, &group.value[roles], &old.value[roles])
+                || (gains_components && is_subset(&old.value[roles], &group.value[roles]))
+        };
+        if wanted["type"].as_str() == Some("CUSTOM") && old.as_ref().is_some_and(|old| !is_kept(old)) {
             edited.push(roles);
         }
         // The CLI ignores a path whose value is unchanged, as it may be after a reordering.
@@ -132,6 +159,17 @@ impl Baseline<'_> {
             .map(|name| if is_in_place { group.path.attribute(name) } else { whole.clone() })
             .collect()
     }
+}
+
+/// What only a create can set, in a form that can be hashed.
+pub fn fixed_arguments(cluster: &Value) -> Json {
+    let arguments = FIXED.into_iter().chain(["component_list"]).map(|name| cluster[name].to_json());
+    let blocks = setup::BLOCKS.map(|name| setup::request(cluster, name));
+    let groups = Group::all(cluster).filter(|group| group.kind.role != Role::Task).map(|group| {
+        let nodes = ROOT_VOLUME.into_iter().chain(TASK_NODE_INFO).map(|name| group.value[name].to_json());
+        json!([group.name(), nodes.collect::<Json>()])
+    });
+    json!([arguments.collect::<Json>(), blocks, groups.collect::<Json>()])
 }
 
 fn is_subset(part: &Value, whole: &Value) -> bool {

@@ -90,7 +90,7 @@ fn arguments() -> Vec<(&'static str, Attribute)> {
         ),
         (
             "deletion_protection",
-            Attribute::optional(Type::Bool, "Refuses to destroy or replace it. False by default."),
+            Attribute::optional(Type::Bool, "Refuses to destroy or replace it, or to empty a custom group."),
         ),
     ]
 }
@@ -100,6 +100,10 @@ fn outputs() -> Vec<(&'static str, Attribute)> {
     vec![
         ("charging_mode", Attribute::computed(Type::String, "How it is billed: postPaid or prePaid.")),
         ("id", Attribute::computed(Type::String, "The cluster's id.")),
+        (
+            "in_doubt",
+            Attribute::computed(Type::Bool, "True after a create that timed out, until the next apply."),
+        ),
         ("status", Attribute::computed(Type::String, "Its state, such as running.")),
         ("total_node_number", Attribute::computed(Type::Number, "How many nodes it has.")),
         ("master_node_ip", Attribute::computed(Type::String, "The address of a master node.")),
@@ -118,7 +122,7 @@ pub fn data_source() -> Block {
     for (name, attribute) in resource.attributes {
         let mode =
             if ["id", "name", "region"].contains(&&*name) { Mode::OptionalComputed } else { Mode::Computed };
-        if !name.contains("_pwd") && !["template_id", "deletion_protection"].contains(&&*name) {
+        if !name.contains("_pwd") && !["template_id", "deletion_protection", "in_doubt"].contains(&&*name) {
             block = block.attribute(name, Attribute { mode, ..attribute });
         }
     }
@@ -135,7 +139,7 @@ pub fn data_source() -> Block {
 
 fn add_password(block: Block, (name, description): (&str, &'static str)) -> Block {
     let write_only = Attribute::optional(Type::String, format!("`{name}`, kept out of plans and state."));
-    let version = format!("Change this to replace the cluster with one that has the present `{name}_wo`.");
+    let version = format!("Records which `{name}_wo` is current. A change touches only state.");
     block
         .attribute(name, Attribute::optional(Type::String, description).sensitive())
         .attribute(format!("{name}_wo"), write_only.sensitive().write_only())
@@ -177,6 +181,14 @@ pub fn password<'a>(config: &'a Value, name: &str) -> Option<&'a str> {
 /// The values of a cluster that no message may repeat.
 pub fn secrets(cluster: &Value) -> impl Iterator<Item = &str> {
     PASSWORDS.into_iter().filter_map(|(name, _)| password(cluster, name)).chain(setup::secrets(cluster))
+}
+
+pub fn is_in_doubt(cluster: &Value) -> bool {
+    cluster["in_doubt"].as_bool() == Some(true)
+}
+
+pub fn is_protected(cluster: &Value) -> bool {
+    cluster["deletion_protection"].as_bool() == Some(true)
 }
 
 pub fn id(cluster: &Value) -> &str {

@@ -97,14 +97,26 @@ pub fn request(cluster: &Value, name: &str) -> Vec<Json> {
 }
 
 /// The scripts in the service's record of a cluster. It does not report the other two blocks.
+/// Their arguments may hold keys, and are masked.
 pub fn describe_scripts(cluster: &Json) -> Value {
     Value::list(cluster.items("bootstrapScripts").iter().map(|script| {
-        let texts = ["name", "uri", "parameters", "fail_action"]
+        let texts = ["name", "uri", "fail_action"]
             .map(|name| (name, Value::from(script.text(name).map(|text| nfc(&text).into_owned()))));
         let flags = SCRIPT_FLAGS.map(|(name, _)| (name, Value::from(script.field(name) == true)));
         let nodes = Value::list(script.items("nodes").iter().filter_map(Json::as_str));
-        Value::object(texts.into_iter().chain(flags)).with("nodes", nodes)
+        Value::object(texts.into_iter().chain(flags))
+            .with("nodes", nodes)
+            .with("parameters", script.text("parameters").map(|_| net::MASK))
     }))
+}
+
+/// Gives a plan's scripts the masked arguments that `prior` has from an import.
+pub fn keep_masks(cluster: &mut Value, prior: &Value) {
+    for (script, old) in blocks_mut(cluster, SCRIPTS).zip(prior[SCRIPTS].items()) {
+        if old["parameters"].as_str() == Some(net::MASK) && script["parameters"].as_text().is_some() {
+            script.set("parameters", net::MASK);
+        }
+    }
 }
 
 /// The values that may hold keys: scripts' arguments, and settings that are named like a secret.

@@ -1,20 +1,23 @@
-//! Changes a cluster in place: its name, its tags and the sizes of its groups.
+//! Changes a cluster in place: its name, its tags, its components and the sizes of its groups.
 
-use tfplugin::{Call, Failure, State, Value};
+use tfplugin::{Call, Failure, Private, State, Value};
 
-use super::groups::Group;
+use super::groups::{Group, KINDS};
 use super::pending::Pending;
-use super::read;
 use super::resize::Resizer;
 use super::schema::{id, title};
 use super::wait::{self, Problem};
+use super::{components, drift, read};
 use crate::api::clusters::tag_list;
 use crate::api::{Api, Error, SentAt};
+use crate::import;
 
 pub async fn update(call: &Call, api: &Api<'_>, prior: State, planned: &Value) -> Result<State, Failure> {
     let mut pending = Pending::of(&prior);
     let State { value: prior, mut private } = prior;
-    let outcome = converge(call, api, &prior, planned, &mut pending).await;
+    let before =
+        if import::is_adopted(&private) { as_adopted(&prior, planned, &private) } else { prior.clone() };
+    let outcome = converge(call, api, &before, planned, &mut pending).await;
     Pending::save(pending, &mut private);
     match outcome {
         Ok(value) => Ok(State { value, private }),
@@ -29,6 +32,20 @@ pub async fn update(call: &Call, api: &Api<'_>, prior: State, planned: &Value) -
             ))
         }
     }
+}
+
+/// What an update of an adopted cluster starts from. Its state has what the service reported, not what anyone wrote.
+/// So a group without a block is not a removed one, and an autoscaled group's size is not an edited one.
+fn as_adopted(prior: &Value, planned: &Value, private: &Private) -> Value {
+    let autoscaled = drift::autoscaled(private);
+    KINDS.iter().fold(prior.clone(), |before, kind| {
+        let blocks = Group::all(prior).filter(|old| old.kind.block == kind.block).filter_map(|old| {
+            let new = Group::named(planned, old.name())?;
+            let size = if autoscaled.contains(old.name()) { new.size() } else { old.size() };
+            Some(old.value.clone().with("node_number", size))
+        });
+        before.with(kind.block, Value::list(blocks))
+    })
 }
 
 /// Takes the cluster from `prior` to `planned`, and fills in the unknowns. `pending` is kept current.
@@ -69,6 +86,8 @@ async fn converge(
         resizer.resize(&removed, 0).await?;
     }
 
+    components::add(api, prior, planned).await?;
+
     if !planned.has_unknown() {
         return Ok(planned.clone());
     }
@@ -77,7 +96,7 @@ async fn converge(
     Ok(record.fill(planned))
 }
 
-async fn rename(api: &Api<'_>, id: &str, name: &str) -> Result<(), Problem> {
+pub async fn rename(api: &Api<'_>, id: &str, name: &str) -> Result<(), Problem> {
     let sent = api.rename_cluster(id, name).await;
     let renamed = || async { Ok(api.cluster(id).await?.filter(|cluster| cluster.name() == name)) };
     match sent {

@@ -23,7 +23,7 @@ pub fn cluster(call: &Call, config: &Value) {
 
     let mut names = BTreeSet::new();
     for group in Group::all(config) {
-        validate_group(call, &group);
+        validate_group(call, config, &group);
         if !group.name().is_empty() && !names.insert(group.name().to_owned()) {
             call.report(invalid(group.path.attribute("group_name"), "Another node group has this name."));
         }
@@ -41,7 +41,7 @@ pub fn exactly_one(call: &Call, config: &Value, names: &[&str]) {
     }
 }
 
-fn validate_group(call: &Call, group: &Group) {
+fn validate_group(call: &Call, config: &Value, group: &Group) {
     let role = group.kind.role;
     for (name, least, most) in [
         ("node_number", if role.can_be_empty() { 0 } else { 1 }, if role == Role::Master { 9 } else { 500 }),
@@ -49,12 +49,7 @@ fn validate_group(call: &Call, group: &Group) {
         ("data_volume_size", 0, 32_768),
         ("data_volume_count", 0, 60),
     ] {
-        let number = group.value[name].as_number();
-        if number.is_some_and(|number| !number.as_i64().is_some_and(|whole| (least..=most).contains(&whole)))
-        {
-            let detail = format!("It must be a whole number from {least} to {most}.");
-            call.report(invalid(group.path.attribute(name), detail));
-        }
+        checks::whole_number(call, config, group.path.attribute(name), least..=most);
     }
     for name in ["data_volume_type", "data_volume_size"] {
         if group.value["data_volume_count"].as_i64() > Some(0) && group.value[name].is_null() {
@@ -73,6 +68,7 @@ fn validate_setup(call: &Call, config: &Value) {
         if script["name"].as_str().is_some_and(|name| !names.insert(name)) {
             call.report(invalid(path.attribute("name"), "Another script has this name."));
         }
+        checks::not_masked(call, config, path.attribute("parameters"));
         if script["fail_action"].as_str().is_some_and(|action| !["continue", "errorout"].contains(&action)) {
             call.report(invalid(path.attribute("fail_action"), "It must be continue or errorout."));
         }

@@ -2,6 +2,7 @@
 
 mod doubt;
 mod namesakes;
+mod options;
 mod plan;
 mod progress;
 mod readback;
@@ -9,10 +10,11 @@ mod run;
 mod schema;
 mod spec;
 mod submit;
+mod unclaimed;
 
 use std::time::Duration;
 
-use operation::{Operation, Outcome, Phase, Timeouts};
+use operation::{Claims, Operation, Outcome, Successor, Timeouts};
 use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
     async_trait,
@@ -21,7 +23,7 @@ use tfplugin::{
 use self::doubt::{Doubt, Finding};
 use self::namesakes::Namesakes;
 use self::run::Run;
-use self::schema::{id, title};
+use self::schema::{has_lost_contact, id, title};
 use self::spec::Spec;
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
@@ -42,6 +44,7 @@ const PREDECESSORS: [&str; 2] = ["huaweicloud_mapreduce_job", "flexibleengine_mr
 #[derive(Default)]
 pub struct JobResource {
     namesakes: Namesakes,
+    claims: Claims,
 }
 
 impl JobResource {
@@ -53,7 +56,14 @@ impl JobResource {
         operation: Operation,
     ) -> Result<Run<'a>, Diagnostic> {
         let jobs = jobs(call, connection, &state.value, operation)?;
-        Ok(Run { call, jobs, namesakes: &self.namesakes, title: title(&state.value), state })
+        Ok(Run {
+            call,
+            jobs,
+            namesakes: &self.namesakes,
+            claims: &self.claims,
+            title: title(&state.value),
+            state,
+        })
     }
 }
 
@@ -74,7 +84,10 @@ impl Resource<Connection> for JobResource {
         connection: &Connection,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
-        if !connection.is_known() {
+        Successor::forget(&mut state.private);
+        // A result is final, whether or not MRS remembers the job or can be asked.
+        let is_final = progress::outcome(&state.value).is_some() && !is_misread(&state);
+        if is_final || !connection.is_known() {
             return Ok(Some(state));
         }
         let jobs = jobs(call, connection, &state.value, Operation::Read)?;
@@ -86,19 +99,27 @@ impl Resource<Connection> for JobResource {
                 return Ok(Some(state));
             }
         }
-        let found = jobs.get(id(&state.value)).await;
-        if found.as_ref().is_err_and(|error| error.means(Meaning::Busy)) {
-            return Ok(Some(state));
-        }
-        let Some(job) =
-            found.map_err(|error| error.report(format!("Cannot read {}", title(&state.value))))?
-        else {
-            // A job that was awaited stays too: whether it did its work is not for a refresh to guess.
-            let stays = progress::has_ended(&state.value) || Outcome::recorded(&state.private).is_some();
-            return Ok(stays.then_some(state));
+        let job = match jobs.get(id(&state.value)).await {
+            Ok(Some(job)) => job,
+            // Forgetting a job would run it again, and whether it did its work is not for a refresh to guess.
+            Ok(None) => return Ok(Some(state)),
+            Err(error) if error.means(Meaning::Busy) || progress::has_ended(&state.value) => {
+                log::info!("Cannot read {}: {error}", title(&state.value));
+                return Ok(Some(state));
+            }
+            // A refresh only updates outputs, so one cluster's job API must not block every plan.
+            Err(error @ Error::Refused(_)) if !error.is_inconclusive() => {
+                let summary = format!("Cannot read {}", title(&state.value));
+                call.report(Diagnostic::warning(
+                    summary,
+                    format!("It stays as it was last seen, since {error}"),
+                ));
+                return Ok(Some(state));
+            }
+            Err(error) => return Err(error.report(format!("Cannot read {}", title(&state.value))).into()),
         };
         if is_misread(&state) {
-            describe(&mut state.value, &job)?;
+            describe(&mut state, &job)?;
         }
         progress::record(&mut state.value, &job);
         if let (Some(Outcome::Pending), Some(outcome)) =
@@ -119,7 +140,7 @@ impl Resource<Connection> for JobResource {
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
-        self.run(call, connection, change.planned.into(), Operation::Create)?.start(Phase::Create).await
+        self.run(call, connection, change.planned.into(), Operation::Create)?.create().await
     }
 
     /// Nothing of a job can change. An update records Terraform's own arguments, or resumes a run.
@@ -133,7 +154,7 @@ impl Resource<Connection> for JobResource {
             state.value.set(name, &change.prior[name]);
         }
         let operation = Timeouts::for_resumed_wait(&state.value);
-        self.run(call, connection, state, operation)?.resume().await
+        self.run(call, connection, state, operation)?.resume(has_lost_contact(&change.prior)).await
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
@@ -159,7 +180,7 @@ impl Resource<Connection> for JobResource {
             },
         )?;
         state.value.set("region", jobs.api.region);
-        describe(&mut state.value, &job)?;
+        describe(&mut state, &job)?;
         progress::record(&mut state.value, &job);
         Ok(state)
     }
@@ -204,12 +225,13 @@ async fn find(v2: &Jobs<'_>, id: &str) -> Result<Option<Job>, Error> {
     }
 }
 
-fn describe(value: &mut Value, job: &Job) -> Result<(), Diagnostic> {
+fn describe(state: &mut State, job: &Job) -> Result<(), Diagnostic> {
     let spec = Spec::from_record(&job.record).ok_or_else(|| {
         let detail = format!("Its type is {}, which `mrs_job` does not have.", job.record["job_type"]);
         Diagnostic::error("Cannot adopt this MRS job", detail)
     })?;
-    spec.write_to(value);
+    spec.write_to(&mut state.value);
+    state.private.set(plan::UNMASKED_OPTIONS, spec.options);
     Ok(())
 }
 

@@ -16,8 +16,6 @@ pub struct History {
     pub started: BTreeSet<String>,
     /// Whether a submission is in doubt. A further job could later be taken for that one.
     pub has_doubt: bool,
-    /// The state of each job that a replacement's delete found to have succeeded, for its create to take.
-    pub succeeded: Vec<Value>,
 }
 
 impl Namesakes {

@@ -1,21 +1,26 @@
 //! Which edits run a job again.
 
-use operation::Next;
-use tfplugin::{Call, Diagnostic, Path, Plan, State, Value};
+use operation::{Next, Successor};
+use tfplugin::{Call, Diagnostic, Path, Plan, Private, State, Value};
 
 use super::schema::{self, SPEC_ARGUMENTS, has_lost_contact, waits};
 use super::spec::Spec;
+use super::unclaimed;
 use crate::import::{self, is_empty};
 
 /// The outputs that change until a job ends.
 pub const PROGRESS: [&str; 7] =
     ["status", "result", "app_id", "tracking_url", "submit_time", "start_time", "finish_time"];
+/// In private data: the options of an imported job, which its state has only in masked form.
+pub const UNMASKED_OPTIONS: &str = "options";
 
 pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
     let mut value = config;
     let Some(State { value: prior, private }) = prior else {
+        let mut private = Private::default();
+        Successor::announce(&mut private, unclaimed::configuration(&value));
         schema::resource().mark_computed_unknown(&mut value);
-        return value.into();
+        return Plan { value, replace: Vec::new(), private: Some(private) };
     };
     for name in ["id", "api_version", "region"].into_iter().chain(PROGRESS) {
         if value[name].is_null() {
@@ -29,7 +34,7 @@ pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
     if !(is_empty(&prior["triggers"]) && (adopted || is_empty(&value["triggers"]))) {
         replace.push(Path::new("triggers"));
     }
-    if is_same_job(&value, prior, adopted) {
+    if is_same_job(&value, prior, private) {
         value = respelled(value, prior);
     } else {
         replace.extend(SPEC_ARGUMENTS.map(Path::new));
@@ -64,9 +69,12 @@ pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
     Plan { value, replace, private: None }
 }
 
-fn is_same_job(wanted: &Value, prior: &Value, adopted: bool) -> bool {
+fn is_same_job(wanted: &Value, prior: &Value, private: &Private) -> bool {
     match (Spec::from_value(wanted), Spec::from_value(prior)) {
-        (Some(wanted), Some(prior)) if adopted => wanted.could_be(&prior),
+        (Some(wanted), Some(prior)) if import::is_adopted(private) => {
+            let options = private.get(UNMASKED_OPTIONS).unwrap_or(prior.options);
+            wanted.could_be(&Spec { options, ..prior })
+        }
         (Some(wanted), Some(prior)) => {
             wanted.without_default_placement() == prior.without_default_placement()
         }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
+use super::options::Options;
 use super::spec::{JobType, JobType::*, Spec, is_one_word};
 use crate::api::json::Lenient;
 
@@ -70,14 +71,14 @@ impl Spec {
         }
 
         let operands = if kind == DistCp { 2 } else { 1 };
-        let mut options = BTreeMap::new();
+        let mut options = Options::default();
         while let [option, after @ ..] = rest
             && is_option(option)
             && after.len() >= operands
         {
             let has_value = after.len() > operands && after.first().is_some_and(|next| !is_option(next));
             let (value, after) = after.split_at(usize::from(has_value));
-            options.insert(option.clone(), value.concat());
+            options.push(option, &value.concat());
             rest = after;
         }
 
@@ -163,6 +164,10 @@ mod tests {
             ("[-e, x, select a, b from t]", spec(HiveSql, &[("-e", "x")], "select a, b from t", &[])),
             ("[-- note\nselect a, b]", spec(SparkSql, &[], "-- note\nselect a, b", &[])),
             ("[-update, /a, /b]", spec(DistCp, &[("-update", "")], "", &["/a", "/b"])),
+            (
+                "[--hivevar, b=1, --hivevar, a=2, /a.sql]",
+                spec(HiveScript, &[("--hivevar", "b=1"), ("--hivevar", "a=2")], "/a.sql", &[]),
+            ),
             ("[]", spec(MapReduce, &[], "", &[])),
         ] {
             assert_eq!(read(job.kind, arguments), job);
@@ -185,11 +190,11 @@ mod tests {
         for _ in 0..2000 {
             let kind = rng.choice(JobType::ALL).unwrap();
             let mut word = || rng.choice(WORDS).unwrap();
-            let options = [("--class", word()), ("--name", "n")];
+            let options = [("--class", word()), ("--conf", "b=1"), ("--conf", "a=2")];
             let (arguments, property) = ([word(), word()], word());
             let mut job = spec(
                 kind,
-                &options[..if kind == MapReduce { 0 } else { rng.usize(..3) }],
+                &options[..if kind == MapReduce { 0 } else { rng.usize(..4) }],
                 if kind == DistCp { "" } else { "/a.jar" },
                 if kind.runs_sql() { &[] } else { &arguments },
             );

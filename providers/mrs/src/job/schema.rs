@@ -1,15 +1,14 @@
 //! The arguments of `mrs_job`, and what makes them invalid.
 
-use std::collections::BTreeMap;
-
 use tfplugin::{Attribute, Block, Call, Diagnostic, Path, Type, Value};
 
+use super::options::Options;
 use super::spec::{JobType, Spec, is_one_word};
 use crate::checks::{self, invalid};
 use crate::import::is_empty;
 
 /// The arguments that together make a [`Spec`].
-pub const SPEC_ARGUMENTS: [&str; 8] = [
+pub const SPEC_ARGUMENTS: [&str; 9] = [
     "name",
     "type",
     "program_path",
@@ -17,6 +16,7 @@ pub const SPEC_ARGUMENTS: [&str; 8] = [
     "parameters",
     "arguments",
     "program_parameters",
+    "repeated_parameters",
     "service_parameters",
 ];
 
@@ -44,6 +44,13 @@ pub fn resource() -> Block {
         ),
         ("program_parameters", Attribute::optional(map(), "Options for the launcher, such as `--class`.")),
         (
+            "repeated_parameters",
+            Attribute::optional(
+                Type::map(Type::list(Type::String)),
+                "Options that the launcher takes once for each value, such as `--conf`.",
+            ),
+        ),
+        (
             "service_parameters",
             Attribute::optional(map(), "Service settings for this job alone.").sensitive(),
         ),
@@ -62,7 +69,10 @@ pub fn resource() -> Block {
         ),
         (
             "lost_contact",
-            Attribute::computed(Type::Bool, "True if its apply failed only because MRS could not be asked."),
+            Attribute::computed(
+                Type::Bool,
+                "True if its apply failed only because of a timeout or an outage.",
+            ),
         ),
         ("app_id", Attribute::computed(Type::String, "Its application id in YARN.")),
         ("tracking_url", Attribute::computed(Type::String, "Where its logs are.")),
@@ -87,6 +97,11 @@ pub fn validate(call: &Call, config: &Value) {
     if let Some(index) = config["arguments"].items().iter().position(Value::is_null) {
         call.report(invalid(Path::new("arguments").index(index), "An argument cannot be null."));
     }
+    if config["repeated_parameters"].entries().values().any(|values| values.items().contains(&Value::Null)) {
+        call.report(invalid("repeated_parameters", "A value cannot be null."));
+    }
+    checks::not_masked(call, config, Path::new("program_parameters"));
+    checks::not_masked(call, config, Path::new("repeated_parameters"));
     warn_of_characters(call, config);
 
     let Some(name) = config["type"].as_str() else { return };
@@ -102,6 +117,7 @@ pub fn validate(call: &Call, config: &Value) {
         ("parameters", !kind.runs_sql()),
         ("arguments", !kind.runs_sql()),
         ("program_parameters", kind != JobType::MapReduce),
+        ("repeated_parameters", kind != JobType::MapReduce),
     ] {
         if !is_used && is_set(argument) {
             call.report(invalid(argument, format!("A {name} job has no place for `{argument}`. Remove it.")));
@@ -129,12 +145,15 @@ fn warn_of_characters(call: &Call, config: &Value) {
 }
 
 /// The values of a job that may hold keys.
-pub fn secrets(job: &Value) -> impl Iterator<Item = &str> {
+pub fn secrets(job: &Value) -> Vec<String> {
     let words = job["parameters"].as_str().into_iter().flat_map(str::split_whitespace);
     ["parameters", "arguments", "service_parameters"]
         .into_iter()
         .flat_map(|name| strings_in(&job[name]))
         .chain(words)
+        .chain(Options::of(job).secrets())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub fn waits(job: &Value) -> bool {
@@ -169,8 +188,7 @@ impl Spec {
             return None;
         }
         let kind = JobType::named(job["type"].as_str()?)?;
-        let map =
-            |name: &str| job[name].string_entries().map(|(key, value)| (key.into(), value.into())).collect();
+        let properties = job["service_parameters"].string_entries();
         let words = job["parameters"].as_str().unwrap_or_default().split_ascii_whitespace();
         Some(Self {
             name: job["name"].as_str()?.to_owned(),
@@ -180,20 +198,21 @@ impl Spec {
                 .and_then(|name| job[name].as_str())
                 .unwrap_or_default()
                 .to_owned(),
-            options: map("program_parameters"),
+            options: Options::of(job),
             arguments: words.chain(job["arguments"].strings()).map(str::to_owned).collect(),
-            properties: map("service_parameters"),
+            properties: properties.map(|(key, value)| (key.into(), value.into())).collect(),
         })
     }
 
-    /// Sets the arguments that describe this job.
+    /// Sets the arguments that describe this job. The options are masked, since they are not sensitive arguments.
     pub fn write_to(&self, job: &mut Value) {
-        let map =
-            |map: &BTreeMap<String, String>| Some(Value::object(map.clone())).filter(|map| !is_empty(map));
         job.set("name", self.name.as_str());
         job.set("type", self.kind.name());
-        job.set("program_parameters", map(&self.options));
-        job.set("service_parameters", map(&self.properties));
+        self.options.masked().write_to(job);
+        job.set(
+            "service_parameters",
+            Some(Value::object(self.properties.clone())).filter(|map| !is_empty(map)),
+        );
         if let Some(program) = self.kind.program_argument() {
             job.set(program, self.program.as_str());
         }

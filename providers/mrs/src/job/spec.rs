@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
+use super::options::Options;
+
 /// The longest `arguments` that the v1.1 API takes.
 const V1_ARGUMENTS: usize = 2047;
 
@@ -69,8 +71,7 @@ pub struct Spec {
     pub kind: JobType,
     /// `program_path` or `sql`, as the type has it.
     pub program: String,
-    /// `program_parameters`. One with an empty value is a flag.
-    pub options: BTreeMap<String, String>,
+    pub options: Options,
     /// `arguments`, or the words of `parameters`.
     pub arguments: Vec<String>,
     /// `service_parameters`.
@@ -109,11 +110,11 @@ impl Spec {
 
     /// The `arguments` of a v2 submission.
     pub fn command_line(&self) -> Vec<&str> {
-        let unset = |option| !self.options.contains_key(option);
+        let unset = |option| self.options.get(option).is_none();
         let mut line = if self.kind == Flink { vec!["run", "-d"] } else { vec![] };
-        for (option, value) in &self.options {
+        for (option, value) in self.options.iter() {
             line.push(option);
-            line.extend(Some(value.as_str()).filter(|value| !value.is_empty()));
+            line.extend(Some(value).filter(|value| !value.is_empty()));
         }
         match self.kind {
             // Spark 3 dropped `--master yarn-cluster`, and every version takes this form.
@@ -141,8 +142,8 @@ impl Spec {
         }
         let mut options = self.clone().without_default_placement().options;
         let class = if self.kind == SparkSubmit { options.remove("--class") } else { None };
-        if let Some(option) = options.into_keys().next() {
-            return Err(Loss::Option(option));
+        if let Some((option, _)) = options.masked().iter().next() {
+            return Err(Loss::Option(option.to_owned()));
         }
 
         let mut body = json!({"job_type": number, "job_name": self.name, "cluster_id": cluster_id});
@@ -178,7 +179,7 @@ impl Spec {
 
     /// Drops the options that only say "on YARN, in cluster mode", which is where a job runs anyway.
     pub fn without_default_placement(mut self) -> Self {
-        let option = |name| self.options.get(name).map(String::as_str);
+        let option = |name| self.options.get(name);
         let defaults: &[&str] = match (self.kind, option("--master"), option("--deploy-mode")) {
             (Flink, ..) if option("-m") == Some("yarn-cluster") => &["-m"],
             (SparkSubmit | SparkPython, None | Some("yarn" | "yarn-cluster"), Some("cluster"))
@@ -186,7 +187,7 @@ impl Spec {
             (SparkSubmit | SparkPython, Some("yarn"), Some(_)) => &["--master"],
             _ => &[],
         };
-        self.options.retain(|name, _| !defaults.contains(&name.as_str()));
+        defaults.iter().for_each(|name| drop(self.options.remove(name)));
         self
     }
 }
@@ -208,7 +209,7 @@ pub mod tests {
             name: "etl".into(),
             kind,
             program: program.into(),
-            options: options.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
+            options: options.iter().copied().collect(),
             arguments: arguments.iter().map(|&argument| argument.into()).collect(),
             properties: BTreeMap::new(),
         }

@@ -164,27 +164,35 @@ impl Submission<'_> {
 
     async fn fall_back(&self, refusal: Error) -> Result<Started, Diagnostic> {
         let jobs = Jobs { version: Version::V1, ..self.jobs.clone() };
-        let no_api = |cluster: Option<&Cluster>, v1: String| no_api(self.summary(), &refusal, cluster, &v1);
+        let no_api = async |cluster: Option<&Cluster>, v1: String| {
+            let security = jobs.api.without_retries().secure_communications(&jobs.cluster_id).await;
+            no_api(self.summary(), &refusal, cluster, &v1, security)
+        };
         let cluster = match jobs.api.cluster(&jobs.cluster_id).await {
             Ok(Some(cluster)) => cluster,
-            Ok(None) => return Err(no_api(None, "not tried, because the cluster is gone".into()).into()),
+            Ok(None) => {
+                return Err(no_api(None, "not tried, because the cluster is gone".into()).await.into());
+            }
             Err(error) => {
-                return Err(
-                    no_api(None, format!("not tried, because reading the cluster failed: {error}")).into()
-                );
+                return Err(no_api(None, format!("not tried, because reading the cluster failed: {error}"))
+                    .await
+                    .into());
             }
         };
         let report = match self.spec.v1_request(&jobs.cluster_id) {
             _ if cluster.has_kerberos() != Some(false) => {
                 no_api(Some(&cluster), "not tried, because it serves only clusters without Kerberos".into())
+                    .await
             }
             Err(loss) => no_api(Some(&cluster), format!("not tried, because {loss}"))
+                .await
                 .advice("Or change the job, so that the v1.1 API can run it as written."),
             Ok(body) => match self.send(&jobs, &body).await {
                 Ok(started) => return Ok(started),
                 Err(Unsent::Reported(report)) => report,
                 Err(Unsent::Refused(error)) => {
-                    error.advice().into_iter().fold(no_api(Some(&cluster), error.to_string()), Report::advice)
+                    let report = no_api(Some(&cluster), error.to_string()).await;
+                    error.advice().into_iter().fold(report, Report::advice)
                 }
             },
         };
@@ -207,7 +215,13 @@ impl Submission<'_> {
 }
 
 /// Explains 0167 where the v1.1 API is no way round it.
-fn no_api(summary: String, v2: &Error, cluster: Option<&Cluster>, v1: &str) -> Report {
+fn no_api(
+    summary: String,
+    v2: &Error,
+    cluster: Option<&Cluster>,
+    v1: &str,
+    security: Result<String, Error>,
+) -> Report {
     let version = cluster.and_then(|cluster| cluster.0.text("clusterVersion")).unwrap_or("unknown".into());
     let kerberos = match cluster.and_then(Cluster::has_kerberos) {
         Some(true) => "on (safe_mode = true)",
@@ -218,8 +232,8 @@ fn no_api(summary: String, v2: &Error, cluster: Option<&Cluster>, v1: &str) -> R
         .split(|character: char| !character.is_ascii_digit())
         .find_map(|part| part.parse::<u32>().ok());
     let ways_out = if major >= Some(3) {
-        "By its documents this version has the v2 job API and no v1.1, so no document explains 0167 here, and this \
-         provider cannot cure it. Open a support ticket with the details above, or use a cluster of another version."
+        "By its documents this version has the v2 job API and no v1.1, and no document gives a cure for 0167 here. \
+         Open a support ticket with the details above if neither cause applies, or use a cluster of another version."
     } else {
         "The ways out: use a newer version that has the v2 job API (1.9.2 or a later 1.x, or 2.0.3 and later), or an \
          old version with Kerberos off (safe_mode = false), where the v1.1 API is used. Either needs a new cluster. \
@@ -228,5 +242,23 @@ fn no_api(summary: String, v2: &Error, cluster: Option<&Cluster>, v1: &str) -> R
     let reason = format!(
         "The cluster does not offer the v2 job API.\n\n  Cluster version: {version}\n  Kerberos: {kerberos}\n  v2 API: {v2}\n  v1.1 API: {v1}"
     );
-    Report::new(summary, reason).advice(ways_out)
+    let (status, is_off) = match security {
+        Ok(status) => (format!("MRS reports the status {status:?}"), means_off(&status)),
+        Err(error) => (format!("unknown, because {error}"), false),
+    };
+    let likelihood =
+        if is_off { "They are off here, so turn them on first" } else { "Check that they are on" };
+    Report::new(summary, format!("{reason}\n  Secure communications: {status}"))
+        .advice(format!(
+            "Two things turn job management off, and are possible causes. One is \"secure communications\" being off. \
+             {likelihood}, on the cluster's Dashboard in the MRS console. The other is a cluster that has no Jobs tab \
+             in the console, which takes no jobs through the API."
+        ))
+        .advice(ways_out)
+}
+
+/// The SDK does not list the statuses, so the error quotes the status and trusts only a plain word for off.
+fn means_off(status: &str) -> bool {
+    ["off", "false", "inactive", "disable", "disabled", "close", "closed", "unauthorized"]
+        .contains(&status.to_lowercase().as_str())
 }

@@ -5,8 +5,8 @@ use testbed::{Provider, Workspace, on_both_clis};
 
 use crate::stand_in::{Cloud, REGION};
 use crate::support::{
-    BINARY, MANAGER_PASSWORD, cluster, custom_cluster, custom_nodes, declare, diskless_nodes, nodes,
-    plain_cluster, setup, spark_job, with, workspace,
+    BINARY, MANAGER_PASSWORD, cluster, custom_cluster, custom_nodes, declare, declare_policy, diskless_nodes,
+    import_all, nodes, plain_cluster, scaling_policy, setup, spark_job, with, workspace,
 };
 
 fn sql_job(cluster_id: &str) -> Json {
@@ -74,6 +74,47 @@ fn an_import_replaces_nothing() {
 }
 
 #[test]
+fn an_import_keeps_every_repeated_option_and_prints_no_secret() {
+    if !testbed::needs_clis(11, 11) {
+        return;
+    }
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let (workspace, id) = (workspace(cli, &cloud), plain_cluster(&cloud));
+        let options = json!({
+            "program_parameters": {"--class": "a.Main", "--keytab": "OPTIONKEY"},
+            "repeated_parameters": {"--conf": ["z.secret=CONFKEY", "a.size=2"]},
+        });
+        declare(&workspace, "mrs_job", &[with(spark_job(&id, "spark"), options)]);
+        let scripts = json!({
+            "bootstrap_scripts": setup()["bootstrap_scripts"], "manager_admin_pwd": null, "manager_admin_pwd_wo": "x",
+        });
+        declare(&workspace, "mrs_cluster", &[with(cluster("etl"), scripts)]);
+        workspace.apply();
+        let job = cloud.world().job("spark").id.clone();
+        let sent = cloud.world().job("spark").request["arguments"].clone();
+        assert_eq!(sent.as_array().unwrap()[2..6], ["--conf", "z.secret=CONFKEY", "--conf", "a.size=2"]);
+
+        let etl = cloud.world().cluster("etl").id.clone();
+        import_all(&workspace, &[("mrs_job.spark", format!("{id}/{job}")), ("mrs_cluster.etl", etl)]);
+        workspace.write(
+            "data.tf",
+            "data \"mrs_cluster\" \"found\" { name = \"etl\" }\noutput \"found\" { value = data.mrs_cluster.found }",
+        );
+        let outcome = workspace.apply();
+        outcome.assert_says("2 imported, 0 added, 0 changed, 0 destroyed").assert_says("obs://b/tune.sh");
+        outcome.assert_says("z.secret=(sensitive value)").assert_says("a.size=(sensitive value)");
+        outcome.assert_lacks("CONFKEY").assert_lacks("OPTIONKEY").assert_lacks("SCRIPTKEY");
+        workspace.assert_empty_plan();
+
+        workspace.edit("mrs_job.tf.json", "CONFKEY", "OTHERKEY");
+        workspace.plan().assert_changes(&[("mrs_job.spark", "replace")]);
+        workspace.edit("mrs_job.tf.json", "OTHERKEY", "(sensitive value)");
+        workspace.plan_fails().assert_says("Write the real one");
+    });
+}
+
+#[test]
 fn a_move_from_either_provider_plans_nothing() {
     if !testbed::needs_clis(8, 10) {
         return;
@@ -93,6 +134,8 @@ fn a_move_from_either_provider_plans_nothing() {
             custom_cluster("hw-custom", &[custom_nodes("hot", 3)]),
         ];
         declare(&workspace, "mrs_cluster", &clusters);
+        declare_policy(&workspace, scaling_policy());
+        workspace.edit("policy.tf.json", r#""tasks""#, r#""hw-policy""#);
         workspace.apply();
 
         // The CLI wants a provider at the old address, and asks it for nothing but a schema.
@@ -144,6 +187,13 @@ fn oddities(name: &str) -> Json {
     match name {
         "spark" | "hw-spark" => json!({"service_parameters": {}, "sql": ""}),
         "sql" | "hw-sql" => json!({"program_parameters": {"select a": "b"}, "sql": "c from t"}),
+        "hw-policy" => {
+            let mut stored = scaling_policy();
+            stored["rules"][0]["trigger"] = json!([stored["rules"][0]["trigger"]]);
+            (stored["rules"][0]["description"], stored["exec_scripts"][0]["parameters"]) =
+                (json!(""), json!(""));
+            stored
+        }
         "hw-custom" => json!({
             "custom_nodes": [huawei_group(custom_nodes("hot", 3), &["NodeManager", "DataNode", "KerberosClient"])],
             "mrs_ecs_default_agency": "", "node_admin_pass": "",

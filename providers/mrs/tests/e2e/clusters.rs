@@ -85,7 +85,7 @@ fn a_failed_cluster_stays_in_state_and_a_deleted_one_leaves_it() {
 
         cloud.world().cluster("good").state = "terminated";
         let changes =
-            [("mrs_cluster.fail", "replace"), ("mrs_cluster.good", "create"), ("mrs_job.hold", "create")];
+            [("mrs_cluster.fail", "replace"), ("mrs_cluster.good", "create"), ("mrs_job.hold", "replace")];
         workspace.plan().assert_changes(&changes);
         workspace.destroy().assert_says("only removed from state");
     });

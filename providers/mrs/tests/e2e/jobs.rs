@@ -4,7 +4,7 @@ use serde_json::json;
 use testbed::{Cli, on_both_clis};
 
 use crate::stand_in::{Cloud, Fault, Reply};
-use crate::support::{declare, plain_cluster, spark_job, with, workspace};
+use crate::support::{cluster, declare, plain_cluster, spark_job, with, workspace};
 
 const SUBMIT: &str = "POST job-executions job_type";
 
@@ -175,4 +175,28 @@ fn mistakes_are_caught_before_any_call() {
     }
     outcome.assert_lacks("SECRETKEY");
     assert!(cloud.world().requests.is_empty());
+}
+
+#[test]
+fn a_job_whose_record_is_gone_or_unreadable_is_not_repeated_and_blocks_nothing() {
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let workspace = workspace(cli, &cloud);
+        let job = |name| spark_job("${mrs_cluster.etl.id}", name);
+        declare(&workspace, "mrs_cluster", &[with(cluster("etl"), json!({"safe_mode": false}))]);
+        declare(&workspace, "mrs_job", &[job("done"), with(job("hold"), json!({"wait": false}))]);
+        workspace.apply();
+        let api_is_off = || vec![("job-executions".into(), Reply::error(400, "0167", "The API is off."))];
+        cloud.world().outages = api_is_off();
+        workspace.assert_empty_plan().assert_says("Cannot read MRS job hold").assert_lacks("MRS job done");
+        cloud.world().outages.clear();
+        cloud.world().job("hold").deleted = true;
+        workspace.assert_empty_plan();
+
+        declare(&workspace, "mrs_job", &[job("done")]);
+        workspace.apply();
+        cloud.world().outages = api_is_off();
+        workspace.destroy().assert_says("The record of MRS job done is left in its cluster");
+        assert_eq!(cloud.world().cluster("etl").state, "terminated");
+    });
 }

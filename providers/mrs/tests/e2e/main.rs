@@ -5,10 +5,13 @@
 mod adoption;
 mod clusters;
 mod drift;
+mod edits;
 mod in_doubt;
 mod jobs;
+mod scaling;
 mod sdk;
 mod sign_in;
 mod stand_in;
 mod support;
+mod timeouts;
 mod versions;

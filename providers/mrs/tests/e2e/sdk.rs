@@ -9,7 +9,10 @@ use terraform_provider_mrs::signer::{Form, Signable};
 use testbed::{Cli, Python};
 
 use crate::stand_in::{ACCESS_KEY, Cloud, PROJECT, REGION, SECRET_KEY, USER};
-use crate::support::{MANAGER_PASSWORD, cluster, custom_nodes, declare, nodes, setup, with, workspace};
+use crate::support::{
+    MANAGER_PASSWORD, cluster, custom_nodes, declare, declare_policy, nodes, scaling_policy, setup, with,
+    workspace,
+};
 
 const JAR: &str = "s3a://b/app.jar";
 const SCRIPT: &str = "s3a://b/q.sql";
@@ -88,8 +91,8 @@ fn job_types() -> [(&'static str, Json, Json, Json); 9] {
         ("HiveSql", json!({"sql": "show tables;"}), json!(["show tables;"]), Json::Null),
         (
             "SparkSql",
-            json!({"sql": "select 1", "program_parameters": {"-x": "2"}}),
-            json!(["-x", "2", "select 1"]),
+            json!({"sql": "select 1", "repeated_parameters": {"--hivevar": ["b=1", "a=2"]}}),
+            json!(["--hivevar", "b=1", "--hivevar", "a=2", "select 1"]),
             Json::Null,
         ),
         (
@@ -148,13 +151,14 @@ fn cluster_steps() -> Vec<Json> {
             "root_volume": {"type": "SAS", "size": 480}, "data_volume": {"type": "SSD", "size": 600},
         })
     };
+    let hot = with(group("hot", 3), json!({"assigned_roles": ["DataNode", "NodeManager"]}));
     let create = json!({
-        "cluster_name": "etl", "cluster_version": "MRS 3.1.0-LTS.1", "cluster_type": "ANALYSIS", "region": REGION,
+        "cluster_name": "etl", "cluster_version": "MRS 3.1.0-LTS.1", "cluster_type": "CUSTOM", "region": REGION,
         "charge_info": {"charge_mode": "postPaid"}, "availability_zone": "eu-west-0a", "vpc_name": "vpc-1-name",
         "subnet_id": "subnet-1", "subnet_name": "subnet-1-name", "components": "Hadoop,Spark2x",
         "safe_mode": "KERBEROS", "manager_admin_password": MANAGER_PASSWORD, "login_mode": "KEYPAIR",
         "node_keypair_name": "ops", "log_collection": 1, "tags": [{"key": "a", "value": "1"}],
-        "node_groups": [group("master_node_default_group", 2), group("core_node_analysis_group", 3), group("hot", 3)],
+        "node_groups": [group("master_node_default_group", 2), group("core_node_analysis_group", 3), hot],
         "mrs_ecs_default_agency": "MRS_ECS_DEFAULT_AGENCY", "enterprise_project_id": "ep-1",
         "bootstrap_scripts": [with(setup()["bootstrap_scripts"][0].take(), json!({"before_component_start": false}))],
         "component_configs": [{"component_name": "Hive", "configs": setup()["component_configs"][0]["configs"]}],
@@ -176,6 +180,9 @@ fn cluster_steps() -> Vec<Json> {
     let on_it = |call, rest| step(call, with(json!({"cluster_id": id(3)}), rest));
     let tags = |action, key| json!({"body": {"action": action, "tags": [{"key": key, "value": "1"}]}});
     let page = json!({"current_page": "1", "page_size": "100"});
+    let policy = |settings| json!({"body": {"node_group": "task_node_analysis_group", "auto_scaling_policy": settings}});
+    let disabled = json!({"auto_scaling_enable": false, "exec_scripts": []});
+    let kafka = json!({"component": "Kafka", "node_groups": [{"name": "hot", "assigned_roles": ["Broker"]}]});
     vec![
         step("v2.create_cluster", json!({"body": create})),
         on_it("v1.show_cluster_details", json!({})),
@@ -193,6 +200,11 @@ fn cluster_steps() -> Vec<Json> {
         on_it("v1.show_cluster_details", json!({})),
         on_it("v1.update_cluster_scaling", json!({"body": {"parameters": add_tasks}})),
         on_it("v1.show_cluster_details", json!({})),
+        on_it("v1.create_scaling_policy", policy(scaling_policy())),
+        on_it("v2.show_auto_scaling_policy", json!({})),
+        on_it("v1.create_scaling_policy", policy(with(scaling_policy(), disabled))),
+        on_it("v2.add_component", json!({"body": {"components_install_mode": [kafka]}})),
+        on_it("v2.list_security_rule_status", json!({})),
         on_it("v1.delete_cluster", json!({})),
     ]
 }
@@ -242,6 +254,7 @@ fn the_sdk_understands_the_stand_in_and_sends_what_we_send() {
     assert_eq!(replies[3]["cluster"]["node_groups"][1]["node_num"], 4);
     assert_eq!(replies[3]["cluster"]["bootstrap_scripts"][0]["uri"], "obs://b/tune.sh");
     assert_eq!(replies[3]["cluster"]["billing_type"], "12");
+    assert_eq!(replies[17]["body"][0]["auto_scaling_policy"]["rules"][0]["trigger"]["metric_value"], "75.00");
     assert_eq!(replies[4]["hosts"][5]["ip"], "10.0.1.4");
     assert_eq!(replies[replies.len() - 5]["job_detail"]["job_result"], "KILLED");
     assert_eq!(replies[replies.len() - 2]["job_execution"]["arguments"], "a.B in out");
@@ -266,17 +279,24 @@ fn the_sdk_understands_the_stand_in_and_sends_what_we_send() {
     workspace.write("jobs.tf.json", json!({"resource": {"mrs_job": jobs}}).to_string());
     let first = with(
         with(cluster("etl"), setup()),
-        json!({"tags": {"a": "1"}, "custom_nodes": custom_nodes("hot", 3)}),
+        json!({"type": "CUSTOM", "tags": {"a": "1"}, "custom_nodes": custom_nodes("hot", 3)}),
     );
     declare(&workspace, "mrs_cluster", std::slice::from_ref(&first));
     workspace.apply();
     let changes = json!({
         "tags": {"b": "1"}, "master_nodes": nodes(3), "analysis_core_nodes": nodes(4),
-        "analysis_task_nodes": nodes(1), "custom_nodes": custom_nodes("hot", 1),
+        "analysis_task_nodes": nodes(1), "component_list": ["Hadoop", "Spark2x", "Kafka"],
+        "custom_nodes": with(custom_nodes("hot", 1), json!({"assigned_roles": ["DataNode", "NodeManager", "Broker"]})),
     });
+    declare_policy(&workspace, scaling_policy());
     declare(&workspace, "mrs_cluster", &[with(first, changes)]);
     workspace.edit("mrs_cluster.tf.json", r#""name": "etl""#, r#""name": "renamed""#);
-    workspace.apply().assert_says("0 added, 1 changed");
+    workspace.apply().assert_says("1 added, 1 changed");
+    // v1.1 has no such job, so the provider looks for the cause of 0167.
+    let unsupported =
+        json!({"name": "hold-HiveSql", "type": "HiveSql", "sql": "show tables;", "cluster_id": id(2)});
+    declare(&workspace, "mrs_job", &[unsupported]);
+    workspace.apply_fails().assert_says("Secure communications");
     ours.world().job("hold-SparkSql").result = Some("SUCCEEDED");
     workspace.destroy();
 

@@ -94,3 +94,33 @@ pub fn cluster(name: &str) -> Json {
         "manager_admin_pwd": MANAGER_PASSWORD, "master_nodes": nodes(2), "analysis_core_nodes": nodes(3),
     })
 }
+
+/// The settings of a scaling policy in which no default is left to the service.
+pub fn scaling_policy() -> Json {
+    let trigger = json!({"metric_name": "YARNAppPending", "metric_value": "75", "comparison_operator": "GTOE", "evaluation_periods": 1});
+    json!({
+        "auto_scaling_enable": true, "min_capacity": 0, "max_capacity": 10,
+        "resources_plans": [{"period_type": "daily", "start_time": "1:00", "end_time": "5:00", "min_capacity": 0, "max_capacity": 8}],
+        "rules": [{"name": "grow", "adjustment_type": "scale_out", "cool_down_minutes": 0, "scaling_adjustment": 2, "trigger": trigger}],
+        "exec_scripts": [{
+            "name": "drain", "uri": "obs://b/drain.sh", "nodes": ["task_node_analysis_group"], "active_master": false,
+            "action_stage": "before_scale_in", "fail_action": "continue",
+        }],
+    })
+}
+
+/// Declares the scaling policy of the task group of `mrs_cluster.etl`.
+pub fn declare_policy(workspace: &Workspace, settings: Json) {
+    let group = json!({"cluster_id": "${mrs_cluster.etl.id}", "node_group": "task_node_analysis_group"});
+    let policy = json!({"resource": {"mrs_scaling_policy": {"tasks": with(settings, group)}}});
+    workspace.write("policy.tf.json", format!("{policy:#}"));
+}
+
+/// Writes `import` blocks for these addresses and ids, and removes the state.
+pub fn import_all(workspace: &Workspace, imports: &[(&str, String)]) {
+    let blocks: Json = imports.iter().map(|(to, id)| json!({"to": to, "id": id})).collect();
+    workspace.write("imports.tf.json", json!({"import": blocks}).to_string());
+    if workspace.dir().join("terraform.tfstate").exists() {
+        workspace.remove("terraform.tfstate");
+    }
+}

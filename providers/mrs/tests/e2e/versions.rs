@@ -38,6 +38,7 @@ fn each_kind_of_cluster_runs_the_job_or_says_why_not() {
             let mut world = cloud.world();
             let cluster = world.add_cluster(name, version, mode);
             cluster.has_v2_jobs = has_v2;
+            cluster.has_secure_communications = name != "v310-kerberos";
             jobs.push(spark_job(&cluster.id, name));
         }
         let old = cloud.world().cluster("v201").id.clone();
@@ -53,6 +54,11 @@ fn each_kind_of_cluster_runs_the_job_or_says_why_not() {
             }
         }
         outcome.assert_says("no field for `service_parameters`").assert_says("Open a support ticket");
+        outcome.assert_says("Secure communications: MRS reports the status \"inactive\"");
+        outcome
+            .assert_says("They are off here")
+            .assert_says("Check that they are on")
+            .assert_says("no Jobs tab");
         outcome.assert_says("MRS job old-fail failed").assert_lacks("SECRETKEY");
         assert_eq!(["submit-job kerberos", "submit-job lossy"].map(|job| cloud.world().count(job)), [0, 0]);
 

@@ -27,6 +27,13 @@ resource:
     type: SparkSubmit
     program_path: obs://my-bucket/wordcount.jar
     program_parameters: {--class: com.example.WordCount}
+  mrs_scaling_policy:
+    cluster_id: my-cluster-id
+    node_group: task_node_analysis_group
+    auto_scaling_enable: true
+    min_capacity: 0
+    max_capacity: 10
+    resources_plans: {period_type: daily, start_time: "1:00", end_time: "5:00", min_capacity: 4, max_capacity: 10}
 
 data:
   mrs_cluster: {name: analysis}
@@ -34,3 +41,4 @@ data:
 import:
   mrs_cluster: {form: "[REGION/]CLUSTER_ID", id: my-cluster-id}
   mrs_job: {form: "[REGION/]CLUSTER_ID/JOB_ID", id: my-cluster-id/my-job-id}
+  mrs_scaling_policy: {form: "[REGION/]CLUSTER_ID/NODE_GROUP", id: my-cluster-id/task_node_analysis_group}

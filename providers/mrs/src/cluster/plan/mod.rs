@@ -3,14 +3,15 @@
 #[cfg(test)]
 mod tests;
 
-use tfplugin::{Call, Diagnostic, Path, Plan, State, Value};
+use operation::Successor;
+use tfplugin::{Call, Diagnostic, Path, Plan, Private, State, Value};
 
 use super::groups::{Group, KINDS, Role};
 use super::pending::Pending;
 use super::record::DEFAULTED_BY_SERVICE;
 use super::replacement::{Baseline, SETS};
-use super::schema::{self, PREPAID, PROTECTED, title};
-use super::{drift, setup};
+use super::schema::{self, PREPAID, PROTECTED, is_protected, title};
+use super::{components, drift, setup};
 use crate::import::{self, is_empty};
 
 const FEWEST_CORE_NODES: i64 = 3;
@@ -18,8 +19,14 @@ const FEWEST_CORE_NODES: i64 = 3;
 pub fn plan(call: &Call, prior: Option<&State>, config: Value) -> Plan {
     let mut value = with_defaults(config);
     let Some(state) = prior else {
+        let mut private = Private::default();
+        Successor::announce(&mut private, value.to_json());
         schema::resource().mark_computed_unknown(&mut value);
-        return value.into();
+        return Plan {
+            value: value.with("in_doubt", Value::Null),
+            replace: Vec::new(),
+            private: Some(private),
+        };
     };
     let is_adopted = import::is_adopted(&state.private);
     let baseline = Baseline { prior: &state.value, live: drift::live(&state.private), is_adopted };
@@ -70,10 +77,10 @@ impl Planner<'_> {
         };
         let causes = causes.iter().map(cause).collect::<Vec<_>>().join("\n");
         let reason = format!("This needs a new cluster:\n\n{causes}");
-        let obstacle = match (prior["deletion_protection"].as_bool(), prior["charging_mode"].as_str()) {
+        let obstacle = match prior["charging_mode"].as_str() {
             _ if has_failed => None,
-            (Some(true), _) => Some(PROTECTED),
-            (_, Some("prePaid")) => Some(PREPAID),
+            _ if self.is_protected() => Some(PROTECTED),
+            Some("prePaid") => Some(PREPAID),
             _ => None,
         };
         self.call.report(match obstacle {
@@ -95,6 +102,9 @@ impl Planner<'_> {
         let Baseline { prior, live, is_adopted } = &self.baseline;
         drift::warn(self.call, &self.value, prior, live);
         Group::all(&self.value).for_each(|group| self.explain_group(&group));
+        Group::all(prior).for_each(|old| self.explain_emptying(&old));
+        self.explain_components();
+        self.baseline.warn_of_recorded_only(self.call, &self.value);
 
         let name = "enterprise_project_id";
         // 0 is the default project, which not every cloud reports.
@@ -132,7 +142,7 @@ impl Planner<'_> {
             self.call.report(Diagnostic::warning("The resize is likely to be refused", detail).at(path));
         }
         let live = Group::named(&self.baseline.live, group.name());
-        if old.size() > Some(0)
+        if old.size().max(live.as_ref().and_then(Group::size)) > Some(0)
             && [Some(old), live].iter().flatten().all(|had| group.needs_new_nodes(had.value))
         {
             let detail = "MRS takes a new flavor or new data disks only for an empty group. All of this group's \
@@ -141,6 +151,67 @@ impl Planner<'_> {
                 Diagnostic::warning("The task nodes will be replaced", detail).at(group.path.clone()),
             );
         }
+    }
+
+    /// Speaks of a group that has nodes, and that the configuration drops or sets to none.
+    fn explain_emptying(&self, old: &Group) {
+        let Baseline { prior, live, is_adopted } = &self.baseline;
+        let (name, new) = (old.name(), Group::named(&self.value, old.name()));
+        let size =
+            if live.is_null() { old.size() } else { Group::named(live, name).and_then(|live| live.size()) };
+        let is_emptied = match &new {
+            Some(new) => new.size() == Some(0) && old.size() > Some(0),
+            None => !self.value[old.kind.block].is_unknown(),
+        };
+        if !is_emptied || size <= Some(0) {
+            return;
+        }
+        if *is_adopted && new.is_none() {
+            let detail = "The adopted cluster has this group, and the configuration has no block for it. Its nodes \
+                          stay, and only state changes. To manage the group, add its block.";
+            self.call.report(Diagnostic::warning(format!("Node group {name} is left as it is"), detail));
+        } else if old.may_hold_data() && self.is_protected() {
+            let summary = format!("Cannot empty node group {name} of {}", title(prior));
+            self.call.report(Diagnostic::error(summary, PROTECTED).at(old.kind.block));
+        } else if old.may_hold_data() {
+            let detail = "Everything on their disks will be lost. `deletion_protection = true` makes such a plan an error.";
+            self.call
+                .report(Diagnostic::warning(format!("All nodes of group {name} will be removed"), detail));
+        }
+    }
+
+    /// The call that adds a component needs its roles, which are those that the same edit adds to the node blocks.
+    fn explain_components(&self) {
+        let (prior, added) = (self.baseline.prior, self.baseline.added_components(&self.value));
+        let gaining: Vec<_> = Group::all(&self.value)
+            .filter(|group| !components::added_roles(group, prior).is_empty())
+            .collect();
+        let has_no_record = |group: &Group| {
+            Group::named(prior, group.name()).is_some_and(|old| old.value["assigned_roles"].is_null())
+        };
+        let problem = match added.len() {
+            0 => return,
+            1.. if self.baseline.is_adopted && gaining.iter().any(has_no_record) => {
+                "MRS did not report this adopted cluster's roles. Apply without the new component first."
+            }
+            2.. if !gaining.is_empty() => {
+                "Add one component in each apply, together with its `assigned_roles`."
+            }
+            _ if gaining.is_empty() || self.value["type"].as_str() != Some("CUSTOM") => {
+                let detail = "By its documents, MRS adds components only to a CUSTOM cluster of version 3.1.2 or later, \
+                              and needs their roles added to `assigned_roles`. If it refuses, the cluster stays as it is.";
+                let summary = format!("MRS may refuse to add {}", added.join(", "));
+                return self.call.report(Diagnostic::warning(summary, detail).at("component_list"));
+            }
+            _ => return,
+        };
+        let summary = format!("Cannot tell which roles belong to {}", added.join(", "));
+        self.call.report(Diagnostic::error(summary, problem).at("component_list"));
+    }
+
+    /// An import has no protection in state, so the configuration's counts too.
+    fn is_protected(&self) -> bool {
+        is_protected(self.baseline.prior) || is_protected(&self.value)
     }
 
     /// A group keeps its addresses unless its nodes may change.
@@ -158,6 +229,7 @@ impl Planner<'_> {
 
     fn plan_outputs(&mut self) {
         let (prior, is_starting) = (self.baseline.prior, self.is_starting());
+        let gains_components = !self.baseline.added_components(&self.value).is_empty();
         let value = &mut self.value;
         let is_resized = KINDS.iter().any(|kind| value[kind.block].has_unknown())
             || Group::all(prior).any(|old| Group::named(value, old.name()).is_none());
@@ -165,13 +237,15 @@ impl Planner<'_> {
             let will_change = match name.as_str() {
                 "id" => prior["id"].is_null(),
                 "region" => false,
-                "status" | "total_node_number" | "update_time" => is_resized,
+                "status" | "total_node_number" | "update_time" => is_resized || gains_components,
+                "components" => is_starting || gains_components,
                 _ => is_starting,
             };
             if value[name.as_str()].is_null() {
                 value.set(name, if will_change { Value::Unknown } else { prior[name.as_str()].clone() });
             }
         }
+        value.set("in_doubt", Value::Null);
     }
 
     /// The prior state, if the plan differs from it only in spelling: that is no reason for an update.
@@ -184,6 +258,7 @@ impl Planner<'_> {
             }
         };
         SETS.into_iter().chain(DEFAULTED_BY_SERVICE).for_each(|name| respell(&mut respelled, name, prior));
+        setup::keep_masks(&mut respelled, prior);
         for old in Group::all(prior) {
             respelled
                 .at_mut(&old.path)

@@ -61,6 +61,7 @@ fn outcome(drift: &Json, edits: &Json) -> (String, String) {
         region: "r".into(),
         hosts: Some(vec![]),
         tags: None,
+        autoscaled: Some(Default::default()),
         gap: None,
     };
     let call = Call::default();
@@ -172,7 +173,6 @@ fn only_what_no_call_can_change_replaces_a_cluster_and_each_cause_is_named() {
         json!({"/analysis_task_nodes/0/node_number": 0}),
         json!({"/analysis_task_nodes": unknown}),
         json!({"/streaming_task_nodes": [nodes(2)]}),
-        json!({"/custom_nodes": [custom("cold")]}),
         json!({"/custom_nodes": [custom("cold"), custom("hot")]}),
         json!({"/bootstrap_scripts/0/name": "b", "/bootstrap_scripts/1/name": "a"}),
         json!({"/manager_admin_pwd": null}),
@@ -185,6 +185,13 @@ fn only_what_no_call_can_change_replaces_a_cluster_and_each_cause_is_named() {
         "update",
         "task nodes will be replaced",
     );
+    for (edits, words) in [
+        (json!({"/custom_nodes": [custom("cold")]}), "All nodes of group hot will be removed"),
+        (json!({"/manager_admin_pwd": "new"}), "changes only state"),
+        (json!({"/component_list": ["Hadoop", "Hue"]}), "may refuse to add Hue"),
+    ] {
+        assert_outcome(&json!({}), &edits, "update", words);
+    }
     assert_outcome(&json!({}), &json!({"/enterprise_project_id": "x"}), "error", "in the console");
     assert_outcome(&json!({"/billingType": "11"}), &json!({"/version": "x"}), "error", "prepaid");
 
@@ -194,7 +201,6 @@ fn only_what_no_call_can_change_replaces_a_cluster_and_each_cause_is_named() {
         (json!({"/component_list": unknown}), "component_list"),
         (json!({"/mrs_ecs_default_agency": "x"}), "mrs_ecs_default_agency"),
         (json!({"/bootstrap_scripts/1/uri": "x"}), "bootstrap_scripts"),
-        (json!({"/manager_admin_pwd": "new"}), "manager_admin_pwd"),
         (json!({"/master_nodes/0/node_number": 2}), "master_nodes[0].node_number"),
         (json!({"/analysis_core_nodes": []}), "analysis_core_nodes"),
         (json!({"/analysis_core_nodes/0/flavor": "c7"}), "analysis_core_nodes[0].flavor"),

@@ -38,10 +38,14 @@ pub struct Cluster {
     pub is_prepaid: bool,
     /// Follows Open Telekom Cloud's documents: plain host types, and no v2 calls to resize.
     pub is_telekom: bool,
+    pub has_secure_communications: bool,
+    /// Each node group's `auto_scaling_policy`, as it was sent.
+    pub policies: BTreeMap<String, Json>,
     /// How many more listings leave it out.
     pub list_lag: usize,
     pub(super) scale: &'static str,
     syncing: Vec<String>,
+    installing: Vec<String>,
 }
 
 impl Cluster {
@@ -56,6 +60,10 @@ impl Cluster {
     /// Shows the present state once, then moves to the next.
     fn read(&mut self) -> Json {
         let record = self.record();
+        for component in std::mem::take(&mut self.installing) {
+            self.request["components"] =
+                json!(format!("{},{component}", self.request["components"].as_str().unwrap()));
+        }
         self.state = match self.state {
             "starting" if self.name().contains("fail") => "failed",
             "starting" if self.name().contains("hold") => "starting",
@@ -116,6 +124,18 @@ impl Cluster {
         }
     }
 
+    /// Only a CUSTOM cluster takes a component, and it needs the component's roles.
+    fn add_components(&mut self, modes: &Json) -> Outcome {
+        let modes = modes.as_array().unwrap();
+        if self.request["cluster_type"] != "CUSTOM"
+            || modes.iter().any(|mode| mode["node_groups"][0].is_null())
+        {
+            return refuse("12000002", "The parameter is invalid.");
+        }
+        self.installing.extend(modes.iter().map(|mode| mode["component"].as_str().unwrap().to_owned()));
+        Ok(Reply::new(200, json!({"result": "succeeded"})))
+    }
+
     fn call(&mut self, request: &Request, version: &str, path: &[&str]) -> Outcome {
         let body = request.json();
         let (status, answer) = match (request.method.as_str(), version, path) {
@@ -129,6 +149,10 @@ impl Cluster {
             ("POST", "v2", [verb @ ("expand" | "shrink")]) if !self.is_telekom => {
                 return self.scale(verb, &body);
             }
+            ("POST", "v2", ["components"]) => return self.add_components(&body["components_install_mode"]),
+            ("GET", "v2", ["security-rule", "status"]) if !self.is_telekom => {
+                (200, json!({"status": if self.has_secure_communications { "active" } else { "inactive" }}))
+            }
             ("GET", "v1.1", ["hosts"]) => {
                 let hosts = self.hosts();
                 (200, json!({"hosts": request.page("currentPage", "pageSize", &hosts), "total": hosts.len()}))
@@ -139,6 +163,12 @@ impl Cluster {
                 (200, json!({"tags": tags}))
             }
             ("POST", "v1.1", ["tags", "action"]) => {
+                let is_too_long = |tag: &Json| {
+                    tag["key"].as_str().unwrap().len() > 36 || tag["value"].to_string().len() > 45
+                };
+                if self.state == "starting" || body["tags"].as_array().unwrap().iter().any(is_too_long) {
+                    return refuse("12000002", "The parameter is invalid.");
+                }
                 self.tag(&body["action"], &body["tags"]);
                 (204, Json::Null)
             }
@@ -221,6 +251,7 @@ impl World {
                 self.any_cluster(id)?.request["cluster_name"] = body["cluster_name"].clone();
                 Ok(Reply::new(200, json!({"result": "succeeded"})))
             }
+            (_, _, ["autoscaling-policy", id]) => self.live_cluster(id)?.policy_call(request, version),
             (_, _, ["clusters", id, rest @ ..]) => self.any_cluster(id)?.call(request, version, rest),
             _ => Err(Reply::no_route()),
         }
@@ -250,6 +281,9 @@ impl World {
             holds_resizes: false,
             is_prepaid: false,
             is_telekom: false,
+            has_secure_communications: true,
+            policies: BTreeMap::new(),
+            installing: Vec::new(),
             list_lag: self.list_lag,
             syncing: Vec::new(),
             scale: "",

@@ -6,6 +6,7 @@ mod clusters;
 mod gateway;
 mod groups;
 mod jobs;
+mod scaling;
 mod server;
 
 use std::collections::BTreeMap;
