@@ -133,6 +133,7 @@ fn eks() -> Block {
         "An EKS cluster, found and signed in to without the AWS CLI. With `host`, only the token is minted.",
     )
     .attribute("cluster", Attribute::required(Type::String, "The cluster's name."))
+    .attribute("cluster_id", text("The id of a local cluster on Outposts. It is needed only with `host`."))
     .attribute("region", text("Its region. Default: AWS_REGION, else the profile's."))
     .attribute("profile", text("A profile in the AWS configuration. Default: the standard credential chain."))
     .attribute("role_arn", text("A role to assume."))

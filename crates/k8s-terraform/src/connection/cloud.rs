@@ -21,6 +21,7 @@ pub(super) fn from_block(
     Ok(Some(Cloud::Eks(Arc::new(Eks {
         cluster: text(block, "cluster")
             .ok_or_else(|| missing("eks", "cluster", "Give the cluster's name."))?,
+        cluster_id: text(block, "cluster_id").map(Into::into).unwrap_or_default(),
         region: text(block, "region"),
         profile: text(block, "profile"),
         role_arn: text(block, "role_arn"),

@@ -1,14 +1,15 @@
 //! `gke` and `eks`, against stand-ins for the clouds' APIs in front of the real API server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
+use aws_lc_rs::{digest, hmac};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
 use testbed::{Cli, Cluster, dead_end, on_both_clis};
 
 use super::{assert_says, config_map, probe};
-use crate::gateway::{Fault, Gateway};
+use crate::gateway::{Fault, Gateway, Request};
 use crate::support::scenario;
 
 const CONFIG_MAPS: &str = r#"
@@ -236,6 +237,54 @@ fn eks_signs_in_with_the_environments_keys_a_profile_or_a_role() {
     let failed = workspace.plan_fails();
 
     failed.assert_says("Set `profile`, or AWS_ACCESS_KEY_ID").assert_says("profile `absent`");
+}
+
+#[test]
+fn eks_on_outposts_is_signed_in_to_by_the_clusters_id() {
+    on_both_clis(|cli| {
+        let cluster = Gateway::start(|_| Fault::None);
+        let described = json!({"cluster": {
+            "endpoint": cluster.url(), "certificateAuthority": {"data": authority("ca.crt")},
+            "id": "found-id", "outpostConfig": {"outpostArns": ["arn:aws:outposts:::op-1"]},
+        }});
+        let apis = Gateway::plain(move |_| Fault::json(described.clone()));
+        let eks = |arguments: &str| format!("eks {{\n cluster = \"shop\"\n {arguments}\n}}");
+        let (host, authority) = (cluster.url(), json!(Cluster::shared().read("ca.crt")));
+        let given = eks("region = \"eu-west-1\"\n cluster_id = \"given-id\"");
+        let configuration = probe("found", &eks(r#"region = "us-east-1""#))
+            + &probe("given", &format!("host = \"{host}\"\ncluster_ca_certificate = {authority}\n{given}"));
+        let (mut workspace, _namespace) = scenario(cli, &configuration);
+        workspace.env("AWS_ENDPOINT_URL", apis.url()).env("HTTPS_PROXY", format!("http://{}", dead_end()));
+        workspace.env("AWS_ACCESS_KEY_ID", "KEY").env("AWS_SECRET_ACCESS_KEY", "made-up").apply();
+
+        let signed_for = |request: &Request| {
+            ["shop", "found-id", "given-id"].into_iter().find(|id| is_signed_for(request.token(), id))
+        };
+        let ids: BTreeSet<_> = cluster.requests().iter().map(signed_for).collect();
+        assert_eq!(ids, [Some("found-id"), Some("given-id")].into());
+    });
+}
+
+/// Checks a token as STS does for a cluster that sends `id` in the header `x-k8s-aws-id`.
+fn is_signed_for(token: &str, id: &str) -> bool {
+    let url =
+        String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(&token["k8s-aws-v1.".len()..]).unwrap()).unwrap();
+    let (host, query) = url["https://".len()..].split_once("/?").unwrap();
+    let (query, signature) = query.split_once("&X-Amz-Signature=").unwrap();
+    let mut pairs: Vec<_> = query.split('&').collect();
+    pairs.sort_unstable();
+    let parameter = |name| pairs.iter().find_map(|pair| pair.strip_prefix(name)).unwrap();
+    let scope = parameter("X-Amz-Credential=KEY%2F").replace("%2F", "/");
+
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let hash = |text: &str| hex(digest::digest(&digest::SHA256, text.as_bytes()).as_ref());
+    let headers = format!("host:{host}\nx-k8s-aws-id:{id}\n\nhost;x-k8s-aws-id");
+    let request = format!("GET\n/\n{}\n{headers}\n{}", pairs.join("&"), hash(""));
+    let signed = format!("AWS4-HMAC-SHA256\n{}\n{scope}\n{}", parameter("X-Amz-Date="), hash(&request));
+    let sign = |key: Vec<u8>, text: &str| {
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), text.as_bytes()).as_ref().to_vec()
+    };
+    hex(&scope.split('/').chain([signed.as_str()]).fold(b"AWS4made-up".to_vec(), sign)) == signature
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod signing;
 
 use std::error::Error as StdError;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use aws_config::profile::ProfileFileCredentialsProvider;
@@ -31,6 +32,8 @@ const SESSION_NAME: &str = "EKSGetTokenAuth";
 pub struct Eks {
     /// The cluster's name.
     pub cluster: String,
+    /// The id of a local cluster on Outposts, which its tokens are signed for. Finding the cluster fills it in.
+    pub cluster_id: OnceLock<String>,
     /// Beats the environment's region and the profile's.
     pub region: Option<String>,
     /// A profile, which beats keys in the environment.
@@ -55,7 +58,8 @@ struct Signer {
 impl Eks {
     pub(super) async fn sign_in(&self) -> Result<Credential, AuthError> {
         let Signer { credentials, hosts, .. } = self.signer().await?;
-        let token = signing::token(&credentials, &hosts, &self.cluster, SystemTime::now())?;
+        let cluster = self.cluster_id.get().unwrap_or(&self.cluster);
+        let token = signing::token(&credentials, &hosts, cluster, SystemTime::now())?;
         let expires = expiry::of_token(&token).into_iter().chain(credentials.expiry()).min();
         Ok(Credential::bearer(&token, expires))
     }
@@ -82,6 +86,9 @@ impl Eks {
             _ => "",
         };
         let cluster = &answer.accept(advice)?["cluster"];
+        if let Some(id) = signing::outpost_id(cluster) {
+            self.cluster_id.get_or_init(|| id.to_owned());
+        }
         let host = cluster["endpoint"].as_str();
         Ok(Location {
             host: host
