@@ -8,6 +8,14 @@ pub trait Host {
     /// Supplies all randomness, that of passwords and private keys included.
     fn fill_random(&mut self, bytes: &mut [u8]);
 
+    /// Whether the same bytes from [`Host::fill_random`] must give the same output.
+    ///
+    /// A host that hands out the system's randomness should say no. RSA keys then come straight from aws-lc, which is
+    /// faster, and whose timing reveals nothing about a key.
+    fn is_seeded(&self) -> bool {
+        true
+    }
+
     /// The current time.
     fn now(&mut self) -> Timestamp;
 

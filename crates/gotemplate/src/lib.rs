@@ -1,6 +1,7 @@
 //! Go's template language with the functions of Helm 3.18.5: Go's own, Sprig's and Helm's. There is no I/O here.
 //!
-//! Randomness, the clock and `lookup` come from a [`Host`]. A host that answers alike gets the same output.
+//! Randomness, the clock and `lookup` come from a [`Host`]. A host that answers alike gets the same output, keys
+//! included. Only the signatures of a P-384 or P-521 key, which no function here generates, differ each time.
 //!
 //! ```
 //! use gotemplate::{Engine, Host, Options, Value};
@@ -37,6 +38,7 @@
 //! | One [`Engine::run`], apart from `lookup` | 60 seconds |
 //! | Nested `include`, `tpl` and `template` calls | 1,000 |
 //! | Nested blocks and parentheses | 1,000 in a template, and 10,000 across calls |
+//! | A regular expression | 64 KiB, and its size times the length of the text 2 billion |
 //! | Nested lists and maps | 1,000, and 200 in YAML that is read |
 //!
 //! # Differences from Helm

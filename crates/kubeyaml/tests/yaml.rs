@@ -283,3 +283,20 @@ fn noise_is_refused_or_read_to_something_writable() {
         }
     }
 }
+
+#[test]
+fn helm_reads_only_the_first_value_and_ends_no_line_for_it() {
+    let read = |text| kubeyaml::read_as_helm(text).map(|node| node.to_json().to_string());
+    assert_eq!(read("a: |\n  x").unwrap(), r#"{"a":"x"}"#);
+    assert_eq!(read("--- {a: 1}\n---\nb: [").unwrap(), r#"{"a":1}"#);
+    assert!(read("a: [b?]").is_err());
+}
+
+#[test]
+fn each_layout_has_its_own_quotes_order_and_indentation() {
+    use kubeyaml::Layout;
+    let write = |layout| kubeyaml::write_as(&serde_json::json!({"a12": "2020-13-01", "a1b": [1]}), layout);
+    assert_eq!(write(Layout::Kubectl), "a1b:\n- 1\na12: \"2020-13-01\"\n");
+    assert_eq!(write(Layout::Helm), "a12: 2020-13-01\na1b:\n- 1\n");
+    assert_eq!(write(Layout::HelmPretty), "a1b:\n  - 1\na12: 2020-13-01\n");
+}

@@ -1,5 +1,7 @@
-//! New keys. aws-lc would make them from its own randomness, so they are put together here from the host's.
+//! New keys. aws-lc makes them only from its own randomness, so those of a seeded host are put together here.
 
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::rsa::{KeyPair, KeySize};
 use num_bigint_dig::prime::probably_prime;
 use num_bigint_dig::{BigUint, ModInverse};
 
@@ -16,7 +18,18 @@ const SIEVE_BOUND: u32 = 1 << 16;
 const SIEVE_LENGTH: usize = 4096;
 
 impl PrivateKey {
-    pub fn generate_rsa(host: &mut dyn Host, bits: usize) -> Result<Self> {
+    pub fn generate_rsa(host: &mut dyn Host, size: KeySize) -> Result<Self> {
+        if host.is_seeded() {
+            return Self::derive_rsa(host, 8 * size.len());
+        }
+        limits::check()?;
+        let document = KeyPair::generate(size).and_then(|key| key.as_der()).ok();
+        Ok(document
+            .and_then(|document| Self::from_pkcs8(document.as_ref()))
+            .ok_or("cannot make an RSA key")?)
+    }
+
+    fn derive_rsa(host: &mut dyn Host, bits: usize) -> Result<Self> {
         let (one, exponent) = (BigUint::from(1_u8), BigUint::from(RSA_EXPONENT));
         let mut prime = || next_prime(random_number(host, bits / 2) | &one, &2_u8.into());
         let inverse = |number: &BigUint, modulus: &BigUint| number.mod_inverse(modulus)?.to_biguint();

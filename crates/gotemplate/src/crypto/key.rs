@@ -89,7 +89,7 @@ impl PrivateKey {
         Ok(key.filter(is_sound).ok_or("the private key is invalid, or of an unsupported type or size")?)
     }
 
-    fn from_pkcs8(der: &[u8]) -> Option<Self> {
+    pub(super) fn from_pkcs8(der: &[u8]) -> Option<Self> {
         let ((algorithm, parameters), key) = read_start(der, |reader| {
             let identifier = reader.next().read_sequence(|reader| {
                 Ok((reader.next().read_oid()?, reader.read_optional(|reader| reader.read_der())?))

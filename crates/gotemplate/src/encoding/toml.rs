@@ -76,6 +76,7 @@ impl Item {
         let is_table = |value: &Value| matches!(value.marshaled(), Value::Map(_) | Value::Object(_));
         limits::spend(value.steps())?;
         Ok(match value.items()? {
+            _ if value.is_null() => Self::Plain,
             Some(list) if list.iter().any(Value::is_nil) => {
                 return Err("toml: cannot encode array with nil element".into());
             }
@@ -93,10 +94,10 @@ struct Writer {
 }
 
 impl Writer {
-    /// The entries that are not nil. Tables come last, since they take all that follows them.
+    /// Tables come last, since they take all that follows them.
     fn in_order(entries: Vec<(Str, Value)>) -> Result<Vec<(String, Value, Item)>> {
-        let present = entries.into_iter().filter(|(_, value)| !value.is_null());
-        let items = present.map(|(name, value)| Item::of(&value).map(|item| (key(&name), value, item)));
+        let items =
+            entries.into_iter().map(|(name, value)| Item::of(&value).map(|item| (key(&name), value, item)));
         let mut items = items.collect::<Result<Vec<_>>>()?;
         items.sort_by_key(|(.., item)| !matches!(item, Item::Plain));
         Ok(items)
@@ -104,7 +105,9 @@ impl Writer {
 
     fn table(&mut self, entries: Vec<(Str, Value)>, depth: Depth) -> Result<()> {
         let inner = depth.inner()?;
-        for (key, value, item) in Self::in_order(entries)? {
+        for (key, value, item) in
+            Self::in_order(entries)?.into_iter().filter(|(_, value, _)| !value.is_null())
+        {
             let indent = "  ".repeat(self.path.len());
             if matches!(item, Item::Plain) {
                 self.text += &format!("{indent}{key} = ");
@@ -149,9 +152,14 @@ impl Writer {
             (Value::Float(number), _) => self.text += &float(number),
             (_, Item::Table(entries)) => {
                 self.text += "{";
-                for (index, (key, item, _)) in Self::in_order(entries)?.iter().enumerate() {
-                    self.text += &format!("{}{key} = ", if index > 0 { ", " } else { "" });
+                let entries = Self::in_order(entries)?;
+                for (index, (key, item, _)) in
+                    entries.iter().enumerate().filter(|(_, (_, item, _))| !item.is_null())
+                {
+                    self.text += &format!("{key} = ");
                     self.inline(item, inner)?;
+                    // As in Helm, a comma stays even if all that follows is nil.
+                    self.text += if index + 1 < entries.len() { ", " } else { "" };
                 }
                 self.text += "}";
             }

@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use super::{Printer, Spec};
 use crate::error::Result;
-use crate::text;
 use crate::value::Value;
+use crate::{limits, text};
 
 const MAX_WIDTH: usize = 1_000_000;
 
@@ -75,7 +75,9 @@ impl Reader<'_> {
                 self.printer.argument(value, spec)?;
             }
         }
-        crate::limits::check_bytes(self.printer.text.len())
+        // A `[` that is never closed makes each directive read all the rest.
+        limits::spend(1 + self.rest.len() / limits::BYTES_PER_STEP)?;
+        limits::check_bytes(self.printer.text.len())
     }
 
     fn flags(&mut self) -> Spec {

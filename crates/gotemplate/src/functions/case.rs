@@ -74,10 +74,7 @@ fn pascal_case(text: &str) -> String {
             result.push(if is_in_capitals { to_lower(character) } else { character });
         }
     }
-    if is_in_capitals && words.chars().nth(1).is_some() {
-        let last = result.pop();
-        result.extend(last.map(to_lower));
-    }
+
     result
 }
 

@@ -91,6 +91,9 @@ fn merge(target: &Map, source: &Map, overwrites: bool, depth: Depth) -> Result<(
                 merge(old, new, overwrites, inner)?;
                 old.is_empty()
             }
+            (Value::Object(_), Value::Map(_)) if old.kind() == "struct" => {
+                return Err(format!("cannot merge a map into {}", old.type_name()).into());
+            }
             _ => overwrites || !old.is_true(),
         };
         if replaces {

@@ -3,6 +3,8 @@
 use std::net::IpAddr;
 use std::vec::IntoIter;
 
+use aws_lc_rs::rsa::KeySize;
+
 use super::Table;
 use super::codecs::decode_base64;
 use super::signature::Argument;
@@ -10,10 +12,6 @@ use crate::crypto::{Issuer, PrivateKey, Request, aes, password};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::value::{List, Param, Str, Struct, Value};
-
-/// The size of the RSA key of a certificate, and of the one that `genPrivateKey` makes.
-const CERTIFICATE_KEY_BITS: usize = 2048;
-const PRIVATE_KEY_BITS: usize = 4096;
 
 pub(super) fn add_to(table: &mut Table) {
     table.add("bcrypt", |engine: &mut Engine<'_>, text: Str| password::bcrypt(engine.host, &text));
@@ -75,7 +73,7 @@ fn add_certificates_to(table: &mut Table) {
 
 fn generate_key(engine: &mut Engine<'_>, algorithm: Str) -> Result<Vec<u8>> {
     let key = match &*algorithm {
-        b"" | b"rsa" => PrivateKey::generate_rsa(engine.host, PRIVATE_KEY_BITS)?,
+        b"" | b"rsa" => PrivateKey::generate_rsa(engine.host, KeySize::Rsa4096)?,
         b"dsa" => PrivateKey::generate_dsa(engine.host)?,
         b"ecdsa" => PrivateKey::generate_ecdsa(engine.host)?,
         b"ed25519" => PrivateKey::Ed25519(engine.host.random_bytes::<32>().into()),
@@ -111,7 +109,7 @@ fn issue(engine: &mut Engine<'_>, request: Request, ca: Option<Pair>, key: Optio
     let issuer = ca.map(|ca| ca.issuer()).transpose()?;
     let key = match key {
         Some(key) => PrivateKey::from_pem(&key)?,
-        None => PrivateKey::generate_rsa(engine.host, CERTIFICATE_KEY_BITS)?,
+        None => PrivateKey::generate_rsa(engine.host, KeySize::Rsa2048)?,
     };
     let certificate = request.issue(engine.host, &key, issuer.as_ref())?;
     Ok(Pair { certificate: certificate.into(), key: key.to_pem()?.into() }.into())

@@ -58,6 +58,7 @@ pub(super) fn add_to(table: &mut Table) {
     table.add("toStrings", |list: Value| to_strings(list).map(List::strings));
     table.add("sortAlpha", |list: Value| -> Result<List> {
         let mut strings = if list.is_nil() { vec![format::display(&list)?] } else { to_strings(list)? };
+        limits::check_bytes(strings.iter().map(|text| text.len()).sum())?;
         strings.sort();
         Ok(List::strings(strings))
     });

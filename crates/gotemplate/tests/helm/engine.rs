@@ -142,6 +142,7 @@ fn endless_work_stops_at_the_time_limit() {
     for template in [
         "{{ range 9223372036854775807 }}{{ end }}",
         "{{ until 999999 | uniq }}",
+        "{{ printf (repeat 9999999 `%[x`) }}",
         "{{ $l := list }}{{ range 80 }}{{ $l = list $l $l }}{{ end }}{{ deepEqual $l $l }}",
         "{{ define `x` }}{{ if . }}{{ template `x` rest . }}{{ template `x` rest . }}{{ end }}{{ end }}{{ template `x` until 99 }}",
         "{{ range 9999 }}{{ $_ := genCA `a` 1 }}{{ end }}",

@@ -1,6 +1,7 @@
 //! Passwords, keys and certificates. Since their bytes are random, Helm and we each read what the other made.
 
-use gotemplate::Options;
+use gotemplate::{Engine, Host, Options, Value};
+use jiff::Timestamp;
 use x509_cert::Certificate;
 use x509_cert::der::Decode;
 
@@ -79,6 +80,33 @@ fn an_authority_from_helm_signs_a_new_key() {
     );
     let own = render("{{ (genSelfSignedCert `a` nil nil 1).Cert }}").unwrap();
     assert_signed_by(&own, &own);
+}
+
+#[test]
+fn a_host_without_a_seed_gets_a_fresh_rsa_key_that_helm_reads() {
+    struct Unseeded;
+
+    impl Host for Unseeded {
+        fn fill_random(&mut self, _: &mut [u8]) {}
+
+        fn is_seeded(&self) -> bool {
+            false
+        }
+
+        fn now(&mut self) -> Timestamp {
+            Timestamp::UNIX_EPOCH
+        }
+    }
+
+    let key = || {
+        let output = Engine::run(&mut Unseeded, Options::default(), |engine| {
+            engine.parse("t", b"{{ (genCA `a` 1).Key }}").and_then(|()| engine.render("t", &Value::Nil))
+        });
+        String::from_utf8(output.unwrap().unwrap()).unwrap()
+    };
+    let first = key();
+    assert_ne!(first, key());
+    assert_eq!(from_helm(&format!("genCAWithKey `a` 1 {}", quoted(&first)), &["$ca.Key"]), [first]);
 }
 
 #[test]

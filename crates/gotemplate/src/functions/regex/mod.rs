@@ -16,8 +16,8 @@ use crate::error::{Error, Result};
 use crate::value::{List, Str};
 use crate::{limits, text};
 
-const MAX_CACHED: usize = 128;
-const MAX_PATTERN_BYTES: usize = 1 << 20;
+const MAX_CACHED: usize = 64;
+const MAX_PATTERN_BYTES: usize = 1 << 16;
 /// A search cannot be interrupted, so the size of the pattern times that of the text is limited.
 const MAX_SEARCH_COST: usize = 2_000_000_000;
 
