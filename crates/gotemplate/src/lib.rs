@@ -35,7 +35,7 @@
 //! | A rendered template, or any string | 64 MiB |
 //! | A list | 2,000,000 items |
 //! | All values at one time | About 1 GiB |
-//! | One [`Engine::run`], apart from `lookup` | 60 seconds |
+//! | One [`Engine::run`] | 60 seconds of CPU time |
 //! | Nested `include`, `tpl` and `template` calls | 1,000 |
 //! | Nested blocks and parentheses | 1,000 in a template, and 10,000 across calls |
 //! | A regular expression | 64 KiB, and its size times the length of the text 2 billion |
@@ -68,7 +68,7 @@ mod value;
 pub use encoding::Numbers;
 pub use engine::{Engine, Options};
 pub use error::{Error, ErrorKind, Location};
-pub use functions::function_names;
+pub use functions::{function_names, translate_regex};
 pub use host::Host;
 pub use limits::Limits;
 pub use value::{Data, List, Map, MapType, Object, Param, Str, Struct, Value};

@@ -4,7 +4,9 @@
 //! memory, and every loop check the clock, without a handle to the engine.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
 
 use crate::error::{Error, Result};
 
@@ -24,7 +26,7 @@ pub struct Limits {
     pub list_items: usize,
     /// The size of all the strings, lists and maps that exist at one time, roughly.
     pub memory_bytes: usize,
-    /// The time for the whole run, apart from that spent in `lookup`.
+    /// The CPU time of the whole run. Waiting, for a `lookup` or on a busy machine, does not count.
     pub run_time: Duration,
 }
 
@@ -45,7 +47,7 @@ impl Default for Limits {
 
 thread_local! {
     static LIMITS: Cell<Limits> = const { Cell::new(Limits::DEFAULT) };
-    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+    static START: Cell<Option<ThreadTime>> = const { Cell::new(None) };
     static MEMORY: Cell<usize> = const { Cell::new(0) };
     static STEPS: Cell<usize> = const { Cell::new(0) };
 }
@@ -53,15 +55,7 @@ thread_local! {
 /// Puts this thread under the limits, and starts its clock.
 pub(crate) fn start(limits: Limits) {
     LIMITS.set(limits);
-    DEADLINE.set(Instant::now().checked_add(limits.run_time));
-}
-
-/// Runs `wait` with the clock stopped.
-pub(crate) fn untimed<T>(wait: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = wait();
-    DEADLINE.set(DEADLINE.get().and_then(|deadline| deadline.checked_add(start.elapsed())));
-    result
+    START.set(ThreadTime::try_now().ok());
 }
 
 /// Counts work, and now and then calls [`check`].
@@ -77,8 +71,8 @@ pub(crate) fn check() -> Result<()> {
     if MEMORY.get() > memory_bytes {
         return Err(Error::limit(format!("the values take more than {} of memory", size(memory_bytes))));
     }
-    if DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline) {
-        return Err(Error::limit(format!("rendering takes more than {run_time:?}")));
+    if START.get().and_then(|start| start.try_elapsed().ok()).is_some_and(|used| used > run_time) {
+        return Err(Error::limit(format!("rendering takes more than {run_time:?} of CPU time")));
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::limits::Depth;
 use crate::value::{Str, Value};
 
 /// One `%` directive.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Spec {
     verb: char,
     width: usize,

@@ -1,6 +1,7 @@
 //! Prints one value under one directive.
 
 use std::iter::repeat_n;
+use std::sync::LazyLock;
 
 use super::{Spec, number, quote};
 use crate::error::Result;
@@ -166,9 +167,33 @@ impl Printer {
             return Ok(());
         }
         self.bracketed(type_name, false, "[", spec, |printer| {
+            if spec == Spec::plain() {
+                return printer.decimal_bytes(bytes);
+            }
             let print = |printer: &mut Self, byte: &u8| printer.value(&Value::Uint8(*byte), spec, depth);
             printer.separated(bytes, separator(spec), print)
         })
+    }
+
+    /// The quick way for `%v`. Some charts print their whole context by mistake, with megabytes of `.Files` in it.
+    fn decimal_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        static SPELLINGS: LazyLock<[([u8; 4], usize); 256]> = LazyLock::new(|| {
+            std::array::from_fn(|byte| {
+                let (text, mut padded) = (format!("{byte} "), [0; 4]);
+                padded[..text.len()].copy_from_slice(text.as_bytes());
+                (padded, text.len())
+            })
+        });
+        limits::spend(bytes.len() / limits::BYTES_PER_STEP)?;
+        let (spellings, mut end) = (&*SPELLINGS, self.text.len());
+        self.text.resize(end + 4 * bytes.len(), 0);
+        for byte in bytes {
+            let (padded, length) = &spellings[usize::from(*byte)];
+            self.text[end..end + 4].copy_from_slice(padded);
+            end += length;
+        }
+        self.text.truncate(end - usize::from(!bytes.is_empty()));
+        Ok(())
     }
 
     fn bracketed(

@@ -4,7 +4,7 @@ use super::Table;
 use crate::encoding::Numbers;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
+
 use crate::value::{Map, Str, Value};
 
 pub(super) fn add_to(table: &mut Table) {
@@ -26,8 +26,7 @@ fn fail(message: &Str) -> Result<Value> {
 }
 
 fn lookup(engine: &mut Engine<'_>, api_version: Str, kind: Str, namespace: Str, name: Str) -> Result<Value> {
-    let found = limits::untimed(|| {
-        engine.host.lookup(&api_version.to_text(), &kind.to_text(), &namespace.to_text(), &name.to_text())
-    });
+    let found =
+        engine.host.lookup(&api_version.to_text(), &kind.to_text(), &namespace.to_text(), &name.to_text());
     Ok(found?.map_or_else(|| Map::new().into(), |object| Value::from_json(&object, Numbers::Int64)))
 }

@@ -27,6 +27,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub(crate) use self::regex::Regexes;
+pub use self::regex::translate_regex;
 use self::signature::Callable;
 use crate::engine::Engine;
 use crate::error::Result;

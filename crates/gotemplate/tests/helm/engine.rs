@@ -148,7 +148,7 @@ fn endless_work_stops_at_the_time_limit() {
         "{{ range 9999 }}{{ $_ := genCA `a` 1 }}{{ end }}",
     ] {
         let error = render_with(1, Options { limits, ..Options::default() }, template).unwrap_err();
-        assert!(error.message.ends_with("rendering takes more than 50ms"), "{template}: {error}");
+        assert!(error.message.ends_with("rendering takes more than 50ms of CPU time"), "{template}: {error}");
     }
 }
 
@@ -188,6 +188,10 @@ impl Host for Cluster {
         match name {
             "denied" => Err("forbidden".into()),
             "absent" => Ok(None),
+            "slow" => {
+                std::thread::sleep(Duration::from_millis(600));
+                Ok(None)
+            }
             _ => Ok(Some(serde_json::json!({"asked": [version, kind, namespace, name], "port": 1_000_000}))),
         }
     }
@@ -209,6 +213,24 @@ fn the_host_supplies_the_clock_the_zone_and_lookups() {
     assert_eq!(render("{{ lookup `v1` `Secret` `ns` `absent` }}"), "map[]");
     assert_eq!(render("{{ lookup `v1` `Secret` `ns` `denied` }}"), "error calling lookup: forbidden");
     assert_eq!(render("{{ genCA `a` 1 }}"), "error calling genCA: the source of randomness repeats itself");
+}
+
+#[test]
+fn waiting_does_not_count_against_the_time_limit() {
+    let limits = Limits { run_time: Duration::from_millis(500), ..Limits::default() };
+    let output = Engine::run(&mut Cluster, Options { limits, ..Options::default() }, |engine| {
+        engine.parse("t", b"{{ lookup `v1` `Pod` `` `slow` }}{{ range 9999 }}{{ end }}")?;
+        engine.render("t", &Value::Nil)
+    });
+    assert_eq!(output.unwrap().unwrap(), b"map[]");
+}
+
+#[test]
+fn bytes_print_as_numbers_unless_text_is_asked_for() {
+    let data = || Value::from(vec![Value::Bytes((&b"\0\nA\xff"[..]).into()), Value::Bytes("".into())]);
+    let output =
+        render_files(&[("t", "{{ . }} {{ printf `%d %x` . . }} {{ toJson . }} {{ index . 0 2 }}")], data);
+    assert_eq!(output.unwrap(), r#"[[0 10 65 255] []] [[0 10 65 255] []] [000a41ff ] ["AApB/w==",""] 65"#);
 }
 
 struct Versions(Value);

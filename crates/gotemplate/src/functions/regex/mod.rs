@@ -17,7 +17,7 @@ use crate::value::{List, Str};
 use crate::{limits, text};
 
 const MAX_CACHED: usize = 64;
-const MAX_PATTERN_BYTES: usize = 1 << 16;
+
 /// A search cannot be interrupted, so the size of the pattern times that of the text is limited.
 const MAX_SEARCH_COST: usize = 2_000_000_000;
 
@@ -57,6 +57,15 @@ pub(super) fn add_to(table: &mut Table) {
     });
 }
 
+/// Rewrites a regular expression from Go's syntax in that of the `regex` crate, with the names of groups left out.
+///
+/// ```
+/// assert_eq!(gotemplate::translate_regex(r"^{\d}$").unwrap(), r"^\{[0-9]\}$");
+/// ```
+pub fn translate_regex(pattern: &str) -> Result<String, String> {
+    Ok(syntax::translate(pattern)?.pattern)
+}
+
 /// The patterns that a run has compiled.
 #[derive(Default)]
 pub(crate) struct Regexes(HashMap<Str, Rc<Pattern>>);
@@ -90,7 +99,7 @@ impl Pattern {
     fn compile(source: &[u8]) -> Result<Self> {
         let too_large = || Error::limit("the regular expression is too large");
         let invalid = |problem: &str| Error::from(format!("invalid regular expression: {problem}"));
-        if source.len() > MAX_PATTERN_BYTES {
+        if source.len() > syntax::MAX_BYTES {
             return Err(too_large());
         }
         let source = str::from_utf8(source).map_err(|_| invalid("it is not UTF-8"))?;

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 type Result<T> = std::result::Result<T, &'static str>;
 
+pub(super) const MAX_BYTES: usize = 1 << 16;
 const MAX_REPEAT: usize = 1000;
 
 #[derive(Default)]
@@ -18,6 +19,9 @@ pub(super) struct Translation {
 }
 
 pub(super) fn translate(source: &str) -> Result<Translation> {
+    if source.len() > MAX_BYTES {
+        return Err("it is longer than 64 KiB");
+    }
     let mut reader = Reader { rest: source, ..Reader::default() };
     while !reader.rest.is_empty() {
         reader.item()?;
