@@ -46,7 +46,8 @@
 //! - `keys` and `values` sort by key. Helm's order is random.
 //! - Errors have their own wording, also in the `Error` entry that `fromYaml` and `fromToml` give for bad syntax.
 //! - Complex numbers, such as `1i`, are refused, and so are times after 30 December 9999.
-//! - `sortAlpha` never reorders the list that it is given, and `slice` never reaches past the end of one.
+//! - `slice` copies, so it never reaches past the end of a list, and sorting its result leaves the list alone.
+//! - A private key that a template supplies must be RSA of 2048 to 8192 bits, Ed25519, P-256, P-384 or P-521.
 //! - `toToml` and `toYamlPretty` write U+FFFD for bytes that are not UTF-8, and YAML takes U+0085, U+2028 and
 //!   U+2029 for plain characters rather than line breaks.
 //! - Memory addresses and the monotonic clock, which differ between any two runs of Helm, are not printed.

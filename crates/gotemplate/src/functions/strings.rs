@@ -55,13 +55,11 @@ pub(super) fn add_to(table: &mut Table) {
     table.add("join", |separator: Str, list: Value| {
         join_present(&as_items(list)?, &separator, format::to_string)
     });
-    table.add("toStrings", |list: Value| to_strings(list).map(List::strings));
-    table.add("sortAlpha", |list: Value| -> Result<List> {
-        let mut strings = if list.is_nil() { vec![format::display(&list)?] } else { to_strings(list)? };
-        limits::check_bytes(strings.iter().map(|text| text.len()).sum())?;
-        strings.sort();
-        Ok(List::strings(strings))
+    table.add("toStrings", |list: Value| match as_strings(&list) {
+        Some(strings) => Ok(strings.clone()),
+        None => to_strings(&list).map(List::strings),
     });
+    table.add("sortAlpha", sort);
     table.add("splitList", |separator: Str, text: Str| split(&text, &separator, -1).map(List::strings));
     table.add("split", |separator: Str, text: Str| split(&text, &separator, -1).map(numbered));
     table
@@ -173,9 +171,23 @@ fn as_items(value: Value) -> Result<List> {
     Ok(value.items()?.unwrap_or_else(|| vec![value].into()))
 }
 
-fn to_strings(list: Value) -> Result<Vec<Str>> {
+fn as_strings(value: &Value) -> Option<&List> {
+    value.as_list().filter(|list| list.type_name() == List::STRINGS)
+}
+
+/// A `[]string` is sorted in place, as in Sprig.
+fn sort(list: Value) -> Result<List> {
+    let mut strings = if list.is_nil() { vec![format::display(&list)?] } else { to_strings(&list)? };
+    limits::check_bytes(strings.iter().map(|text| text.len()).sum())?;
+    strings.sort();
+    let Some(original) = as_strings(&list) else { return Ok(List::strings(strings)) };
+    original.set_sorted(List::strings(strings));
+    Ok(original.clone())
+}
+
+fn to_strings(list: &Value) -> Result<Vec<Str>> {
     let shown = |item: &Value| limits::spend(item.steps()).and_then(|()| format::to_string(item));
-    as_items(list)?.iter().filter(|item| !item.is_nil()).map(shown).collect()
+    as_items(list.clone())?.iter().filter(|item| !item.is_nil()).map(shown).collect()
 }
 
 /// At most `count` parts, unless that is negative. With no separator, each character is a part.

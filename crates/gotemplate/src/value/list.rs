@@ -1,5 +1,6 @@
 //! Go's slices.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::{fmt, mem};
@@ -7,7 +8,7 @@ use std::{fmt, mem};
 use super::{Str, Value};
 use crate::limits::Allocation;
 
-/// A shared, immutable list.
+/// A shared list. Only `sortAlpha` changes one.
 #[derive(Clone)]
 pub struct List(Rc<Items>);
 
@@ -15,6 +16,8 @@ struct Items {
     type_name: &'static str,
     /// `None` in a nil slice.
     values: Option<Vec<Value>>,
+    /// What stands for the values once they are sorted. A cell that is set only once can still lend them out.
+    sorted: OnceCell<List>,
     _memory: Allocation,
 }
 
@@ -30,12 +33,22 @@ impl List {
     /// A slice of the given Go type, such as `[]int`.
     pub fn typed(type_name: &'static str, items: Vec<Value>) -> Self {
         let memory = Allocation::new(size_of::<Items>() + items.capacity() * size_of::<Value>());
-        Self(Rc::new(Items { type_name, values: Some(items), _memory: memory }))
+        Self(Rc::new(Items { type_name, values: Some(items), sorted: OnceCell::new(), _memory: memory }))
     }
 
     /// A nil slice, which is empty but `null` in JSON.
     pub fn nil(type_name: &'static str) -> Self {
-        Self(Rc::new(Items { type_name, values: None, _memory: Allocation::new(size_of::<Items>()) }))
+        Self(Rc::new(Items {
+            type_name,
+            values: None,
+            sorted: OnceCell::new(),
+            _memory: Allocation::new(size_of::<Items>()),
+        }))
+    }
+
+    /// Puts the same items, sorted, in place of its own, for all who share the list.
+    pub(crate) fn set_sorted(&self, sorted: Self) {
+        self.0.sorted.get_or_init(|| sorted);
     }
 
     pub(crate) fn is_nil(&self) -> bool {
@@ -62,7 +75,7 @@ impl Deref for List {
     type Target = [Value];
 
     fn deref(&self) -> &[Value] {
-        self.0.values.as_deref().unwrap_or_default()
+        self.0.sorted.get().map_or(self.0.values.as_deref().unwrap_or_default(), |sorted| sorted)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{oracle, pick, render, rng, setting};
 
 /// Functions that may be given any result: those that do not read the clock or randomness.
 fn is_composable((names, _, filter): &&(&str, &str, &str)) -> bool {
-    let is_avoided = ["ate", "duration", "slice", "include", "fromYaml", "toYamlPretty", "sortAlpha"];
+    let is_avoided = ["ate", "duration", "slice", "include", "fromYaml", "toYamlPretty"];
     filter.is_empty() && !is_avoided.iter().any(|part| names.contains(part))
 }
 
