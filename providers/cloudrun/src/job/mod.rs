@@ -10,6 +10,7 @@ mod labels;
 mod messages;
 mod outputs;
 mod plan;
+mod revision;
 mod spec;
 mod spelling;
 mod table;
@@ -140,7 +141,7 @@ impl Resource<Client> for JobResource {
             return Ok((!state.value["schedule_id"].is_null()).then_some(state));
         };
         spec::refresh(&live, &mut state);
-        outputs::record(&live, &mut state.value, &client.universe_domain);
+        revision::refresh(&live, &mut state, &client.universe_domain);
         client.protections.set(name.to_string(), apply::check_deletion(&state.value).err());
         labels::refresh(&live, &mut state.value);
         unconfirmed::refresh(&live, &mut state);

@@ -27,7 +27,7 @@ const FIXED: [(&str, &str, &str); 3] = [
     ("create_time", "createTime", "When it was created."),
     ("creator", "creator", "Who created it."),
 ];
-const CHANGING: [(&str, &str, &str); 5] = [
+pub const CHANGING: [(&str, &str, &str); 5] = [
     ("etag", "etag", "Changes whenever the job does."),
     ("generation", "generation", "Counts the changes to the job."),
     ("observed_generation", "observedGeneration", "The latest generation that has taken effect."),

@@ -78,6 +78,26 @@ fn a_run_that_outlasts_its_timeout_is_taken_over_unless_it_failed_or_was_edited(
 }
 
 #[test]
+fn marking_a_run_does_not_set_off_a_trigger_on_the_jobs_generation() {
+    on_stand_in(|scene| {
+        let triggers =
+            "triggers = { generation = cloudrun_job.slow.generation, etag = cloudrun_job.slow.etag }";
+        scene.configure(
+            &(job("slow", "sleep 900", "") + &execution("run", "slow", &format!("{triggers}\n{IMPATIENT}"))),
+        );
+        scene.apply_fails().assert_says("timed out after 5s");
+        scene.google().world().wake();
+        scene.change(IMPATIENT, "");
+        scene.apply();
+        scene.assert_empty_plan();
+        assert_eq!(runs(scene), 1);
+
+        scene.edit_job("slow", |job| job["template"]["labels"] = json!({"client.knative.dev/nonce": "abc"}));
+        scene.plan().assert_changes(&[("cloudrun_job_execution.run", "replace")]);
+    });
+}
+
+#[test]
 fn a_run_that_cannot_be_marked_is_neither_cancelled_nor_repeated() {
     on_stand_in(|scene| {
         let denied = Fault::Refuse(403, "PERMISSION_DENIED");
