@@ -46,7 +46,7 @@ impl Fetcher {
             return Ok(chart.into());
         }
         if let Some(prefix) = repository.strip_prefix(oci::SCHEME) {
-            return self.pull(&format!("{}/{name}", prefix.trim_end_matches('/')), version, access).await;
+            return self.pull(&oci::join(prefix, name), version, access).await;
         }
         let repository = match repository.strip_prefix('@').or_else(|| repository.strip_prefix("alias:")) {
             Some(name) => self.repository_named(name, access).await?,

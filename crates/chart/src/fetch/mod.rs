@@ -58,35 +58,36 @@ impl Reference {
     fn locate(&self) -> Result<Location, FetchError> {
         let (chart, repository) = (self.chart.trim(), self.repository.trim());
         let is_path = chart.contains(['/', '\\']) || chart.starts_with('.') || chart.ends_with(".tgz");
-        if let Some(prefix) = repository.strip_prefix(oci::SCHEME).filter(|_| !chart.contains("://")) {
-            return Ok(Location::Registry(format!(
-                "{}/{}",
-                prefix.trim_end_matches('/'),
-                chart.trim_start_matches('/')
-            )));
-        }
-        if let Some(reference) = chart.strip_prefix(oci::SCHEME) {
-            return Ok(Location::Registry(reference.into()));
-        }
-        if chart.contains("://") {
-            return http::parse_url(chart).map(Location::Archive);
-        }
-        if repository.contains("://") && !(is_path && Path::new(chart).exists()) {
-            return Ok(Location::Repository(http::parse_url(repository)?, chart.into()));
-        }
-        let is_whole = repository.is_empty() || repository.contains("://") || chart.contains('/');
-        let path = if is_whole { chart.to_owned() } else { format!("{repository}/{chart}") };
-        match path.split_once('/') {
-            Some((name, chart))
-                if !Path::new(&path).exists()
-                    && !name.is_empty()
-                    && !name.starts_with('.')
-                    && !name.ends_with(':') =>
-            {
-                Ok(Location::NamedRepository(name.into(), chart.into()))
+        match (repository.contains("://"), chart.contains("://")) {
+            // The repository's credentials would go to the chart's host.
+            (true, true) => {
+                Err(FetchError::Reference("`chart` is a URL, so `repository` must not be one".into()))
             }
-            _ if Path::new(&path).exists() => Ok(Location::Local(path.into())),
-            _ => Err(FetchError::NoPath(path)),
+            (false, true) => match chart.strip_prefix(oci::SCHEME) {
+                Some(reference) => Ok(Location::Registry(reference.into())),
+                None => http::parse_url(chart).map(Location::Archive),
+            },
+            (true, false) => match repository.strip_prefix(oci::SCHEME) {
+                Some(prefix) => Ok(Location::Registry(oci::join(prefix, chart))),
+                None if is_path && Path::new(chart).exists() => Ok(Location::Local(chart.into())),
+                None => Ok(Location::Repository(http::parse_url(repository)?, chart.into())),
+            },
+            _ if repository.is_empty() || chart.contains('/') => Location::of_path(chart),
+            _ => Location::of_path(&format!("{repository}/{chart}")),
+        }
+    }
+}
+
+impl Location {
+    /// A path that does not exist may be `REPOSITORY/NAME`.
+    fn of_path(path: &str) -> Result<Self, FetchError> {
+        if Path::new(path).exists() {
+            return Ok(Self::Local(path.into()));
+        }
+        let is_name = |name: &str| !name.is_empty() && !name.starts_with('.') && !name.ends_with(':');
+        match path.split_once('/') {
+            Some((name, chart)) if is_name(name) => Ok(Self::NamedRepository(name.into(), chart.into())),
+            _ => Err(FetchError::NoPath(path.into())),
         }
     }
 }

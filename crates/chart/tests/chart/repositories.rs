@@ -171,6 +171,7 @@ async fn a_repository_that_helm_added_is_found_by_name_or_url_with_its_login() {
     for (repository, chart, words) in [
         ("other", "web", "helm repo add"),
         ("", "./absent", "no file or folder ./absent"),
+        ("https://other.test", &archive, "must not be one"),
         ("s3://bucket", "web", "downloader plugins"),
     ] {
         assert_refused(fetch(&scratch.fetcher(), &reference(repository, chart, "")).await, words);

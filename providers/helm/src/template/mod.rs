@@ -3,8 +3,10 @@
 mod documents;
 mod schema;
 
-use chart::{Capabilities, Event, File, KubeVersion, Manifest, Release, RenderError, Rendered, Request};
-use operation::{Deadline, Operation};
+use chart::{
+    Capabilities, Event, File, Hook, KubeVersion, Manifest, Release, RenderError, Rendered, Request,
+};
+use operation::{Deadline, Operation, Stop};
 use tfplugin::{Block, Call, DataSource, Diagnostic, Value, async_trait, nfc};
 
 use self::schema::TIMEOUTS;
@@ -36,7 +38,13 @@ impl DataSource<Client> for Template {
         let reading = Reading { call, client, config: &config, deadline: &deadline };
         let outcome = deadline.bound(reading.state()).await;
         outcome.map_err(|stop| {
-            Diagnostic::error("The chart was not rendered", format!("Fetching and rendering it: {stop}."))
+            let detail = match stop {
+                Stop::Interrupted => "It was interrupted.".into(),
+                Stop::TimedOut(_) => {
+                    format!("It {stop}. If the repository is only slow, raise `read` in `timeouts`.")
+                }
+            };
+            Diagnostic::error("The chart was not rendered", detail)
         })?
     }
 }
@@ -61,36 +69,33 @@ impl Reading<'_> {
             self.cluster()?.check_installable(&self.release(), &manifest).await?;
         }
 
-        let hooks = rendered.hooks.iter().filter(|hook| {
-            !(self.is_set("disable_webhooks")
-                || self.is_set("skip_tests") && hook.events.contains(&Event::Test))
-        });
+        let hooks = rendered.hooks.iter().filter(|hook| self.shows(hook));
         let hooks: String = hooks.map(|hook| hook.manifest.to_string()).collect();
         let documents = documents::choose(&format!("{}\n{hooks}", manifest.trim()), &config["show_only"])?;
         let text = |text: &str| Value::from(nfc(text).into_owned());
+        let by_template = documents.by_template.iter().map(|(path, content)| (nfc(path), text(content)));
         Ok(config
             .clone()
             .with("id", &config["name"])
             .with("manifest", text(&documents.manifest))
-            .with(
-                "manifests",
-                Value::object(documents.by_template.iter().map(|(path, content)| (nfc(path), text(content)))),
-            )
+            .with("manifests", Value::object(by_template))
             .with("crds", Value::list(crds.iter().map(|crd| text(&crd.text))))
             .with("notes", text(&rendered.notes)))
+    }
+
+    fn shows(&self, hook: &Hook) -> bool {
+        let is_skipped_test = self.is_set("skip_tests") && hook.events.contains(&Event::Test);
+        !self.is_set("disable_webhooks") && !is_skipped_test
     }
 
     async fn render(&self) -> Result<Rendered, Diagnostic> {
         let chart = source::fetch(self.call, self.client, self.config).await?;
         let mut capabilities = self.capabilities().await?;
-        let (release, sources, with_subchart_notes) =
-            (self.release(), values::sources(self.config), self.is_set("render_subchart_notes"));
+        let (release, sources) = (self.release(), values::sources(self.config));
+        let with_subchart_notes = self.is_set("render_subchart_notes");
         let work = tokio::task::spawn_blocking(move || {
-            chart::render(
-                &chart,
-                &Request { with_subchart_notes, ..Request::new(release, &sources) },
-                &mut capabilities,
-            )
+            let request = Request { with_subchart_notes, ..Request::new(release, &sources) };
+            chart::render(&chart, &request, &mut capabilities)
         });
         work.await.map_err(Diagnostic::bug)?.map_err(|error| self.diagnose(&error))
     }

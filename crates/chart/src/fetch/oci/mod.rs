@@ -56,6 +56,10 @@ fn is_made_of(text: &str, punctuation: &str) -> bool {
     !text.is_empty() && !text.starts_with('.') && text.chars().all(is_allowed)
 }
 
+pub fn join(prefix: &str, chart: &str) -> String {
+    format!("{}/{}", prefix.trim_end_matches('/'), chart.trim_start_matches('/'))
+}
+
 pub fn has_tag_or_digest(reference: &str) -> bool {
     Name::parse(reference).is_some_and(|name| name.tag.is_some() || name.digest.is_some())
 }
