@@ -26,6 +26,8 @@ enum Token {
     },
     /// `{a,b}`
     Either(Vec<Vec<Token>>),
+    /// A whole pattern of the form `a/**/b`. Helm lets its two ends overlap, so that it matches `a/b`.
+    Ends(Vec<char>, Vec<char>),
 }
 
 impl Glob {
@@ -36,6 +38,12 @@ impl Glob {
 
     /// As in `.Files.Glob`, which adds `**` and `{a,b}`, and negates with `[!a]`.
     pub(crate) fn parse_extended(pattern: &str) -> Option<Self> {
+        let is_literal = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
+        if let Some((start, end)) =
+            pattern.split_once("**").filter(|(start, end)| is_literal(start) && is_literal(end))
+        {
+            return Some(Self(vec![Token::Ends(start.chars().collect(), end.chars().collect())]));
+        }
         Parser { rest: pattern.chars().peekable(), is_extended: true }.sequence(0).map(Self)
     }
 
@@ -67,6 +75,10 @@ fn advance(tokens: &[Token], path: &[char], mut offsets: Vec<usize>) -> Vec<usiz
                     is_reached
                 });
                 offsets = reached.collect();
+            }
+            Token::Ends(start, end) => {
+                offsets =
+                    Vec::from_iter((path.starts_with(start) && path.ends_with(end)).then_some(path.len()));
             }
             Token::Either(choices) => {
                 offsets = choices.iter().flat_map(|choice| advance(choice, path, offsets.clone())).collect();
@@ -127,6 +139,7 @@ impl Parser<'_> {
     fn class_member(&mut self) -> Option<char> {
         match self.rest.next()? {
             '\\' => self.rest.next(),
+            '-' if self.is_extended => Some('-'),
             '-' | ']' => None,
             letter => Some(letter),
         }

@@ -20,7 +20,7 @@ impl Rules {
         let text = String::from_utf8_lossy(bytes);
         let lines = text
             .trim_start_matches('\u{feff}')
-            .lines()
+            .split(['\r', '\n'])
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'));
         lines.chain([BUILT_IN]).map(Rule::parse).collect::<Result<_, _>>().map(Self)
@@ -48,5 +48,26 @@ impl Rule {
             is_for_folders: line.ends_with('/'),
             is_anchored: pattern.contains('/'),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_line_ending_parts_two_rules() {
+        for ending in ["\n", "\r\n", "\r"] {
+            let rules = Rules::parse(format!("\u{feff}*.bak{ending}tmp/{ending}").as_bytes()).unwrap();
+            assert!(
+                rules.ignores("a/b.bak", false) && rules.ignores("tmp", true) && !rules.ignores("tmp", false)
+            );
+        }
+    }
+
+    #[test]
+    fn a_negated_rule_ignores_all_else() {
+        let rules = Rules::parse(b"!*.yaml").unwrap();
+        assert!(rules.ignores("README.md", false) && !rules.ignores("Chart.yaml", false));
     }
 }

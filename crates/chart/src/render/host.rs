@@ -75,6 +75,10 @@ impl gotemplate::Host for Host<'_> {
         }
     }
 
+    fn is_seeded(&self) -> bool {
+        self.fixed.is_some()
+    }
+
     fn now(&mut self) -> Timestamp {
         self.fixed.as_ref().map_or_else(Timestamp::now, |(_, now)| *now)
     }

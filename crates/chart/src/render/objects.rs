@@ -84,6 +84,6 @@ fn list(type_name: &'static str, items: Vec<Value>) -> List {
 }
 
 fn string_map<'a>(entries: impl IntoIterator<Item = (&'a str, &'a str)>) -> Value {
-    let entries = entries.into_iter().map(|(key, text)| (key, text.into()));
-    entries.collect::<Map>().with_type(MapType::Strings).into()
+    let map: Map = entries.into_iter().map(|(key, text)| (key, text.into())).collect();
+    if map.is_empty() { Map::nil() } else { map }.with_type(MapType::Strings).into()
 }

@@ -28,7 +28,7 @@ j: {{ list .Chart.Sources .Chart.Dependencies .Chart.Keywords | toJson }}
 fn files_and_helmignore_work_as_in_helm() {
     let template = r#"
 all: {{ range $name, $_ := .Files }}{{ $name }} {{ end }}
-{{- range $pattern := list "*" "**" "conf/*" "conf/**" "**.ini" "{conf,docs}/?.*" "conf/[!a].ini" "absent" "[" "conf/**/*" }}
+{{- range $pattern := list "*" "**" "conf/*" "conf/**" "**.ini" "{conf,docs}/?.*" "conf/[!a].ini" "absent" "[" "conf/**/*" "conf/**/a.ini" "conf/[-a].ini" }}
 {{ quote $pattern }}: x {{ range $name, $_ := $.Files.Glob $pattern }}{{ $name }} {{ end }}
 {{- end }}
 config: {{ (.Files.Glob "conf/*").AsConfig | nindent 2 }}
@@ -151,6 +151,34 @@ fn what_helm_refuses_is_refused_with_its_cause() {
         let scratch = Scratch::with_chart(&[WEB, (file, content)]);
         assert_refused(scratch.template(""), words);
         scratch.helm_template("").assert_failure();
+    }
+}
+
+#[test]
+fn schemas_are_read_in_the_dialect_of_helms_validator() {
+    let schema = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "definitions": {"List<a b>": {"pattern": r"^{{.*}}$"}},
+        "patternProperties": {r"^[\w-.]+\.name$": {"type": "string"}},
+        "properties": {
+            "enum": {"$ref": "#/definitions/List<a b>"},
+            "fixed": {"const": {"pattern": r"\d"}},
+            "share": {"multipleOf": 0.1},
+            "url": {"format": "uri"},
+        },
+    });
+    let scratch = Scratch::with_chart(&[WEB, ("values.schema.json", &schema.to_string())]);
+    scratch.assert_like_helm(
+        r"{enum: '{{ . }}', a-b.name: c, fixed: {pattern: '\d'}, share: 0.3, url: 'https://a.test/{b}|c'}",
+    );
+    for (values, words) in [
+        ("enum: plain", "must match the pattern ^{{.*}}$"),
+        ("a-b.name: 1", "want string"),
+        ("share: 0.35", "multipleOf"),
+        ("url: /relative", "format uri"),
+    ] {
+        assert_refused(scratch.template(values), words);
+        scratch.helm_template(values).assert_failure();
     }
 }
 
