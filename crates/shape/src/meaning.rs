@@ -36,7 +36,8 @@ impl Field {
 
     /// Whether a configuration with this value leaves the choice to a default or the server.
     pub(crate) fn is_left_open(&self, configured: &Value) -> bool {
-        let is_filled = || self.is_computed() || self.default.is_some() || self.server_default.is_some();
+        let has_default = self.default.is_some() && self.default_if.is_none();
+        let is_filled = || self.is_computed() || has_default || self.server_default.is_some();
         configured.is_null() || self.is_unset(configured) && is_filled()
     }
 
@@ -89,6 +90,37 @@ impl Field {
 
     pub(crate) fn default_value(&self) -> Value {
         self.default.as_ref().map_or(Value::Null, Value::from_json)
+    }
+
+    /// The default in a block of `shape` that is configured like this. Unknown while what it depends on is.
+    pub fn default_in(&self, shape: &Shape, config: &Value) -> Value {
+        let (sibling, applies) = match (&self.default_if, &self.default_unless) {
+            (Some(Condition(name, wanted)), _) => {
+                (&config[name.as_str()], config[name.as_str()].as_str() == Some(wanted))
+            }
+            (None, Some(name)) => {
+                let value = &config[name.as_str()];
+                let is_set = shape.field(name).is_some_and(|sibling| {
+                    !value.is_null()
+                        && *value != sibling.default_value()
+                        && !sibling.is_ruled_out(shape, config)
+                });
+                (value, !is_set)
+            }
+            (None, None) => return self.default_value(),
+        };
+        match (sibling.is_unknown(), applies) {
+            (true, _) => Value::Unknown,
+            (false, true) => self.default_value(),
+            (false, false) => Value::Null,
+        }
+    }
+
+    /// Whether an object may have this value though nobody wrote it.
+    pub(crate) fn may_be_unasked(&self, value: &Value) -> bool {
+        let mut defaults = self.default.iter().chain(&self.former_default);
+        defaults.any(|default| self.same(value, &Value::from_json(default)))
+            || self.inherited && is_zero(value) && is_zero(&self.default_value())
     }
 
     pub(crate) fn server_default_value(&self) -> Value {

@@ -121,7 +121,9 @@ impl Planner<'_> {
                 _ if field.is_ruled_out(shape, config) && old.is_some_and(|old| old.value.is_null()) => {
                     Value::Null
                 }
-                _ if field.is_left_open(configured) => self.unwritten(field, configured, old, &mut new),
+                _ if field.is_left_open(configured) => {
+                    self.unwritten(field, configured, field.default_in(shape, config), old, &mut new)
+                }
                 _ => self.written(field, configured, old, &mut new),
             };
             new.value.set(&field.name, planned);
@@ -185,8 +187,15 @@ impl Planner<'_> {
         }
     }
 
-    fn unwritten(&self, field: &Field, configured: &Value, old: Option<Old<'_>>, new: &mut New) -> Value {
-        let fresh = match field.default_value() {
+    fn unwritten(
+        &self,
+        field: &Field,
+        configured: &Value,
+        default: Value,
+        old: Option<Old<'_>>,
+        new: &mut New,
+    ) -> Value {
+        let fresh = match default {
             Value::Null if field.is_computed() => Value::Unknown,
             Value::Null => configured.clone(),
             default => default,
@@ -204,6 +213,11 @@ impl Planner<'_> {
                 let was_sent = provenance == Some(Provenance::Written) && field.mode != Mode::Computed;
                 new.prior_marks
                     .mark(&field.name, if was_sent { Provenance::Written } else { Provenance::Kept });
+                (fresh, Provenance::Kept)
+            }
+            // A former default that was not in force must not come into force.
+            Some(old) if old.reset && field.only_if.is_some() && field.former_default.is_some() => {
+                new.prior_marks.mark(&field.name, provenance.unwrap_or(Provenance::Kept));
                 (fresh, Provenance::Kept)
             }
             Some(old) if stays(&old) => {
@@ -241,8 +255,7 @@ impl Planner<'_> {
             _ if field.mode == Mode::Computed || is_kept || value.is_null() || is_server_default() => true,
             Some(Provenance::Written) => false,
             Some(Provenance::Unsure) => {
-                let was_unasked = field.inherited && is_zero(value) && is_zero(&field.default_value());
-                field.is_computed() || field.is_unset(value) || was_unasked
+                field.is_computed() || field.is_unset(value) || field.may_be_unasked(value)
             }
             _ => true,
         }

@@ -54,6 +54,15 @@ pub struct Field {
     /// `{}` for a block that is then sent empty.
     #[serde(skip_serializing_if = "is_default")]
     pub default: Option<Json>,
+    /// `default` is given only if a sibling has a certain value, and never stands in for a written `""`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default_if: Option<Condition>,
+    /// `default` is not given if this sibling is set to anything but its own default.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default_unless: Option<String>,
+    /// A value that another provider or an earlier release sent unasked. An object that has it keeps it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub former_default: Option<Json>,
     /// The value, as Terraform spells it, that the server fills in when it is unset; `{}` for a
     /// block that the server makes. An import keeps it.
     #[serde(skip_serializing_if = "is_default")]

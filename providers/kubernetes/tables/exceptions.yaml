@@ -178,37 +178,42 @@ fields:
       ServiceSpec.sessionAffinity: None
       ServiceSpec.type: ClusterIP
       StatefulSetPersistentVolumeClaimRetentionPolicy.*: Retain
+      StatefulSetSpec.revisionHistoryLimit: 10
       StorageClass.reclaimPolicy: Delete
       StorageClass.volumeBindingMode: Immediate
-  - why: hashicorp/kubernetes sends these unasked, and the same configuration must make the same object.
+  - why: hashicorp/kubernetes sends these unasked. They change nothing that runs, or the API demands a value.
     default:
       "*.automountServiceAccountToken": true
       AzureDiskVolumeSource.fsType: ""
       CSIVolumeSource.fsType: ""
       default_service_account* ObjectMeta.name: default
-      EndpointSlice ObjectReference.namespace: default
-      horizontal_pod_autoscaler_v2* HorizontalPodAutoscalerSpec.behavior: {}
-      HPAScalingRules.stabilizationWindowSeconds: 0
       HTTPIngressPath.pathType: ImplementationSpecific
       JobSpec PodSpec.restartPolicy: Never
-      JobSpec.backoffLimitPerIndex: 0
-      JobSpec.maxFailedIndexes: 0
       PersistentVolumeSpec.claimRef ObjectReference.namespace: default
       PodDNSConfigOption.value: ""
       PodSpec.enableServiceLinks: true
-      ReplicationController PodSpec.terminationGracePeriodSeconds: 0
       ResourceFieldSelector.divisor: "1"
       root ObjectMeta.namespace: default
-      SeccompProfile.type: Unconfined
       SecurityContext.allowPrivilegeEscalation: true
-      StatefulSetSpec.revisionHistoryLimit: 0
       StatefulSetSpec.volumeClaimTemplates ObjectMeta.namespace: default
       StorageClass.allowVolumeExpansion: true
-      Subject.namespace: default
       Toleration.operator: Equal
       TopologySpreadConstraint.maxSkew: 1
       TopologySpreadConstraint.whenUnsatisfiable: DoNotSchedule
       VolumeMount.mountPropagation: None
+  - why: hashicorp/kubernetes sends these unasked too, and they do harm. A new object gets what kubectl would give it.
+    former_default:
+      EndpointSlice ObjectReference.namespace: default
+      HPAScalingRules.stabilizationWindowSeconds: 0
+      JobSpec.backoffLimitPerIndex: 0
+      JobSpec.maxFailedIndexes: 0
+      SeccompProfile.type: Unconfined
+      Subject.namespace: default
+  - why: The API demands a namespace of a cluster-wide binding's account. In a RoleBinding, none means its own.
+    default: {ClusterRoleBinding Subject.namespace: default}
+    default_if: {ClusterRoleBinding Subject.namespace: [kind, ServiceAccount]}
+  - why: The server gives these defaults only then. A work queue would get one pod, and retries by index would end at six.
+    default_unless: {JobSpec.completions: parallelism, JobSpec.backoffLimit: backoff_limit_per_index}
   - why: hashicorp/kubernetes plans this type strictly, and would show a default in state as a change.
     default: {validating_admission_policy_v1 *.namespace: null, validating_admission_policy_v1 *.scope: null}
     server_default: {validating_admission_policy_v1 *.scope: "*"}
@@ -283,9 +288,13 @@ fields:
   - why: The server chooses these again when a sibling changes.
     follows:
       "*Strategy.rollingUpdate": [type]
+      JobSpec.backoffLimitPerIndex: [completion_mode]
+      JobSpec.maxFailedIndexes: [completion_mode]
       JobSpec.podReplacementPolicy: [pod_failure_policy]
       LimitRangeItem.default: [max]
       LimitRangeItem.defaultRequest: [max, min]
+      PersistentVolumeSpec.claimRef ObjectReference.resourceVersion: [name, namespace]
+      PersistentVolumeSpec.claimRef ObjectReference.uid: [name, namespace]
       ServicePort.targetPort: [port]
       ServiceSpec.clusterIP: [type]
       ServiceSpec.clusterIPs: [type, ip_family_policy]

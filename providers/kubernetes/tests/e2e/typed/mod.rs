@@ -1,5 +1,6 @@
 //! Typed resources and data sources.
 
+mod defaults;
 mod edits;
 mod kinds;
 mod mistakes;

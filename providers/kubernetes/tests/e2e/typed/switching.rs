@@ -29,6 +29,17 @@ const CHOSEN: [&str; 12] = [
     "token",
     "uid",
 ];
+/// What hashicorp/kubernetes makes up, and we leave to the server.
+const MADE_UP: [&str; 8] = [
+    "backoffLimitPerIndex",
+    "maxFailedIndexes",
+    "plain.spec.revisionHistoryLimit",
+    "plain.spec.template.spec.terminationGracePeriodSeconds",
+    "scaleDown.stabilizationWindowSeconds",
+    "subjects[0].namespace",
+    "targetRef.namespace",
+    "two.spec.behavior",
+];
 /// Sets of blocks, in Endpoints, whose order we do not reproduce.
 const SETS: [&str; 3] = ["addresses", "ports", "subsets"];
 
@@ -74,8 +85,15 @@ fn every_inherited_type_switches_and_makes_the_same_object() {
     let made = comparable(&objects(&ours, &our_namespace), &our_namespace);
     let mut unexplained = differences("", &comparable(&before, &their_namespace), &made);
     unexplained.retain(|(_, theirs, ours)| !(*theirs == false && ours.is_null()));
+    unexplained.retain(|(path, ..)| !MADE_UP.iter().any(|end| path.ends_with(end)));
     assert_eq!(unexplained, []);
-    ours.switch_to(&peer()).assert_empty_plan();
+    // hashicorp/kubernetes insists on a namespace for every subject and target.
+    ours.switch_to(&peer()).plan().assert_changes(&[
+        ("kubernetes_cluster_role_binding_v1.plain", "update"),
+        ("kubernetes_endpoint_slice_v1.rich", "update"),
+        ("kubernetes_role_binding_v1.plain", "update"),
+        ("kubernetes_role_binding_v1.rich", "update"),
+    ]);
     ours.switch_to(&provider()).destroy();
 
     theirs.switch_to(&provider()).assert_empty_plan();

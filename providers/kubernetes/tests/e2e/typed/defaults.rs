@@ -1,0 +1,119 @@
+//! Values that nobody wrote: a new object gets kubectl's, and one that exists keeps its own.
+
+use serde_json::{Value as Json, json};
+use testbed::{Cli, Cluster, IMAGE, Namespace};
+
+use super::objects::{differences, remove};
+use super::{catalogue, relabel};
+use crate::support::{peer, provider, scenario, scenario_with};
+
+const UNWRITTEN: &str = include_str!("configurations/unwritten.tf");
+
+/// The objects of [`UNWRITTEN`], less what differs between any two of them.
+fn specs(namespace: &Namespace) -> Json {
+    let mut all = namespace.get("jobs,hpa,statefulsets,rc,rolebindings")["items"].take();
+    remove(&mut all, &["metadata", "selector", "status"]);
+    all
+}
+
+#[test]
+fn a_new_object_gets_what_kubectl_gives_it() {
+    if !testbed::needs_kubernetes(30) {
+        return;
+    }
+    let theirs = Cluster::shared().namespace();
+    let pod =
+        "{restartPolicy: Never, nodeSelector: {absent: 'yes'}, containers: [{name: main, image: IMAGE}]}";
+    theirs.apply(include_str!("configurations/unwritten.yaml").replace("POD", pod).replace("IMAGE", IMAGE));
+    let (workspace, ours) = catalogue(Cli::OpenTofu, &provider(), &[UNWRITTEN]);
+    workspace.apply();
+    workspace.assert_empty_plan();
+    let mut made = specs(&ours);
+    remove(&mut made, &["automountServiceAccountToken", "enableServiceLinks"]);
+    assert_eq!(differences("", &specs(&theirs), &made), []);
+}
+
+#[test]
+fn an_object_that_exists_keeps_what_it_was_given_through_two_edits() {
+    if !testbed::needs_kubernetes(30) {
+        return;
+    }
+    let (mut workspace, namespace) = catalogue(Cli::Terraform, &peer(), &[UNWRITTEN]);
+    workspace.apply();
+    let before = specs(&namespace);
+    assert_eq!(namespace.get("statefulset/it")["spec"]["revisionHistoryLimit"], 0);
+    workspace.switch_to(&provider()).assert_empty_plan();
+    relabel(&workspace);
+    workspace.apply();
+    workspace.edit("labels.tf", "edited", "again");
+    workspace.apply();
+    workspace.assert_empty_plan();
+    assert_eq!(differences("", &before, &specs(&namespace)), []);
+}
+
+#[test]
+fn a_cron_job_that_becomes_indexed_does_not_take_up_the_zeros_in_its_state() {
+    let configuration = r#"
+        resource "kubernetes_cron_job_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          spec {
+            schedule = "0 0 29 2 *"
+            job_template {
+              metadata {}
+              spec {
+                # completion_mode = "Indexed"
+                template {
+                  metadata {}
+                  spec {
+                    container {
+                      name  = "main"
+                      image = var.image
+                    }
+                  }
+                }
+              }
+            }
+          }
+        }"#;
+    let (mut workspace, namespace) = scenario_with(Cli::OpenTofu, &peer(), configuration);
+    workspace.apply();
+    workspace.switch_to(&provider()).edit("main.tf", "# completion", "completion");
+    workspace.apply();
+    let job = namespace.get("cronjob/it")["spec"]["jobTemplate"]["spec"].take();
+    assert_eq!(json!([job["completionMode"], job["backoffLimitPerIndex"]]), json!(["Indexed", null]));
+    workspace.assert_empty_plan();
+}
+
+#[test]
+fn a_cluster_wide_binding_gives_only_an_account_a_namespace_and_never_for_an_empty_one() {
+    let configuration = r#"
+        resource "kubernetes_cluster_role_binding_v1" "it" {
+          metadata {
+            name = var.namespace
+          }
+          role_ref {
+            api_group = "rbac.authorization.k8s.io"
+            kind      = "ClusterRole"
+            name      = "absent"
+          }
+          subject {
+            kind = "User"
+            name = "ann"
+          }
+          subject {
+            kind      = "ServiceAccount"
+            name      = "robot"
+            namespace = ""
+          }
+        }"#;
+    let (workspace, namespace) = scenario(Cli::Terraform, configuration);
+    workspace.apply_fails().assert_says("Required value");
+    workspace.edit("main.tf", r#"namespace = """#, "");
+    workspace.apply();
+    let subjects = namespace.get(&format!("clusterrolebinding/{}", namespace.name()))["subjects"].take();
+    assert_eq!(json!([subjects[0]["namespace"], subjects[1]["namespace"]]), json!([null, "default"]));
+    workspace.destroy();
+}
