@@ -57,7 +57,7 @@ impl Diagnose for Error {
 /// The report of a wait that did not reach its goal.
 pub fn wait_report(failure: WaitFailure) -> Report {
     match failure.end {
-        WaitEnd::TimedOut => {
+        WaitEnd::TimedOut if !failure.is_stuck => {
             failure.report.advice("If it only needs longer, raise the limit in the `timeouts` block.")
         }
         _ => failure.report,

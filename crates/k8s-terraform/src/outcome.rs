@@ -20,17 +20,28 @@ pub const PENDING: &str = "pending";
 pub const FAILED: &str = "failed";
 /// A create got no reply. The fingerprint of its configuration follows.
 pub const UNCONFIRMED: &str = "unconfirmed ";
+/// The wait for a new run ended before the run did, and the run is on offer to the next create. A fingerprint follows.
+pub const OFFERED: &str = "offered ";
+/// The same, but the offer could not be written.
+pub const ABANDONED: &str = "abandoned ";
 
 /// The schema of [`UNFINISHED`].
 pub fn unfinished_attribute() -> Attribute {
     let description = "Set while the next apply has something to finish: `pending` after a wait that did not \
-                       succeed, `failed` for a Job that has to run again, `unconfirmed` after a create with no reply.";
+                       succeed, `failed` for a Job that has to run again, `unconfirmed` after a create with no reply, \
+                       `offered` or `abandoned` for a new Job that outlasted its wait.";
     Attribute::computed(Type::String, description)
 }
 
 /// For a resource whose create got no reply, the fingerprint of its configuration.
 pub fn unconfirmed(state: &Value) -> Option<&str> {
     state[UNFINISHED].as_str()?.strip_prefix(UNCONFIRMED)
+}
+
+/// For a resource whose create ended with no outcome seen, the fingerprint of its configuration.
+pub fn unfinished_create(state: &Value) -> Option<&str> {
+    let text = state[UNFINISHED].as_str()?;
+    [UNCONFIRMED, OFFERED, ABANDONED].into_iter().find_map(|prefix| text.strip_prefix(prefix))
 }
 
 /// The result of an apply whose wait failed.

@@ -105,18 +105,16 @@ pub fn conclude(
         }
         Ending::Failed(report) => report.advice(match phase {
             Phase::Create => {
-                "The run is kept in state, tainted, so the next apply runs it again. \
-                 `prevent_destroy` would stand in the way of that."
+                "The run is kept in state, tainted, so the next apply runs it again."
             }
             Phase::Update => {
-                "The failure is recorded in state, so the next apply replaces the run and runs it again. \
-                 `prevent_destroy` would stand in the way of that."
+                "The failure is recorded in state, so the next apply replaces the run and runs it again."
             }
         }),
         Ending::Abandoned(report) => report.advice(match phase {
             Phase::Create => {
                 "The run may still be going. It is kept in state, tainted, so the next apply stops it and runs it \
-                 again, unless `prevent_destroy` stands in the way. To wait for this run instead, `untaint` it first."
+                 again. To wait for this run instead, `untaint` it first."
             }
             Phase::Update => "The run may still be going. The next apply waits for it again.",
         }),
@@ -154,7 +152,7 @@ mod tests {
     #[test]
     fn a_failure_in_an_update_is_run_again_though_it_cannot_taint() {
         let (error, next) = after(Phase::Update, Ending::Failed(Report::new("Job a failed", "Exit code 9.")));
-        assert!(error.unwrap().contains("prevent_destroy"));
+        assert!(error.unwrap().contains("runs it again"));
         assert_eq!(next, Next::RunAgain);
     }
 

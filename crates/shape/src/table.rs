@@ -239,6 +239,15 @@ impl Field {
         if let ValueType::Shape(name) = &self.value_type { Some(name) } else { None }
     }
 
+    /// When its default is given, as words to follow the value. Empty if it always is.
+    pub fn default_condition(&self) -> String {
+        match (&self.default_if, &self.default_unless) {
+            (Some(Condition(sibling, value)), _) => format!(" if `{sibling}` is `{value}`"),
+            (None, Some(sibling)) => format!(" unless `{sibling}` is set"),
+            (None, None) => String::new(),
+        }
+    }
+
     /// Whether the server may set it.
     pub fn is_computed(&self) -> bool {
         matches!(self.mode, Mode::Computed | Mode::OptionalComputed)

@@ -174,7 +174,8 @@ pub trait Ephemeral<C: Send + Sync>: Send + Sync {
     /// Reports what is wrong with a configuration, whose values may be unknown.
     fn validate(&self, _call: &Call, _config: &Value) {}
 
-    /// Returns the configuration with its outputs filled in. Plan and apply each open it anew.
+    /// Returns the configuration with its outputs filled in. Plan and apply each open it anew, and a plan may
+    /// be given unknown outputs.
     async fn open(&self, call: &Call, client: &C, config: Value) -> Result<Value, Diagnostic>;
 }
 

@@ -25,6 +25,14 @@ impl Builder<'_> {
                 (None, _) if is_block => Mode::Required,
                 (None, _) => Mode::Computed,
             };
+            // The CLI plans an unset argument of a read that is put off as null, unless it is computed.
+            if field.mode == Mode::Optional
+                && !is_block
+                && field.json.is_some()
+                && !(is_metadata && is_name(&field))
+            {
+                field.mode = Mode::OptionalComputed;
+            }
             if let Some(inner) = field.shape().map(str::to_owned) {
                 (field.attribute, field.inherited) = (!is_block, !is_block && part.is_some());
                 field.cardinality = match (field.cardinality, part.map(|part| part.field.cardinality)) {
@@ -57,4 +65,8 @@ impl Builder<'_> {
         }
         Ok(self.intern(Shape { fields, ..shape }))
     }
+}
+
+fn is_name(field: &Field) -> bool {
+    matches!(field.name.as_str(), "name" | "namespace")
 }

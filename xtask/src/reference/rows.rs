@@ -135,11 +135,7 @@ pub fn type_name(ty: &Json) -> String {
 
 fn default(field: &Field) -> Option<String> {
     let is_shown = |value: &&Json| !value.is_object() && **value != "";
-    let condition = match (&field.default_if, &field.default_unless) {
-        (Some(only), _) => format!(" if `{}` is `{}`", only.0, only.1),
-        (None, Some(sibling)) => format!(" unless `{sibling}` is set"),
-        (None, None) => String::new(),
-    };
+    let condition = field.default_condition();
     let sent =
         field.default.as_ref().filter(is_shown).map(|value| format!("The default is `{value}`{condition}."));
     sent.or_else(|| {

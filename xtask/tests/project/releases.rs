@@ -55,13 +55,18 @@ fn states_open_whole_and_plan_nothing() {
                 for file in children(&sample) {
                     workspace.write(name(&file), fs::read(&file).unwrap());
                 }
-                workspace
-                    .run(&["plan", "-refresh=false", "-detailed-exitcode", "-out=plan"])
-                    .assert_success();
+                workspace.run(&["plan", "-refresh=false", "-out=plan"]).assert_success();
                 let plan = workspace.run(&["show", "-json", "plan"]).assert_success().json();
+                let mut outputs = plan["output_changes"].as_object().into_iter().flatten();
+                assert_eq!(outputs.find(|(_, change)| change["actions"][0] != "no-op"), None);
                 for change in plan["resource_changes"].as_array().unwrap() {
                     let address = change["address"].as_str().unwrap();
-                    assert_kept(address, &workspace.attributes(address), &change["change"]["before"]);
+                    let (action, before) = (&change["change"]["actions"][0], &change["change"]["before"]);
+                    // To the CLI it is an update that `data` has become sensitive, though it calls no provider for it.
+                    let is_only_hidden =
+                        change["type"] == "kubernetes_secret_v1_data" && *before == change["change"]["after"];
+                    assert!(action == "no-op" || action == "update" && is_only_hidden, "{address}: {action}");
+                    assert_kept(address, &workspace.attributes(address), before);
                 }
             });
         }

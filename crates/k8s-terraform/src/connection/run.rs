@@ -1,20 +1,23 @@
 //! What one process learns as the CLI goes through a plan or an apply. Each of the two has a process of its own.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use k8s::core::ObjectId;
 use k8s::manager::AdmissionChanges;
-use serde_json::Value as Json;
 
 /// What the resources of one process share.
 #[derive(Default)]
 pub struct Run {
     /// The CRDs and policies that are written.
     pub admission_changes: AdmissionChanges,
+    /// The objects whose creation is planned, which includes the successors in replacements.
+    pub creates: Objects,
+    /// The Secrets in state that were imported.
+    pub imported_secrets: Objects,
     has_refreshed: AtomicBool,
     is_applying: AtomicBool,
-    /// Objects that the first half of a replacement left for the second, by the fingerprint of their configuration.
-    spared: Mutex<Vec<(String, Json)>>,
 }
 
 impl Run {
@@ -37,16 +40,24 @@ impl Run {
     pub fn is_applying(&self) -> bool {
         self.is_applying.load(Ordering::Relaxed)
     }
+}
 
-    /// Leaves an object for the create that has this fingerprint.
-    pub fn spare(&self, fingerprint: String, live: Json) {
-        self.spared.lock().unwrap_or_else(PoisonError::into_inner).push((fingerprint, live));
+/// A set of objects: the namespaces in which each kind and name occurs.
+#[derive(Default)]
+pub struct Objects(Mutex<HashMap<(String, String), HashSet<String>>>);
+
+impl Objects {
+    /// Adds one.
+    pub fn insert(&self, id: &ObjectId) {
+        let mut objects = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        objects.entry((id.kind.clone(), id.name.clone())).or_default().insert(id.namespace.clone());
     }
 
-    /// The object that was left for the create with this fingerprint.
-    pub fn take_spared(&self, fingerprint: &str) -> Option<Json> {
-        let mut spared = self.spared.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = spared.iter().position(|(each, _)| each == fingerprint)?;
-        Some(spared.swap_remove(index).1)
+    /// Whether it has this one. A plan cannot always tell which namespace an empty one means, so that matches any.
+    pub fn contains(&self, id: &ObjectId) -> bool {
+        let objects = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        objects.get(&(id.kind.clone(), id.name.clone())).is_some_and(|namespaces| {
+            id.namespace.is_empty() || namespaces.contains("") || namespaces.contains(&id.namespace)
+        })
     }
 }

@@ -37,9 +37,10 @@ const PERMANENT_FAULTS: [&str; 8] = [
     "message larger than max",
 ];
 
+const POD_SECURITY: &str = "violates PodSecurity";
 const POLICIES: [&str; 5] = [
     "ValidatingAdmissionPolicy",
-    "violates PodSecurity",
+    POD_SECURITY,
     " usage per ",
     "limit to request ratio",
     "failed to allocate",
@@ -173,6 +174,11 @@ impl Status {
 
     pub(crate) fn is_denied_by_webhook(&self) -> bool {
         self.mentions(&["admission webhook \""])
+    }
+
+    /// Whether the labels of a pod's namespace are the reason.
+    pub(crate) fn is_denied_by_pod_security(&self) -> bool {
+        self.mentions(&[POD_SECURITY])
     }
 
     /// Whether another object is the reason: a webhook, a policy, a LimitRange or the ranges of Service addresses.

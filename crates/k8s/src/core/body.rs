@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::json::entries;
 use super::quirks::LAST_APPLIED;
-use super::{GroupKind, ObjectRef};
+use super::{GroupKind, ObjectRef, handover};
 
 /// Stands in state for a Secret's value that someone changed, which no sensitivity mark would cover.
 pub const CHANGED_SECRET: &str = "(changed outside Terraform)";
@@ -63,6 +63,22 @@ pub fn is_never_written(parent: &Path, name: &str) -> bool {
     }
 }
 
+/// Makes a body that is only a name own something. The server records no field managers for an object that starts
+/// without any, and nobody could then tell who has added what to it.
+pub fn ensure_tracked(body: &mut Json) {
+    let has_only = |map: &Json, names: &[&str]| {
+        entries(map).all(|(name, value)| {
+            names.contains(&name.as_str()) || value.is_null() || value.as_object().is_some_and(Map::is_empty)
+        })
+    };
+    if body["metadata"].is_object()
+        && has_only(body, &["apiVersion", "kind", "metadata"])
+        && has_only(&body["metadata"], &["name", "namespace", "resourceVersion", "uid"])
+    {
+        body["metadata"]["annotations"] = Map::new().into();
+    }
+}
+
 /// Gives a body the namespace that it goes in, or none if its kind is cluster-wide.
 pub fn set_namespace(body: &mut Json, object: &ObjectRef) {
     if let Some(metadata) = body.get_mut("metadata").and_then(Json::as_object_mut) {
@@ -85,6 +101,7 @@ pub fn visible(live: &Json) -> Json {
         copy(&live["metadata"], &|name| SERVER_METADATA.contains(&name) && !name.starts_with("deletion"));
     if let Some(Json::Object(annotations)) = metadata.get_mut("annotations") {
         annotations.remove(LAST_APPLIED);
+        annotations.remove(handover::ANNOTATION);
         if annotations.is_empty() {
             metadata.remove("annotations");
         }

@@ -11,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, CreateBy, GRACE, Status};
+use crate::core::body::ensure_tracked;
 use crate::core::json::{entries, is_terminating};
 use crate::core::{GroupKind, ObjectRef, managers};
 
@@ -120,6 +121,7 @@ impl Attempt<'_> {
         let mut body = self.body.clone();
         if by == CreateBy::Apply && body["metadata"].is_object() {
             body["metadata"]["resourceVersion"] = IMPOSSIBLE_VERSION.into();
+            ensure_tracked(&mut body);
         }
         let options = client::Create { manager: self.field_manager, by, dry_run: false, may_resend };
         cluster.create(call, deadline, &self.object, &body, options).await
@@ -152,13 +154,16 @@ impl Attempt<'_> {
         cluster.await_kind(call, deadline, &kind.api_version(), &kind.kind).await.map(drop)
     }
 
-    /// A Job with a TTL can run and vanish within one outage, and a request that is sent again would then run it
-    /// again. Only a watch from before the first request can tell. `None` for any other object, or without the right.
+    /// A Job with a TTL, or under a CronJob's history limits, can run and vanish within one outage. A request that is
+    /// sent again would then run it again.
+    /// Only a watch from before the first request can tell. `None` for any other object, or without the right.
     async fn version_before_a_fleeting_job(&self) -> Option<String> {
         let Manager { cluster, call, deadline, .. } = self.manager;
-        self.body["spec"]
-            .get("ttlSecondsAfterFinished")
-            .filter(|_| self.object.kind.group_kind() == GroupKind::JOB)?;
+        let is_fleeting = self.body["spec"].get("ttlSecondsAfterFinished").is_some()
+            || self.body["metadata"].get("ownerReferences").is_some();
+        if !is_fleeting || self.object.kind.group_kind() != GroupKind::JOB {
+            return None;
+        }
         cluster.resource_version(call, deadline, &self.object).await.ok()
     }
 

@@ -8,9 +8,12 @@ use serde_json::Value as Json;
 
 use super::{Create, Error, Manager, Update};
 use crate::client::{self, CreateBy, Status};
+use crate::core::body::{set_namespace, writable};
+use crate::core::export::export;
 use crate::core::json::has_unknown;
 use crate::core::placeholders::with_placeholders;
-use crate::core::{ObjectId, ObjectRef};
+use crate::core::schema::KindSchema;
+use crate::core::{ApiKind, ObjectId, ObjectRef};
 
 /// A plan is no reason to wait for a cluster, which the apply may be about to repair.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -68,7 +71,7 @@ impl Manager<'_> {
             }
         }
         let mut refusal = self.judge(object, schema_errors, refused)?;
-        if !refusal.is_fatal && !self.may_be_cured(&refusal.finding) {
+        if !refusal.is_fatal && !manager.may_be_cured(create, predecessor, &refusal.finding).await {
             // A tainted object is replaced with no word of that to the provider.
             refusal.is_fatal =
                 predecessor.is_some() || manager.get(object).await.is_ok_and(|live| live.is_some());
@@ -87,13 +90,37 @@ impl Manager<'_> {
         self.cluster.create(self.call, &self.deadline, object, body, options).await
     }
 
-    /// A webhook may refuse a successor only for its likeness to its predecessor, and this run may change a policy.
-    fn may_be_cured(&self, finding: &Finding) -> bool {
+    /// Whether a create that is refused now may be accepted once this run has made its other changes.
+    async fn may_be_cured(
+        &self,
+        create: Create<'_>,
+        predecessor: Option<&ObjectId>,
+        finding: &Finding,
+    ) -> bool {
         let Finding::Refused(error) = finding else { return false };
-        error.status().is_some_and(|status| {
-            status.is_denied_by_webhook()
-                || status.is_denied_by_policy() && self.admission_changes.has_policy()
-        })
+        let Some(status) = error.status().filter(|status| status.is_denied_by_policy()) else { return false };
+        if status.is_denied_by_pod_security() {
+            let name = create.object.namespace.as_deref().unwrap_or_default();
+            let namespace = ApiKind::new("v1", "Namespace", "namespaces", false).object("", name);
+            return matches!(self.get(&namespace).await, Ok(Some(live)) if self.admission_changes.relaxes(&live));
+        }
+        self.admission_changes.has_policy()
+            || status.is_denied_by_webhook() && self.refuses_any_twin(create, predecessor).await
+    }
+
+    /// A webhook may refuse a successor only for its likeness to its predecessor, such as a host name that both have.
+    /// It then refuses a copy of the predecessor under the successor's name too.
+    async fn refuses_any_twin(&self, create: Create<'_>, predecessor: Option<&ObjectId>) -> bool {
+        let own = ObjectId::from(create.object);
+        let Ok(Some((_, live))) = self.find(predecessor.unwrap_or(&own)).await else { return false };
+        let mut twin =
+            export(&live, &KindSchema::unpublished(create.object.kind.group_kind()), &self.settings.drift);
+        for field in ["name", "generateName"] {
+            twin["metadata"][field] = create.body["metadata"][field].clone();
+        }
+        set_namespace(&mut twin, create.object);
+        let outcome = self.dry_run_post(create.object, &writable(&twin), create.manager).await;
+        outcome.is_err_and(|error| error.status().is_some_and(Status::is_denied_by_webhook))
     }
 
     /// Checks an update.

@@ -68,6 +68,8 @@ impl<'a> PodObserver<'a> {
             if let Some(issue) = pods::issues(&pod, self.must_finish())
                 .into_iter()
                 .find(|issue| issue.severity == Severity::Fault)
+                // A rollout stops old pods on purpose.
+                && (self.is_job() || self.is_pod() || !is_terminating(&pod))
                 && reported.insert(name(&pod).to_owned(), issue.signature.clone()) != Some(issue.signature)
             {
                 self.manager.report_progress(&format!(

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, Status};
+use crate::core::body::ensure_tracked;
 use crate::core::diagnosis::deletion::describe_termination;
 use crate::core::json::{put, uid};
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
@@ -126,6 +127,9 @@ impl Write<'_> {
 
     async fn send(&self, live: &Json, patch: &ApplyPatch) -> Result<Json, Error> {
         let (Update { object, edit, .. }, mut body) = (self.update, patch.body.clone());
+        if edit.removal != Removal::Release && live["metadata"]["annotations"].is_null() {
+            ensure_tracked(&mut body);
+        }
         if self.dry_run {
             if patch.claims_removals {
                 return self.dry_run_as_new().await.map(|()| live.clone());

@@ -27,6 +27,8 @@ pub struct WaitFailure {
     pub last: Json,
     /// What ended the wait.
     pub end: WaitEnd,
+    /// Whether a cause was found that waiting longer does not cure.
+    pub is_stuck: bool,
     /// What to tell the user.
     pub report: Report,
 }
@@ -92,7 +94,12 @@ impl Manager<'_> {
             WaitEnd::Interrupted | WaitEnd::WatchFailed | WaitEnd::Overwritten => Evidence::default(),
             _ => observer.diagnose(&last, &reason).await,
         };
-        Err(Box::new(WaitFailure { last, end, report: report(object, end, &reason, evidence) }))
+        Err(Box::new(WaitFailure {
+            last,
+            end,
+            is_stuck: evidence.is_stuck,
+            report: report(object, end, &reason, evidence),
+        }))
     }
 
     /// Waits until something else has made the object and it meets `goal`. If it is deleted, its successor counts.
@@ -140,7 +147,7 @@ impl Manager<'_> {
                 Err(error) => {
                     let (end, reason) = ending(&error, state);
                     let report = report(object, end, &reason, Evidence::default());
-                    return Err(Box::new(WaitFailure { last: Json::Null, end, report }));
+                    return Err(Box::new(WaitFailure { last: Json::Null, end, is_stuck: false, report }));
                 }
             }
         }

@@ -109,7 +109,7 @@ impl<P: Provider> Server<P> {
     async fn open(&self, call: &Call, request: proto::ConfigRequest) -> Reply<proto::OpenReply> {
         let (ephemeral, layout) = self.registry.ephemerals.get(&request.type_name)?;
         let value = ephemeral.open(call, &*self.client()?, layout.config(call, request.config)?).await?;
-        Ok(proto::OpenReply { result: layout.encode_known(value)?, diagnostics: Vec::new() })
+        Ok(proto::OpenReply { result: layout.encode_opened(value)?, diagnostics: Vec::new() })
     }
 
     fn evaluate(&self, request: proto::CallRequest) -> Result<proto::Encoded, FunctionError> {

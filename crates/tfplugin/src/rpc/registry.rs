@@ -43,6 +43,15 @@ impl Layout {
         self.encode(value)
     }
 
+    /// The same, but a whole attribute may be unknown until apply.
+    pub fn encode_opened(&self, mut value: Value) -> Reply<Option<proto::Encoded>> {
+        if let Value::Object(attributes) = &mut value {
+            let known = attributes.values_mut().filter(|attribute| !attribute.is_unknown());
+            known.for_each(|attribute| attribute.replace_unknowns(&Value::from(&*nfc(UNKNOWN))));
+        }
+        self.encode(value)
+    }
+
     pub fn encode(&self, mut value: Value) -> Reply<Option<proto::Encoded>> {
         self.schema.block.complete(&mut value);
         convert::encode(&value, &self.ty)

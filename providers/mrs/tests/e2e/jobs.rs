@@ -24,7 +24,7 @@ fn only_success_is_green_and_only_a_real_edit_runs_it_again() {
 
         let outcome = workspace.env("TF_LOG_PROVIDER", "trace").apply_fails();
         outcome.assert_says("state FINISHED with the result FAILED").assert_says("https://yarn.example/");
-        outcome.assert_says("prevent_destroy").assert_says("12000003");
+        outcome.assert_says("runs it again").assert_says("12000003");
         outcome.assert_says("Bad arguments [(sensitive value), (sensitive value)]").assert_lacks("SECRETKEY");
         outcome.assert_says("MRS job forgotten is running, 100% done");
         outcome.assert_says("MRS job fail has ended with the result FAILED");

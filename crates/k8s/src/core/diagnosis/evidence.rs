@@ -54,6 +54,8 @@ pub(crate) struct Evidence {
     events: Vec<String>,
     gaps: Vec<String>,
     advice: Option<&'static str>,
+    /// Whether it shows a cause that time alone does not cure.
+    pub is_stuck: bool,
 }
 
 impl Evidence {
@@ -73,6 +75,10 @@ impl Evidence {
             self.issues.push((heading, lines));
         }
         self.advice = advice(object, findings);
+        // A node may yet be added for a pod that cannot be scheduled.
+        self.is_stuck = findings.iter().any(|Finding { issue, .. }| {
+            issue.severity == Severity::Fault && issue.signature != "Unschedulable"
+        });
     }
 
     pub fn quote(&mut self, finding: &Finding, log: String) {
@@ -124,7 +130,7 @@ fn advice(object: &Json, findings: &[Finding]) -> Option<&'static str> {
         GroupKind::JOB if object["spec"]["suspend"] == true => {
             Some("If the Job is meant to stay suspended, do not wait for it.")
         }
-        GroupKind::CLAIM => {
+        GroupKind::CLAIM if object["status"]["phase"] == "Pending" => {
             Some("If its storage class binds on first use (WaitForFirstConsumer), do not wait for it.")
         }
         _ => None,

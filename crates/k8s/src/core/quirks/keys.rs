@@ -15,8 +15,9 @@ const PREFIXES: [&str; 9] = [
     "volume.kubernetes.io/",
 ];
 
-const KEYS: [&str; 6] = [
+const KEYS: [&str; 7] = [
     LAST_APPLIED,
+    crate::core::handover::ANNOTATION,
     "controller-uid",
     "job-name",
     "kubectl.kubernetes.io/restartedAt",

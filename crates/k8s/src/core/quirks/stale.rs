@@ -64,6 +64,12 @@ pub(crate) fn is_stale(kind: &str, parent: &str, name: &str, [before, after, liv
     let alias = match name {
         "serviceAccount" => "serviceAccountName",
         "serviceAccountName" => "serviceAccount",
+        // These belong to the claim that a volume was bound to, and would keep any other from binding.
+        "resourceVersion" | "uid" if parent == "claimRef" => {
+            return ["name", "namespace"]
+                .iter()
+                .any(|part| !after[part].is_null() && after[part] != live[part]);
+        }
         // A Pod's containers cannot change but for their images, and a Job's `completions` not at all.
         _ if kind == "Pod" || name == "completions" => return false,
         _ => {

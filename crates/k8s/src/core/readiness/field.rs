@@ -5,6 +5,8 @@ use serde_json::Value as Json;
 
 use super::Readiness::{self, Failed, Ready, Waiting};
 use super::is_stale;
+use crate::core::GroupKind;
+use crate::core::compare::decoded;
 use crate::core::field_path::parse_path;
 
 /// A field that has to match a pattern.
@@ -62,7 +64,13 @@ impl Field {
             (Some(Json::String(text)), Some(pattern)) => (text.clone(), pattern),
             (Some(scalar), Some(pattern)) => (scalar.to_string(), pattern),
         };
-        if pattern.is_match(&value) {
+        // A Secret's data source gives the text, and its manifest the base64.
+        let is_encoded = GroupKind::of(object) == GroupKind::SECRET
+            && self.steps.first().is_some_and(|first| first == "data");
+        let text = is_encoded.then(|| decoded(&value.as_str().into())).flatten();
+        if pattern.is_match(&value)
+            || text.is_some_and(|text| pattern.is_match(&String::from_utf8_lossy(&text)))
+        {
             Ready
         } else if in_status {
             Waiting(format!("{path} is {value:?}, which does not match {:?}", pattern.as_str()))

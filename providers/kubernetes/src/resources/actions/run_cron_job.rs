@@ -1,11 +1,15 @@
 //! `kubernetes_run_cron_job`.
 
+use k8s::core::handover::Offer;
 use k8s::core::json::name;
-use k8s::manager::ManualJob;
+use k8s::core::managers::TYPED;
+use k8s::core::readiness::WaitEnd;
+use k8s::manager::{Created, ManualJob};
 use k8s_terraform::connection::Connection;
+use k8s_terraform::wait_report;
 use tfplugin::{Action, Attribute, Block, Call, Diagnostic, OnProgress, Type, Value, async_trait};
 
-use crate::resources::shared::{cron_job, job_outputs};
+use crate::resources::shared::{cron_job, handover, job_outputs};
 
 pub(super) struct RunCronJob;
 
@@ -31,15 +35,29 @@ impl Action<Connection> for RunCronJob {
         let manager = super::manager(call, connection, &config, progress)?;
         let (source, live) = cron_job::find(&manager, &config).await?;
         let job = ManualJob::of(&live).owned_by(&live);
-        let written =
-            manager.create(job.create()).await.map_err(|error| cron_job::not_started(&source, &error))?;
-        let object = ManualJob::job(super::namespace(&config), name(&written));
-        progress(&format!("{object}: started"));
-        if job_outputs::is_awaited(&config) {
-            let waited = manager.wait_for_job(&object, &written).await;
-            waited.map_err(|failure| super::failed_wait(*failure, "run"))?;
-            progress(&format!("{object}: succeeded"));
+        let fingerprint = handover::fingerprint(&config);
+        let created = manager.create_or_claim(job.create(), &fingerprint).await;
+        let Created { live, is_claimed } = created.map_err(|error| cron_job::not_started(&source, &error))?;
+        let object = ManualJob::job(super::namespace(&config), name(&live));
+        progress(&format!("{object}: {}", if is_claimed { "resumed" } else { "started" }));
+        if is_claimed {
+            let detail = "An earlier invocation started it and did not see it end, so this one started no other. To \
+                          run the CronJob anew, invoke the action again.";
+            call.report(Diagnostic::warning(format!("Resumed {object}"), detail));
         }
-        Ok(())
+        if !job_outputs::is_awaited(&config) {
+            return Ok(());
+        }
+        let Err(failure) = manager.wait_for_job(&object, &live).await else {
+            progress(&format!("{object}: succeeded"));
+            return Ok(());
+        };
+        let is_going = matches!(failure.end, WaitEnd::TimedOut | WaitEnd::Interrupted | WaitEnd::WatchFailed);
+        let offer = Offer::new(&fingerprint).forgotten();
+        if is_going && manager.offer(&object, &failure.last, offer, TYPED).await.is_ok() {
+            let advice = "The run goes on. The next invocation waits for this same run.";
+            return Err(wait_report(*failure).advice(advice).into());
+        }
+        Err(super::failed_wait(*failure, "run"))
     }
 }

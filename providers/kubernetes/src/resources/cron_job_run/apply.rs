@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use k8s::core::json::{name, text, uid};
+use k8s::core::managers::TYPED;
 use k8s::core::{ObjectId, ObjectRef};
 use k8s::manager::{Error, Manager, ManualJob};
 use k8s_terraform::outcome::{self, UNFINISHED};
@@ -11,7 +12,8 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Change, Diagnostic, Failure, Private, State, Value};
 
 use crate::resources::shared::cron_job;
-use crate::resources::shared::{job_outputs, unconfirmed};
+use crate::resources::shared::handover::Handover;
+use crate::resources::shared::{handover, job_outputs};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 pub(super) const TIMEOUTS: Timeouts<'static> =
@@ -20,34 +22,24 @@ pub(super) const TIMEOUTS: Timeouts<'static> =
 /// Where private data has the TTL of a Job whose create got no reply. With one, it may have come and gone.
 const TTL: &str = "windlass_ttl";
 
-pub(super) async fn create(
-    manager: &Manager<'_>,
-    change: Change,
-    spared: Option<Json>,
-) -> Result<State, Failure> {
+pub(super) async fn create(manager: &Manager<'_>, change: Change) -> Result<State, Failure> {
     let mut state = State { value: change.planned, private: change.private };
-    let written = match spared {
-        Some(live) => live,
-        None => {
-            let (source, live) = cron_job::find(manager, &state.value).await?;
-            let job = ManualJob::of(&live);
-            match manager.create(job.create()).await {
-                Ok(written) => written,
-                Err(error) => {
-                    let diagnostic = cron_job::not_started(&source, &error);
-                    let Error::Unconfirmed { object, .. } = error else { return Err(diagnostic.into()) };
-                    set_name(&ObjectId::from(&*object).stub(), &mut state.value);
-                    state.private.set(TTL, &job.body["spec"]["ttlSecondsAfterFinished"]);
-                    let fingerprint = unconfirmed::fingerprint(&change.config);
-                    return Err(outcome::unconfirmed_create(diagnostic, &fingerprint, state));
-                }
-            }
+    let (source, live) = cron_job::find(manager, &state.value).await?;
+    let (job, fingerprint) = (ManualJob::of(&live), handover::fingerprint(&change.config));
+    let written = match manager.create_or_claim(job.create(), &fingerprint).await {
+        Ok(created) => created.live,
+        Err(error) => {
+            let diagnostic = cron_job::not_started(&source, &error);
+            let Error::Unconfirmed { object, .. } = error else { return Err(diagnostic.into()) };
+            set_name(&ObjectId::from(&*object).stub(), &mut state.value);
+            state.private.set(TTL, &job.body["spec"]["ttlSecondsAfterFinished"]);
+            return Err(outcome::unconfirmed_create(diagnostic, &fingerprint, state));
         }
     };
     set_name(&written, &mut state.value);
     record(&written, &mut state.value);
     if job_outputs::is_awaited(&state.value) {
-        wait(manager, Phase::Create, &written, state).await
+        wait(manager, &change.config, Phase::Create, &written, state).await
     } else {
         Ok(state)
     }
@@ -55,7 +47,7 @@ pub(super) async fn create(
 
 /// An update starts nothing. It resumes the wait if the plan left `status` unknown.
 pub(super) async fn update(manager: &Manager<'_>, change: Change) -> Result<State, Failure> {
-    let Change { prior, planned, private, .. } = change;
+    let Change { prior, planned, private, config } = change;
     if !planned["status"].is_unknown() {
         return Ok(State { value: planned, private });
     }
@@ -65,14 +57,20 @@ pub(super) async fn update(manager: &Manager<'_>, change: Change) -> Result<Stat
         return Ok(state);
     }
     if let Some(live) = live_job(manager, &state.value).await? {
-        return wait(manager, Phase::Update, &live, state).await;
+        return wait(manager, &config, Phase::Update, &live, state).await;
     }
     let job = job_of(&state.value).to_string();
     let ending = job_outputs::ending_of_missing(&job, &prior);
     operation::conclude(manager.call, &job, Phase::Update, ending, state)
 }
 
-async fn wait(manager: &Manager<'_>, phase: Phase, job: &Json, mut state: State) -> Result<State, Failure> {
+async fn wait(
+    manager: &Manager<'_>,
+    config: &Value,
+    phase: Phase,
+    job: &Json,
+    mut state: State,
+) -> Result<State, Failure> {
     let object = job_of(&state.value);
     match manager.wait_for_job(&object, job).await {
         Ok((live, message)) => {
@@ -83,7 +81,9 @@ async fn wait(manager: &Manager<'_>, phase: Phase, job: &Json, mut state: State)
         }
         Err(failure) => {
             job_outputs::read(&failure.last, &mut state.value);
-            outcome::after_wait(manager.call, &object, phase, *failure, state)
+            Handover { manager, object: &object, field_manager: TYPED }
+                .after_wait(config, phase, *failure, state)
+                .await
         }
     }
 }

@@ -6,7 +6,7 @@ use k8s::core::managers::TYPED;
 use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome::{self, UNFINISHED};
-use operation::{Next, Operation, Outcome, Timeouts};
+use operation::{Next, Operation, Outcome, Successor, Timeouts};
 use tfplugin::{
     Attribute, Block, Call, Catalog, Change, Diagnostic, Failure, Path, Plan, PlanRequest, Private, Resource,
     Schema, State, Type, Value, async_trait,
@@ -14,7 +14,8 @@ use tfplugin::{
 
 use self::apply::{TIMEOUTS, job_of};
 use super::shared::cron_job;
-use super::shared::{job_outputs, unconfirmed};
+use super::shared::{handover, job_outputs};
+use crate::resources::shared::handover::Handover;
 
 pub fn catalog() -> Catalog<Connection> {
     Catalog::default().resource("kubernetes_cron_job_run", CronJobRun)
@@ -52,6 +53,7 @@ impl Resource<Connection> for CronJobRun {
         connection: &Connection,
         mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
+        Successor::forget(&mut state.private);
         // A run that has ended stays so, whether or not the cluster remembers it.
         let has_ended =
             matches!(Outcome::recorded(&state.private), Some(Outcome::Succeeded | Outcome::Failed));
@@ -61,7 +63,7 @@ impl Resource<Connection> for CronJobRun {
             return Ok(Some(state));
         };
         let live = apply::live_job(&manager, &state.value).await?;
-        if unconfirmed::never_happened(&state.value, &apply::sent_ttl(&state.private), live.as_ref(), TYPED) {
+        if handover::never_happened(&state.value, &apply::sent_ttl(&state.private), live.as_ref(), TYPED) {
             return Ok(None);
         }
         let Some(live) = live else { return Ok(Some(state)) };
@@ -75,7 +77,7 @@ impl Resource<Connection> for CronJobRun {
         let PlanRequest { prior, config, proposed: mut planned } = request;
         let Some(prior) = prior else {
             let mut private = Private::default();
-            unconfirmed::mark_successor(&mut private, &config);
+            handover::mark_successor(&mut private, &config);
             self.schema().block.mark_computed_unknown(&mut planned);
             return Ok(Plan { private: Some(private), ..planned.into() });
         };
@@ -96,22 +98,32 @@ impl Resource<Connection> for CronJobRun {
         mut change: Change,
     ) -> Result<State, Failure> {
         let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Create)?;
-        let spared = unconfirmed::take_spared(connection, &mut change.private, &change.config);
-        outcome::unless_interrupted(call, apply::create(&manager, change, spared).await)
+        Successor::forget(&mut change.private);
+        outcome::unless_interrupted(call, apply::create(&manager, change).await)
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         let operation = Timeouts::for_resumed_wait(&change.planned);
-        apply::update(&connection.manager_for(call, TIMEOUTS, &change.planned, operation)?, change).await
+        let (manager, prior) =
+            (connection.manager_for(call, TIMEOUTS, &change.planned, operation)?, change.prior.clone());
+        let outcome = apply::update(&manager, change).await;
+        Handover { manager: &manager, object: &job_of(&prior), field_manager: TYPED }.keep(&prior).await;
+        outcome
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
         let manager = connection.manager_for(call, TIMEOUTS, &state.value, Operation::Delete)?;
         let object = job_of(&state.value);
-        if unconfirmed::spares(connection, &manager, (&object, TYPED), &state).await? {
+        // Private data, which says whether the Job has a TTL, is the successor's by now. But a refresh has dropped an
+        // unconfirmed Job that is missing and has none.
+        let (uid, has_ttl) = (state.value["uid"].as_text(), outcome::unconfirmed(&state.value).is_some());
+        if (Handover { manager: &manager, object: &object, field_manager: TYPED })
+            .spares(&state, uid, has_ttl)
+            .await?
+        {
             return Ok(());
         }
-        let deleted = manager.delete(&object, state.value["uid"].as_text()).await;
+        let deleted = manager.delete(&object, uid).await;
         deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
     }
 }

@@ -32,9 +32,16 @@ impl Ephemeral<Connection> for Secret {
 
     async fn open(&self, call: &Call, connection: &Connection, config: Value) -> Result<Value, Diagnostic> {
         let object = secret(required(&config, "metadata")?);
+        // Terraform opens this while planning, whatever its `depends_on`, and again during apply.
+        if connection.run.creates.contains(&ObjectId::from(&object)) && !connection.run.is_applying() {
+            let outputs = ["data", "binary_data", "type", "immutable"];
+            return Ok(outputs.into_iter().fold(config, |value, name| value.with(name, Value::Unknown)));
+        }
         let Some(live) = lookup::read(&lookup::manager(call, connection, &config)?, &object, &config).await?
         else {
-            let detail = format!("Check its name and namespace. {}", lookup::ADVICE);
+            let detail = "Check its name and namespace. If a resource of this provider creates it, refer to that \
+                          resource. If something else does, add a `wait {}` block, and if that happens in this run, \
+                          take the name from a value that is unknown until apply.";
             return Err(Diagnostic::error(format!("{object} does not exist"), detail).at("metadata"));
         };
         let encoded = || entries(&live["data"]).map(|(key, value)| (key, text(value)));

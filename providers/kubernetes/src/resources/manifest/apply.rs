@@ -14,15 +14,12 @@ use tfplugin::{Change, Failure, State, Value};
 
 use super::edit::Edit;
 use super::{arguments, job, object, record};
+use crate::resources::shared::handover::Handover;
 use crate::resources::shared::manifests::{at_manifest, id_of};
-use crate::resources::shared::{default_labels, unconfirmed, wait};
+use crate::resources::shared::{default_labels, handover, wait};
 
-/// Makes the object, unless an earlier create has and it was `spared`.
-pub(super) async fn create(
-    manager: &Manager<'_>,
-    mut change: Change,
-    spared: Option<Json>,
-) -> Result<State, Failure> {
+/// Makes the object, or takes the one that an earlier create has left.
+pub(super) async fn create(manager: &Manager<'_>, mut change: Change) -> Result<State, Failure> {
     let id = id_of(&change.planned["manifest"]);
     let body = default_labels::added_to(change.planned["manifest"].to_json(), &change.planned);
     let object = manager.locate_for_write(&id).await?;
@@ -32,12 +29,8 @@ pub(super) async fn create(
         types: Types::Loose,
         manager: arguments::manager(&change.planned),
     };
-    let written = match spared {
-        Some(live) => Ok(live),
-        None => manager.create(create).await,
-    };
-    let written = match written {
-        Ok(written) => written,
+    let written = match manager.create_or_claim(create, &handover::fingerprint(&change.config)).await {
+        Ok(created) => created.live,
         Err(error) => return Err(create_failure(&object, &error, change)),
     };
     let (object, mut observed) = (object.named_as(&written), Observed::default());
@@ -58,7 +51,7 @@ fn create_failure(object: &ObjectRef, error: &Error, mut change: Change) -> Fail
         }
         Error::Unconfirmed { object, .. } => {
             record::set_observed(&mut change.planned, &Observed::default());
-            let fingerprint = unconfirmed::fingerprint(&change.config);
+            let fingerprint = handover::fingerprint(&change.config);
             outcome::unconfirmed_create(
                 diagnostic,
                 &fingerprint,
@@ -152,9 +145,13 @@ async fn finish(
         Err(failure) => *failure,
     };
     let phase = if change.prior.is_null() { Phase::Create } else { Phase::Update };
-    let (private, state) = (change.private.clone(), applied(change, &failure.last));
+    let (private, config) = (change.private.clone(), change.config.clone());
+    let (handover, state) = (
+        Handover { manager, object, field_manager: arguments::manager(&config) },
+        applied(change, &failure.last),
+    );
     // A run's outcome is recorded in private data too, which a manifest cannot have.
-    match outcome::after_wait(manager.call, object, phase, failure, state) {
+    match handover.after_wait(&config, phase, failure, state).await {
         Ok(state) => Ok(State { private, ..state }),
         Err(failure) => {
             Err(Failure { state: failure.state.map(|state| State { private, ..*state }.into()), ..failure })

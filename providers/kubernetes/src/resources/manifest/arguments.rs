@@ -10,8 +10,9 @@ use k8s_terraform::outcome;
 use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Type, Value};
 
+use super::record::LAST_APPLIED;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem};
-use crate::resources::shared::{default_labels, wait};
+use crate::resources::shared::{default_labels, hidden_json, wait};
 
 const TEN_MINUTES: Duration = Duration::from_secs(600);
 
@@ -40,7 +41,7 @@ pub(super) fn block() -> Block {
             "object",
             Attribute::optional_computed(
                 Type::Dynamic,
-                "The live object, without its status or a Secret's data.",
+                "The live object, without its status, a Secret's data, variables' values or text that is named like a credential.",
             ),
         )
         .attribute("status", Attribute::computed(Type::Dynamic, "The live object's status."))
@@ -74,7 +75,9 @@ fn with_records(block: Block) -> Block {
         ),
         ("uid", Type::String, "The object's uid."),
     ];
+    let last_applied = "What a `kubectl_manifest` applied, from the move until the first update.";
     let block = block
+        .attribute(LAST_APPLIED, hidden_json::attribute(last_applied))
         .attribute(default_labels::ATTRIBUTE, default_labels::attribute())
         .attribute(outcome::UNFINISHED, outcome::unfinished_attribute());
     records.into_iter().fold(block, |block, (name, ty, description)| {

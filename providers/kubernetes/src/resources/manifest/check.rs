@@ -11,8 +11,8 @@ use tfplugin::{Call, Diagnostic, Path, Severity, Value};
 
 use super::edit::Edit;
 use super::{arguments, record};
-use crate::resources::shared::default_labels;
 use crate::resources::shared::manifests::{at_manifest, id_of};
+use crate::resources::shared::{default_labels, imported_secret};
 
 /// Reports a new object's mistakes. `predecessor` is the object that is deleted first.
 pub(super) async fn create(
@@ -26,6 +26,9 @@ pub(super) async fn create(
     connection.run.admission_changes.note(&body);
     let severity = if predecessor.is_some() { Severity::Error } else { Severity::Warning };
     let Some((manager, object)) = served(call, connection, &id, severity).await else { return };
+    if body["data"].is_null() && body["stringData"].is_null() {
+        imported_secret::refuse_empty_successor(connection, &manager, predecessor.unwrap_or(&id)).await;
+    }
     let create =
         Create { object: &object, body: &body, types: Types::Loose, manager: arguments::manager(config) };
     report(call, &id, manager.dry_run_create(create, predecessor).await);

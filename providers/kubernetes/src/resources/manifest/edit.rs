@@ -1,19 +1,19 @@
 //! What an update has to do, worked out in the same way for the plan and for the apply.
 
-use k8s::core::body::visible;
+use k8s::core::body::{visible, writable};
 use k8s::core::drift::{self, Observed, Policy, Takeover};
 use k8s::core::field_path::{path_of, pointer, set_at};
 use k8s::core::json::has_unknown;
 use k8s::core::schema::KindSchema;
 use k8s::core::ssa::{self, Writer};
-use k8s::core::{GroupKind, ObjectId, ObjectRef, managers};
+use k8s::core::{GroupKind, ObjectId, ObjectRef, credentials, managers};
 use k8s::manager::{Manager, Types, Update};
 use serde_json::Value as Json;
-use tfplugin::{Diagnostic, Value};
+use tfplugin::{Diagnostic, Path, Value};
 
 use super::{arguments, record};
-use crate::resources::shared::default_labels;
 use crate::resources::shared::manifests::id_of;
+use crate::resources::shared::{default_labels, hidden_json};
 
 /// A change from a state to a configuration.
 pub(super) struct Edit {
@@ -51,7 +51,7 @@ impl Edit {
                 || (record::is_imported(prior) && id.group_kind() == GroupKind::SECRET),
             id,
             uid: prior["uid"].as_text().map(Into::into),
-            live: prior["object"].to_json(),
+            live: known_object(prior),
             observed: record::observed(prior).unwrap_or_default(),
             before: default_labels::added_to(without_new_computed_fields(prior, wanted, &after), prior),
             after,
@@ -73,6 +73,11 @@ impl Edit {
         }
         let computed = arguments::computed_fields(wanted);
         let unpublished = KindSchema::unpublished(edit.id.group_kind());
+        // After a move, what the earlier provider applied and the manifest lacks is to be removed.
+        let applied = hidden_json::decode(&prior[record::LAST_APPLIED]);
+        let lacking =
+            drift::unconfigured(&edit.after, &writable(&applied), unpublished.root(), &Path::default());
+        let configured = if lacking.is_empty() { edit.after.clone() } else { applied };
         let object = match manager {
             Some(manager) => manager.locate(&edit.id).await?,
             None => None,
@@ -84,12 +89,12 @@ impl Edit {
                 {
                     edit.take_live(&found, record::is_unread(prior));
                 }
-                manager.differences(&object.kind, &edit.after, &edit.live, &computed).await?
+                manager.differences(&object.kind, &configured, &edit.live, &computed).await?
             }
-            None => drift::differences(&edit.after, &edit.live, unpublished.root(), &computed),
+            None => drift::differences(&configured, &edit.live, unpublished.root(), &computed),
         };
         let takeover = Takeover {
-            configured: &edit.after,
+            configured: &configured,
             live: &edit.live,
             differences: &differences,
             computed: &computed,
@@ -136,6 +141,13 @@ impl Edit {
         };
         Update { object, uid: self.uid(), edit, types: Types::Loose }
     }
+}
+
+/// `object`, with the credentials that it leaves out taken from `manifest`.
+fn known_object(state: &Value) -> Json {
+    let mut object = state["object"].to_json();
+    credentials::restore(&mut object, &state["manifest"].to_json());
+    object
 }
 
 /// The prior manifest, less any drift that the refresh found in fields that are only now declared computed.

@@ -20,7 +20,7 @@ use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome;
 use k8s_terraform::warnings;
-use operation::Operation;
+use operation::{Operation, Successor};
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, IdentitySchema, Import, Moved, Plan, PlanRequest, Private,
     Resource, Schema, State, Value, async_trait,
@@ -28,7 +28,9 @@ use tfplugin::{
 
 use self::arguments::TIMEOUTS;
 use self::edit::Edit;
-use super::shared::{default_labels, manifests, unconfirmed};
+use super::shared::{default_labels, handover, manifests};
+use crate::resources::shared::handover::Handover;
+use crate::resources::shared::imported_secret;
 
 /// The resource and the data sources.
 pub fn catalog() -> Catalog<Connection> {
@@ -70,6 +72,10 @@ impl Resource<Connection> for Manifest {
         state: State,
     ) -> Result<Option<State>, Diagnostic> {
         let State { value, mut private } = state;
+        if outcome::unfinished_create(&value).is_some() {
+            Successor::forget(&mut private);
+        }
+        note_imported_secret(connection, &value);
         late_replacement::mark_refreshed(connection, &mut private);
         let value = match connection.manager_for(call, TIMEOUTS, &value, Operation::Read) {
             Ok(manager) => refresh::refresh(&manager, connection.default_labels(), value).await?,
@@ -90,10 +96,12 @@ impl Resource<Connection> for Manifest {
         let config = request.config.clone().with(default_labels::ATTRIBUTE, labels);
         let Some(prior) = request.prior else {
             check::create(call, connection, &config, None).await;
+            connection.run.creates.insert(&manifests::id_of(&config["manifest"]));
             let mut private = Private::default();
-            unconfirmed::mark_successor(&mut private, &request.config);
+            handover::mark_successor(&mut private, &request.config);
             return Ok(Plan { private: Some(private), ..plan::create(config).into() });
         };
+        note_imported_secret(connection, &prior.value);
         job::warn_of_rerun(call, &prior.value, &config);
         if plan::is_unchanged(&prior.value, &config) {
             return Ok(prior.value.into());
@@ -122,27 +130,40 @@ impl Resource<Connection> for Manifest {
         mut change: Change,
     ) -> Result<State, Failure> {
         let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Create)?;
-        let spared = unconfirmed::take_spared(connection, &mut change.private, &change.config);
-        outcome::unless_interrupted(call, apply::create(&manager, change, spared).await)
+        Successor::forget(&mut change.private);
+        outcome::unless_interrupted(call, apply::create(&manager, change).await)
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         if let Some(refusal) = late_replacement::refusal(&record::id(&change.prior), &change.private) {
             return Err(Failure::keeping(change.prior.into(), refusal));
         }
-        apply::update(&connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Update)?, change)
-            .await
+        let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Update)?;
+        let unfinished = outcome::unfinished_create(&change.prior).map(|_| change.prior.clone());
+        let outcome = apply::update(&manager, change).await;
+        if let Some(prior) = unfinished
+            && let Ok(Some(object)) = manager.locate(&record::id(&prior)).await
+        {
+            Handover { manager: &manager, object: &object, field_manager: arguments::manager(&prior) }
+                .keep(&prior)
+                .await;
+        }
+        outcome
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
         let manager = connection.manager_for(call, TIMEOUTS, &state.value, Operation::Delete)?;
         let Some(object) = manager.locate(&record::id(&state.value)).await? else { return Ok(()) };
-        if unconfirmed::spares(connection, &manager, (&object, arguments::manager(&state.value)), &state)
+        let (uid, has_ttl) =
+            (state.value["uid"].as_text(), handover::has_ttl(&state.value["manifest"].to_json()));
+        let field_manager = arguments::manager(&state.value);
+        if (Handover { manager: &manager, object: &object, field_manager })
+            .spares(&state, uid, has_ttl)
             .await?
         {
             return Ok(());
         }
-        let deleted = manager.delete(&object, state.value["uid"].as_text()).await;
+        let deleted = manager.delete(&object, uid).await;
         deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
     }
 
@@ -153,6 +174,12 @@ impl Resource<Connection> for Manifest {
     }
 
     fn move_from(&self, source: Moved) -> Result<State, Diagnostic> {
-        Ok(import::state(&import::moved_id(&source)?).into())
+        Ok(import::moved(&source)?.into())
+    }
+}
+
+fn note_imported_secret(connection: &Connection, state: &Value) {
+    if record::is_imported(state) || !state["previous_managers"].is_null() {
+        imported_secret::note(connection, &record::id(state));
     }
 }

@@ -5,7 +5,7 @@
 
 use k8s::core::body::{is_never_written, visible};
 use k8s::core::pairing::counterpart;
-use k8s::core::{GroupKind, quirks};
+use k8s::core::{GroupKind, credentials, quirks};
 use serde_json::{Map, Value as Json};
 use tfplugin::{Path, Step, UNKNOWN, Value};
 
@@ -13,9 +13,16 @@ use crate::resources::shared::dynamic::typed_like;
 
 /// The attribute after a refresh.
 pub(super) fn refreshed(prior: &Value, live: &Json) -> Value {
-    let mut object = visible(live);
+    let mut object = shown(live);
     keep_spelling(prior, &mut object);
     typed_like(prior, &object)
+}
+
+/// A provider cannot see which values of a manifest are marked sensitive, so it repeats none that are likely to be.
+fn shown(live: &Json) -> Json {
+    let mut object = visible(live);
+    credentials::remove(&mut object);
+    object
 }
 
 /// hashicorp/kubernetes holds a port that may also be a name as a string, and a switch must not change it.
@@ -129,7 +136,7 @@ pub(super) fn filled(planned: &Value, live: &Json) -> Value {
         }
     }
     let mut object = planned.to_json();
-    fill(&mut object, &visible(live));
+    fill(&mut object, &shown(live));
     typed_like(planned, &object)
 }
 

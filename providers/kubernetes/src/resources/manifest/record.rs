@@ -9,6 +9,9 @@ use tfplugin::Value;
 
 use crate::resources::shared::manifests::id_of;
 
+/// The attribute that has what a `kubectl_manifest` applied, from the move until the first update.
+pub(super) const LAST_APPLIED: &str = "last_applied";
+
 /// The object that exists.
 pub(super) fn id(state: &Value) -> ObjectId {
     id_of(&state["object"])

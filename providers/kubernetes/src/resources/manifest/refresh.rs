@@ -14,7 +14,7 @@ use tfplugin::{Diagnostic, Value};
 
 use super::{arguments, job, object, record};
 use crate::resources::shared::dynamic::typed_like;
-use crate::resources::shared::{default_labels, unconfirmed};
+use crate::resources::shared::{default_labels, handover};
 
 pub(super) async fn refresh(
     manager: &Manager<'_>,
@@ -23,7 +23,7 @@ pub(super) async fn refresh(
 ) -> Result<Option<Value>, Diagnostic> {
     let (id, manifest) = (record::id(&state), state["manifest"].to_json());
     let found = manager.find(&id).await?;
-    if unconfirmed::never_happened(
+    if handover::never_happened(
         &state,
         &manifest,
         found.as_ref().map(|(_, live)| live),

@@ -13,11 +13,12 @@ use tfplugin::{
 };
 
 use super::address::{text, with_default_namespace};
-use super::owned;
+use super::owned::{self, DISPLACED};
+use crate::resources::shared::hidden_json;
 
 /// What sets one of these resources apart. Each `value` is its configuration, plan or state.
 pub(super) trait Part: Send + Sync {
-    /// Its arguments, apart from `id`, `force` and `field_manager`.
+    /// Its arguments, apart from `id`, `displaced`, `force` and `field_manager`.
     fn block(&self) -> Block;
 
     fn validate(&self, _call: &Call, _config: &Value) {}
@@ -34,7 +35,7 @@ pub(super) trait Part: Send + Sync {
     /// The partial object that it stands for.
     fn fields(&self, value: &Value) -> Json;
 
-    /// What a destroy applies.
+    /// What a destroy applies, unless it has displaced values to restore.
     fn released(&self) -> Json {
         json!({})
     }
@@ -58,7 +59,8 @@ pub(super) struct Inherited<P>(pub P);
 impl<P: Part> Resource<Connection> for Inherited<P> {
     fn schema(&self) -> Schema {
         let id = Attribute::optional_computed(Type::String, "The object's name in full.");
-        with_writer_arguments(self.0.block().attribute("id", id), MANAGER).into()
+        let block = self.0.block().attribute("id", id).attribute(DISPLACED, owned::displaced_attribute());
+        with_writer_arguments(block, MANAGER).into()
     }
 
     /// Their schemas have defaults, and their state has zero values, in attributes that are not computed.
@@ -79,14 +81,7 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
     ) -> Result<Option<State>, Diagnostic> {
         let Ok(manager) = owned::manager(call, connection, Operation::Read) else { return Ok(Some(state)) };
         let address = with_default_namespace(self.0.address(&state.value));
-        let Some(found) = manager.find(&address).await? else {
-            let summary = format!("{} {:?} has been deleted", address.kind, address.name);
-            call.report(Diagnostic::warning(
-                summary,
-                "Create it again, or remove this resource from the configuration.",
-            ));
-            return Ok(Some(state));
-        };
+        let Some(found) = manager.find(&address).await? else { return Ok(None) };
         owned::note_found(call, &found, &mut state.private);
         let refreshed = self.0.refreshed(&state.value, &found.1);
         Ok(refreshed.map(|value| State {
@@ -95,15 +90,26 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
         }))
     }
 
-    async fn plan(&self, _: &Call, _: &Connection, request: PlanRequest) -> Result<Plan, Diagnostic> {
+    async fn plan(
+        &self,
+        _: &Call,
+        connection: &Connection,
+        request: PlanRequest,
+    ) -> Result<Plan, Diagnostic> {
         let mut value = request.config;
         default(&mut value, "field_manager", MANAGER);
         self.0.fill_defaults(&mut value);
         let Some(State { value: prior, .. }) = request.prior else {
-            return Ok(value.with("id", Value::Unknown).into());
+            return Ok(value.with("id", Value::Unknown).with(DISPLACED, Value::Unknown).into());
         };
 
-        let mut value = with_prior_spelling(&self.schema().block, value.with("id", &prior["id"]), &prior);
+        let value = value.with("id", &prior["id"]).with(DISPLACED, &prior[DISPLACED]);
+        let mut value = with_prior_spelling(&self.schema().block, value, &prior);
+        // An object that this run replaces comes back without the fields.
+        if value != prior || connection.run.creates.contains(&with_default_namespace(self.0.address(&value)))
+        {
+            value.set(DISPLACED, Value::Unknown);
+        }
         if self.0.id(&value) != self.0.id(&prior) {
             value.set("id", Value::Unknown);
         }
@@ -125,13 +131,22 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
         let found = owned::require(&manager, &new.id).await?;
         self.0.check(&planned, &found.1)?;
         let old = (!prior.is_null()).then(|| self.owned_fields(&prior));
-        let old = owned::unless_recreated(call, old, &found, &mut private);
-        let taken = owned::take(&manager, &found, old.as_ref(), &new).await;
-        taken.map_err(|error| owned::failure(&ObjectId::from(&found.0), &error))?;
+        let old = owned::unless_recreated(call, connection, old, &found, &mut private);
+        let displaced = hidden_json::encode(&new.displaced_after(old.as_ref(), &found));
+        planned.set(DISPLACED, &displaced);
         if planned["id"].is_unknown() {
             planned.set("id", self.0.id(&planned));
         }
-        Ok(State { value: planned, private })
+        let Err(error) = owned::take(&manager, &found, old.as_ref(), &new).await else {
+            return Ok(State { value: planned, private });
+        };
+        let diagnostic = owned::failure(&ObjectId::from(&found.0), &error);
+        if !error.is_in_doubt() || new.restores(old.as_ref(), &found) {
+            return Err(diagnostic.into());
+        }
+        // If the write has arrived, the values that it displaced are nowhere else.
+        let value = if prior.is_null() { planned } else { prior.with(DISPLACED, displaced) };
+        Err(Failure::keeping(State { value, private }, diagnostic))
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
@@ -173,11 +188,12 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
 
 impl<P: Part> Inherited<P> {
     fn owned_fields(&self, value: &Value) -> OwnedFields {
+        let displaced = hidden_json::decode(&value[DISPLACED]);
         OwnedFields {
             id: with_default_namespace(self.0.address(value)),
-            displaced: Json::Null,
             fields: self.0.fields(value),
-            released: self.0.released(),
+            released: if displaced.is_null() { self.0.released() } else { json!({}) },
+            displaced,
             manager: value["field_manager"].as_text().unwrap_or(MANAGER).into(),
             force: value["force"].as_bool() == Some(true),
         }

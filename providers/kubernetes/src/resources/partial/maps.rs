@@ -62,7 +62,7 @@ impl Part for Entries {
             Self::ConfigMapData => about_object("Some entries of an existing ConfigMap.", true)
                 .attribute("data", required("The entries.")),
             Self::SecretData => about_object("Some entries of an existing Secret.", true)
-                .attribute("data", required("The entries, in plain text.")),
+                .attribute("data", required("The entries, in plain text.").sensitive()),
         }
     }
 

@@ -11,11 +11,22 @@ use k8s_terraform::connection::Connection;
 use k8s_terraform::warnings::with_conflict_advice;
 use operation::{Operation, Timeouts};
 use serde_json::Value as Json;
-use tfplugin::{Call, Diagnostic, Private, Value};
+use tfplugin::{Attribute, Call, Diagnostic, Private, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use crate::resources::shared::hidden_json;
+
+/// The attribute that has the values which a resource has overwritten.
+pub(super) const DISPLACED: &str = "displaced";
 
 /// Where private data has the uid of the object.
 const UID: &str = "windlass_uid";
+
+pub(super) fn displaced_attribute() -> Attribute {
+    hidden_json::attribute(
+        "What this resource has overwritten, which comes back when it gives those fields up.",
+    )
+}
 
 pub(super) fn manager<'a>(
     call: &'a Call,
@@ -48,6 +59,7 @@ pub(super) fn note_found(call: &Call, (object, live): &(ObjectRef, Json), privat
 /// error, since the same run may have replaced it.
 pub(super) fn unless_recreated(
     call: &Call,
+    connection: &Connection,
     old: Option<OwnedFields>,
     (object, live): &(ObjectRef, Json),
     private: &mut Private,
@@ -56,6 +68,9 @@ pub(super) fn unless_recreated(
     private.set(UID, uid(live));
     if !is_another || !old.as_ref()?.are_in(object) {
         return old;
+    }
+    if connection.run.creates.contains(&ObjectId::from(object)) {
+        return None;
     }
     let detail = "It was deleted and made again after the plan, so all of this resource's fields are written to the new one.";
     call.report(Diagnostic::warning(format!("{object} was recreated"), detail));

@@ -13,19 +13,17 @@ use k8s_terraform::warnings;
 use operation::{Operation, Phase, Timeouts};
 use serde_json::{Value as Json, json};
 use tfplugin::{
-    Attribute, Block, Call, Change, Diagnostic, Failure, Nested, Plan, PlanRequest, Resource, Schema,
-    Severity, State, Type, Value, async_trait,
+    Attribute, Block, Call, Change, Diagnostic, Failure, Plan, PlanRequest, Resource, Schema, Severity,
+    State, Type, Value, async_trait,
 };
 
 use super::address::text;
 use super::inherited::{refuse_blank, with_writer_arguments};
-use super::owned;
+use super::owned::{self, DISPLACED};
 use crate::resources::shared::dynamic::typed_like;
 use crate::resources::shared::manifests::{at_manifest, id_of, namespace_problem, naming};
-use crate::resources::shared::{lookup, wait};
+use crate::resources::shared::{hidden_json, lookup, wait};
 
-/// The values that the patch has overwritten. Private data would not reach the delete of a tainted patch.
-const DISPLACED: &str = "displaced";
 /// Where private data has what admission made of the fields.
 const ADJUSTED: &str = "windlass_adjusted";
 
@@ -42,7 +40,7 @@ impl Resource<Connection> for Patch {
         let block = Block::new("Some fields of an object that something else made.")
             .attribute("manifest", Attribute::required(Type::Dynamic, manifest))
             .attribute("id", Attribute::computed(Type::String, "The object's name in full."))
-            .attribute(DISPLACED, displaced_attribute())
+            .attribute(DISPLACED, owned::displaced_attribute())
             .attribute(UNFINISHED, outcome::unfinished_attribute())
             .block("wait", wait::block())
             .block("timeouts", TIMEOUTS.block());
@@ -110,22 +108,22 @@ impl Resource<Connection> for Patch {
         let id = if is_same_object { &prior["id"] } else { &Value::Unknown };
         let planned = request.config.with("id", id).with(DISPLACED, &prior[DISPLACED]);
         // A wait that is owed makes the state differ too.
-        if planned == prior {
+        if planned == prior && !connection.run.creates.contains(&object_id(&planned)) {
             return Ok(planned.into());
         }
-        connection.run.admission_changes.note(&planned["manifest"].to_json());
+        connection.run.admission_changes.note_part(&planned["manifest"].to_json());
         let unfinished = if wait::is_asked_for(&planned) { Value::Unknown } else { Value::Null };
         Ok(planned.with(DISPLACED, Value::Unknown).with(UNFINISHED, unfinished).into())
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Create)?;
-        apply(&manager, Phase::Create, change).await
+        apply(connection, &manager, Phase::Create, change).await
     }
 
     async fn update(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
         let manager = connection.manager_for(call, TIMEOUTS, &change.planned, Operation::Update)?;
-        apply(&manager, Phase::Update, change).await
+        apply(connection, &manager, Phase::Update, change).await
     }
 
     async fn delete(&self, call: &Call, connection: &Connection, state: State) -> Result<(), Diagnostic> {
@@ -137,7 +135,12 @@ impl Resource<Connection> for Patch {
     }
 }
 
-async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<State, Failure> {
+async fn apply(
+    connection: &Connection,
+    manager: &Manager<'_>,
+    phase: Phase,
+    change: Change,
+) -> Result<State, Failure> {
     let Change { prior, mut planned, mut private, .. } = change;
     let (found, goal) = (target(manager, &planned).await?, wait::goal(&planned)?);
     let object = &found.0;
@@ -152,8 +155,8 @@ async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<St
         return Err(at_manifest(&new.id, error).into());
     }
     let old = if prior.is_null() { None } else { stored_fields(manager, &prior).await? };
-    let old = owned::unless_recreated(manager.call, old, &found, &mut private);
-    let displaced = displaced_value(&new.displaced_after(old.as_ref(), &found));
+    let old = owned::unless_recreated(manager.call, connection, old, &found, &mut private);
+    let displaced = hidden_json::encode(&new.displaced_after(old.as_ref(), &found));
     let mut state =
         State { value: planned.with(DISPLACED, &displaced).with(UNFINISHED, Value::Null), private };
     let written = match owned::take(manager, &found, old.as_ref(), &new).await {
@@ -196,24 +199,6 @@ async fn apply(manager: &Manager<'_>, phase: Phase, change: Change) -> Result<St
     }
 }
 
-/// It is nested because a sensitive attribute at the top would give the state of 0.1.0 an update to plan.
-fn displaced_attribute() -> Attribute {
-    let json = Attribute::computed(Type::String, "The values, as a partial object in JSON.").sensitive();
-    let nested = Nested::single(Block::default().attribute("json", json));
-    let description = "What the patch has overwritten, which comes back when it gives those fields up.";
-    Attribute { nested: Some(nested.clone()), ..Attribute::computed(nested.implied_type(), description) }
-}
-
-/// The CLI would normalise other characters than ASCII, and so change the values.
-fn displaced_value(values: &Json) -> Value {
-    let escape = |unit| match u8::try_from(unit).ok().filter(u8::is_ascii) {
-        Some(ascii) => char::from(ascii).to_string(),
-        None => format!("\\u{unit:04x}"),
-    };
-    let json: String = values.to_string().encode_utf16().map(escape).collect();
-    (!values.is_null()).then(|| Value::object([("json", json)])).into()
-}
-
 /// The object to patch, which is waited for if the resource says so.
 async fn target(manager: &Manager<'_>, planned: &Value) -> Result<(ObjectRef, Json), Diagnostic> {
     let id = object_id(planned);
@@ -236,7 +221,7 @@ async fn owned_fields(
         id: object_id(value),
         fields: without_name(body),
         released: json!({}),
-        displaced: serde_json::from_str(text(&value[DISPLACED]["json"])).unwrap_or_default(),
+        displaced: hidden_json::decode(&value[DISPLACED]),
         manager: value["field_manager"].as_text().unwrap_or(MANAGER).into(),
         force: value["force"].as_bool() == Some(true),
     };

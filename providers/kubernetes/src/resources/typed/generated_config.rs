@@ -14,22 +14,23 @@ impl Generator<'_> {
     pub fn block(&self, shape: &Shape, imported: &Value, written: &Value) -> Value {
         let arguments = shape.fields.iter().filter(|field| field.mode != Mode::Computed && !field.sensitive);
         let values = arguments.map(|field| {
+            let default = field.default_in(shape, imported);
             let (imported, written) = (&imported[field.name.as_str()], &written[field.name.as_str()]);
             let value = match field.shape() {
                 Some(name) => self.blocks(field, self.table.shape(name), imported, written),
-                None => self.attribute(field, imported, written),
+                None => self.attribute(field, &default, imported, written),
             };
             (&field.name, value)
         });
         Value::object(values.filter(|(_, value)| !value.is_null()))
     }
 
-    fn attribute(&self, field: &Field, imported: &Value, written: &Value) -> Value {
+    fn attribute(&self, field: &Field, default: &Value, imported: &Value, written: &Value) -> Value {
         let is = |value: &serde_json::Value| Value::from_json(value) == *imported;
         // A default of ours is sent for a replacement, whatever the server would have chosen.
-        let is_implied = match &field.default {
+        let is_implied = match Some(default).filter(|default| !default.is_null()) {
             _ if field.mode == Mode::Required || field.required_by_api => false,
-            Some(default) => is(default) && field.name != "namespace",
+            Some(default) => default == imported && field.name != "namespace",
             None if field.is_computed() || field.keep_on_removal => is_blank(written),
             None if field.inherited && is_blank(imported) && written.is_null() => true,
             None => field.server_default.as_ref().is_some_and(is),

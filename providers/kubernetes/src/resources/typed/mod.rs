@@ -3,6 +3,7 @@
 //! The `shape` engine plans and converts. This module adds what Kubernetes objects have in common,
 //! and a [`behaviour::Behaviour`] adds what a few kinds do besides, such as waiting.
 
+mod automount;
 mod behaviour;
 mod bodies;
 mod check;

@@ -9,7 +9,7 @@ use super::bodies::{PlannedUpdate, json_steps};
 use super::drift_record::DriftRecord;
 use super::identity::{metadata, metadata_path};
 use super::model::Typed;
-use crate::resources::shared::{default_labels, unconfirmed};
+use crate::resources::shared::{default_labels, handover};
 
 /// What a plan is made from, besides the engine's result.
 pub(super) struct Inputs<'a> {
@@ -43,7 +43,7 @@ impl Typed {
             }
             PlannedUpdate { prior_record: planned.prior_record, changes_object }.store(&mut private);
         } else {
-            unconfirmed::mark_successor(&mut private, config);
+            handover::mark_successor(&mut private, config);
         }
         plan.private = Some(private);
         self.behaviour.plan(call, prior, config, &mut plan);

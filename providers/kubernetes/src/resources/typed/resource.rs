@@ -7,7 +7,7 @@ use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome;
 use k8s_terraform::warnings;
-use operation::{Operation, Timeouts};
+use operation::{Operation, Successor, Timeouts};
 use serde_json::Value as Json;
 use shape::{Mapping, Planned, Record};
 use tfplugin::{
@@ -15,14 +15,17 @@ use tfplugin::{
     State, Value, async_trait,
 };
 
+use super::behaviour::secret;
 use super::bodies::{self, PlannedUpdate};
 use super::conventions::KubernetesConventions;
 use super::drift_record::DriftRecord;
 use super::model::Typed;
 use super::plan::Inputs;
 use super::write::Write;
-use super::{check, identity, stored};
-use crate::resources::shared::unconfirmed;
+use super::{automount, check, identity, stored};
+use crate::resources::shared::handover;
+use crate::resources::shared::handover::Handover;
+use crate::resources::shared::imported_secret;
 
 #[async_trait]
 impl Resource<Connection> for Typed {
@@ -77,8 +80,10 @@ impl Resource<Connection> for Typed {
         &self,
         call: &Call,
         connection: &Connection,
-        state: State,
+        mut state: State,
     ) -> Result<Option<State>, Diagnostic> {
+        Successor::forget(&mut state.private);
+        self.note_imported_secret(connection, &state);
         let (true, Ok(manager)) =
             (self.behaviour.is_stored(), self.manager(call, connection, &state.value, Operation::Read))
         else {
@@ -86,12 +91,10 @@ impl Resource<Connection> for Typed {
         };
         let (object, record) = (self.object(&state.value), Record::load(&state.private));
         let live = manager.get(&object).await?;
-        if outcome::unconfirmed(&state.value).is_some() {
-            let conventions = KubernetesConventions::new(self.row, None);
-            let body = bodies::body(&conventions.mapping(), &object, (&state.value, &record), &Json::Null);
-            if unconfirmed::never_happened(&state.value, &body, live.as_ref(), TYPED) {
-                return Ok(None);
-            }
+        if outcome::unconfirmed(&state.value).is_some()
+            && handover::never_happened(&state.value, &self.stored_body(&state), live.as_ref(), TYPED)
+        {
+            return Ok(None);
         }
         let state = match &live {
             Some(live) => {
@@ -113,6 +116,7 @@ impl Resource<Connection> for Typed {
         request: PlanRequest,
     ) -> Result<Plan, Diagnostic> {
         let PlanRequest { prior, config, .. } = request;
+        prior.iter().for_each(|prior| self.note_imported_secret(connection, prior));
         let manual_keys =
             prior.as_ref().map(|prior| DriftRecord::load(&prior.private).manual_keys).unwrap_or_default();
         let conventions = KubernetesConventions::new(self.row, Some(connection)).with_user_keys(manual_keys);
@@ -135,6 +139,9 @@ impl Resource<Connection> for Typed {
             check::warn_of_unconfigured(call, &mapping, self.row.group_kind(), prior, &planned)
         });
         let plan = self.complete_plan(call, &inputs, planned);
+        if prior.is_none() {
+            connection.run.creates.insert(&ObjectId::from(&self.object(&plan.value)));
+        }
         if self.behaviour.is_stored() && prior.as_ref().is_none_or(|prior| prior.value != plan.value) {
             self.check_plan(call, connection, &inputs, &plan).await;
         }
@@ -159,10 +166,15 @@ impl Resource<Connection> for Typed {
         }
         let (manager, object) =
             (self.manager(call, connection, &state.value, Operation::Delete)?, self.object(&state.value));
-        if unconfirmed::spares(connection, &manager, (&object, TYPED), &state).await? {
+        let uid = identity::metadata(&state.value)["uid"].as_text();
+        let has_ttl = handover::has_ttl(&self.stored_body(&state));
+        if (Handover { manager: &manager, object: &object, field_manager: TYPED })
+            .spares(&state, uid, has_ttl)
+            .await?
+        {
             return Ok(());
         }
-        let deleted = manager.delete(&object, identity::metadata(&state.value)["uid"].as_text()).await;
+        let deleted = manager.delete(&object, uid).await;
         deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
     }
 
@@ -234,7 +246,30 @@ impl Typed {
         if write.changes_object() {
             let predecessor =
                 inputs.prior.filter(|_| replaces).map(|prior| ObjectId::from(&self.object(&prior.value)));
+            let is_new = write.change.prior.is_null();
+            let data = ["data", "binary_data", "data_wo", "binary_data_wo"];
+            if is_new && data.iter().all(|name| inputs.config[*name].is_null()) {
+                let replaced = predecessor.clone().unwrap_or_else(|| ObjectId::from(&write.object));
+                imported_secret::refuse_empty_successor(connection, &write.manager, &replaced).await;
+            }
             check::dry_run(&write, predecessor.as_ref()).await;
+        }
+    }
+
+    /// The fields that a state stands for.
+    fn stored_body(&self, State { value, private }: &State) -> Json {
+        let conventions = KubernetesConventions::new(self.row, None);
+        bodies::body(
+            &conventions.mapping(),
+            &self.object(value),
+            (value, &Record::load(private)),
+            &Json::Null,
+        )
+    }
+
+    fn note_imported_secret(&self, connection: &Connection, state: &State) {
+        if secret::was_imported(&state.private) {
+            imported_secret::note(connection, &ObjectId::from(&self.object(&state.value)));
         }
     }
 
@@ -259,12 +294,17 @@ impl Typed {
         operation: Operation,
     ) -> Result<State, Failure> {
         let manager = self.manager(call, connection, &change.planned, operation)?;
-        let is_create = operation == Operation::Create;
-        let spared = is_create
-            .then(|| unconfirmed::take_spared(connection, &mut change.private, &change.config))
-            .flatten();
+        Successor::forget(&mut change.private);
+        if operation == Operation::Create {
+            automount::follow_account(&manager, &self.object(&change.planned), &mut change).await;
+        }
         let conventions = KubernetesConventions::new(self.row, Some(connection));
-        self.behaviour.apply(&Write { spared, ..self.write(manager, conventions.mapping(), change) }).await
+        let write = self.write(manager, conventions.mapping(), change);
+        let outcome = self.behaviour.apply(&write).await;
+        Handover { manager: &write.manager, object: &write.object, field_manager: TYPED }
+            .keep(&write.change.prior)
+            .await;
+        outcome
     }
 
     fn write<'a>(&'a self, manager: Manager<'a>, mapping: Mapping<'a>, mut change: Change) -> Write<'a> {
@@ -277,7 +317,6 @@ impl Typed {
             row: self.row,
             mapping,
             behaviour: self.behaviour,
-            spared: None,
             drift: Default::default(),
         }
     }

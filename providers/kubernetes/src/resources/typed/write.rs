@@ -7,7 +7,7 @@ use k8s::core::json::uid;
 use k8s::core::readiness::Goal;
 use k8s::core::ssa::Edit;
 use k8s::core::{ObjectId, ObjectRef};
-use k8s::manager::{Create, Error, Manager, Types, Update};
+use k8s::manager::{Create, Error, Manager, Types, Update, WaitFailure};
 use k8s_terraform::outcome::{self, PENDING, UNFINISHED};
 use k8s_terraform::warnings;
 use operation::Phase;
@@ -21,7 +21,8 @@ use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
 use super::tables::Row;
-use crate::resources::shared::unconfirmed;
+use crate::resources::shared::handover;
+use crate::resources::shared::handover::Handover;
 
 /// One create or update. A behaviour sends it, does what else it must, and asks it for the state.
 pub(super) struct Write<'a> {
@@ -34,8 +35,6 @@ pub(super) struct Write<'a> {
     pub mapping: Mapping<'a>,
     pub behaviour: &'a dyn Behaviour,
     pub planned: PlannedUpdate,
-    /// The object, if an earlier create has made it.
-    pub spared: Option<Json>,
     /// The record as the reply to the write has left it.
     pub drift: OnceLock<DriftRecord>,
 }
@@ -71,9 +70,20 @@ impl Write<'_> {
             Ok(live) => Ok(self.state(&live)),
             Err(failure) => {
                 let state = self.state(&failure.last);
-                outcome::after_wait(self.manager.call, &object, self.phase(), *failure, state)
+                self.after_wait(&object, *failure, state).await
             }
         }
+    }
+
+    /// The result of a wait for `object` that failed.
+    pub async fn after_wait(
+        &self,
+        object: &ObjectRef,
+        failure: WaitFailure,
+        state: State,
+    ) -> Result<State, Failure> {
+        let handover = Handover { manager: &self.manager, object, field_manager: WRITER.manager };
+        handover.after_wait(&self.change.config, self.phase(), failure, state).await
     }
 
     /// Writes, and gives the object. If there is nothing to write it only reads. `waits` says that a wait follows,
@@ -151,21 +161,12 @@ impl Write<'_> {
     }
 
     async fn create(&self) -> Result<Json, Failure> {
-        if let Some(live) = &self.spared {
-            return Ok(live.clone());
-        }
         let body = self.bodies(&Json::Null).after;
-        let error = match self
-            .manager
-            .create(Create {
-                object: &self.object,
-                body: &body,
-                types: Types::Exact,
-                manager: WRITER.manager,
-            })
-            .await
-        {
-            Ok(created) => return Ok(created),
+        let create =
+            Create { object: &self.object, body: &body, types: Types::Exact, manager: WRITER.manager };
+        let fingerprint = handover::fingerprint(&self.change.config);
+        let error = match self.manager.create_or_claim(create, &fingerprint).await {
+            Ok(created) => return Ok(created.live),
             Err(error) => error,
         };
         let diagnostic = self.refusals().of_write(&error).await;
@@ -176,7 +177,7 @@ impl Write<'_> {
             }
             Error::Unconfirmed { object, .. } if self.behaviour.is_stored() => {
                 let state = self.state(&ObjectId::from(&**object).stub());
-                outcome::unconfirmed_create(diagnostic, &unconfirmed::fingerprint(&self.change.config), state)
+                outcome::unconfirmed_create(diagnostic, &fingerprint, state)
             }
             _ => diagnostic.into(),
         })

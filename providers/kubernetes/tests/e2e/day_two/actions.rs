@@ -1,9 +1,12 @@
 //! `kubernetes_restart` and `kubernetes_run_cron_job`.
 
+use std::time::Duration;
+
 use serde_json::json;
 use testbed::{Cli, Cluster};
 
 use super::{cron_job, deployment, has_terraform};
+use crate::gateway::{Fault, Gateway, Request, once};
 use crate::support::scenario;
 
 const RESTART: &str = r#"
@@ -37,7 +40,11 @@ fn a_changed_config_map_restarts_a_deployment_and_leaves_no_drift() {
     let (workspace, namespace) = scenario(Cli::Terraform, &(deployment("web", "sleep 3600") + RESTART));
     workspace.apply();
     workspace.edit("main.tf", "teal", "plum");
-    workspace.apply().assert_says("/web\": restarting").assert_says("/web\": rolled out");
+    workspace
+        .apply()
+        .assert_says("/web\": restarting")
+        .assert_says("/web\": rolled out")
+        .assert_lacks("exited with code");
     let web = namespace.get("deployment/web");
     assert_eq!(web["metadata"]["annotations"]["deployment.kubernetes.io/revision"], "2");
     assert_eq!([&web["status"]["updatedReplicas"], &web["status"]["availableReplicas"]], [1, 1]);
@@ -80,4 +87,30 @@ fn running_a_cron_job_tells_its_progress_and_explains_a_failure() {
     failing["spec"]["failedJobsHistoryLimit"] = 0.into();
     namespace.apply(failing);
     workspace.run(&invoke).assert_failure().assert_says("exited with code 7").assert_says("table is locked");
+}
+
+#[test]
+fn neither_a_timeout_nor_a_lost_reply_runs_a_cron_job_twice_whatever_its_history_limit() {
+    let (Some(_), true) = (Cluster::with_pods(), has_terraform(14)) else { return };
+    let impatient = RUN.replace("cron_job  =", "timeouts { invoke = \"4s\" }\n cron_job =");
+    let (mut workspace, namespace) = scenario(Cli::Terraform, &impatient);
+    let mut report = cron_job(
+        &workspace,
+        "report",
+        "echo ran >>/module/runs; until [ -e /module/go ]; do sleep 0.2; done",
+    );
+    report["spec"]["successfulJobsHistoryLimit"] = 0.into();
+    namespace.apply(report);
+    let invoke = ["apply", "-auto-approve", "-invoke=action.kubernetes_run_cron_job.report"];
+    workspace.run(&invoke).assert_failure().assert_says("this same run");
+    workspace.write("go", "");
+    namespace.run(&["wait", "jobs", "--all", "--for=condition=Complete", "--timeout=3m"]);
+    workspace.write("main.tf", RUN);
+    workspace.run(&invoke).assert_success().assert_says("Resumed Job");
+    assert_eq!(workspace.read("runs"), "ran\n");
+
+    let gateway = Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(12))));
+    gateway.route(&mut workspace);
+    workspace.run(&invoke).assert_success();
+    assert_eq!(workspace.read("runs"), "ran\nran\n");
 }

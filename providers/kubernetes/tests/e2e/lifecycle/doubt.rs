@@ -11,7 +11,7 @@ use crate::pairs::{COUNT_RUNS, DEPLOYMENTS, JOB_ADDRESSES, JOBS, both, runs};
 use crate::support::scenario;
 
 /// A rule that carries out the first write to each object, and from then on answers nothing about that object.
-fn cut_off_after_a_write() -> impl FnMut(&Request) -> Fault + Send {
+pub(super) fn cut_off_after_a_write() -> impl FnMut(&Request) -> Fault + Send {
     let mut written = HashSet::new();
     move |request| {
         let path = request.target.split('?').next().unwrap().to_owned();

@@ -4,4 +4,6 @@ mod chaos;
 mod definitions;
 mod doubt;
 mod others;
+mod successors;
+mod timeouts;
 mod upgrade;

@@ -63,7 +63,7 @@ output "succeeded" { value = kubernetes_manifest.job.status.succeeded }
 fn a_job_is_waited_for_and_a_failed_one_runs_again() {
     let Some(_) = Cluster::with_pods() else { return };
     let (mut workspace, _namespace) = scenario(Cli::Terraform, JOB);
-    workspace.apply_fails().assert_says("no such table").assert_says("prevent_destroy");
+    workspace.apply_fails().assert_says("no such table").assert_lacks("prevent_destroy");
     assert!(workspace.is_tainted("kubernetes_manifest.job"));
     workspace.var("script", "true").apply();
     assert_eq!(workspace.output("succeeded"), 1);

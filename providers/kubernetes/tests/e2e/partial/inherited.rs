@@ -33,8 +33,13 @@ fn both_providers_do_the_same_and_take_over_from_each_other() {
 
         // Each now edits and destroys what the other made.
         second.keep_for_later_releases("kubernetes", "partial");
-        first.switch_to(&provider()).assert_empty_plan();
-        second.switch_to(&peer()).assert_empty_plan();
+        // The CLI may plan an update of state alone, since only we hide a Secret's entries.
+        for plan in [first.switch_to(&provider()).plan(), second.switch_to(&peer()).plan()] {
+            for (address, _) in plan.changes() {
+                assert_eq!(address, "kubernetes_secret_v1_data.it");
+                assert_eq!(plan.change(address)["before"], plan.change(address)["after"]);
+            }
+        }
         for workspace in [&first, &second] {
             workspace.edit("main.tf", "first", "second");
             workspace.edit("main.tf", r#", dropped = "1""#, "");
@@ -76,7 +81,6 @@ fn drift_is_repaired_only_with_force_and_one_manager_can_be_shared() {
     name = "EMPTY""#;
     let (workspace, namespace) =
         scenario(Cli::Terraform, &CONFIGURATION.replace("env {\n    name = \"EMPTY\"", downward));
-    workspace.expect_warning("has been deleted");
     make_objects(&namespace);
     workspace.apply();
     let generation = namespace.get("deployment/app")["metadata"]["generation"].take();
@@ -102,7 +106,7 @@ fn drift_is_repaired_only_with_force_and_one_manager_can_be_shared() {
     assert_eq!(namespace.get("configmap/app")["data"]["ours"], "first");
 
     namespace.run(&["delete", "secret/app", "configmap/app"]);
-    workspace.run(&["plan"]).assert_says(r#"Secret "app" has been deleted"#).assert_says("0 to add");
+    workspace.apply_fails().assert_says("3 to add").assert_says("does not exist");
     workspace.destroy();
     assert!(!namespace.exists("secret/app"));
 }
@@ -134,4 +138,56 @@ fn taints_switch_both_ways() {
     workspace.switch_to(&peer()).assert_empty_plan();
     workspace.switch_to(&provider()).destroy();
     assert_eq!(live(), Value::Null);
+}
+
+#[test]
+fn a_destroy_restores_what_was_taken_by_force() {
+    let forced = CONFIGURATION
+        .replace("name  = \"OURS\"", "name  = \"THEIRS\"")
+        .replace("  container  ", "  force = true\n  container  ");
+    let (workspace, namespace) = scenario(Cli::OpenTofu, &forced);
+    make_objects(&namespace);
+    let before = without_managers(objects(&namespace));
+    workspace.apply();
+    workspace.edit("main.tf", r#"taken = "new""#, r#"taken = "newer""#);
+    workspace.apply();
+    workspace.assert_empty_plan();
+    workspace.destroy();
+    assert_eq!(without_managers(objects(&namespace)), before);
+}
+
+const WITH_OWNER: &str = r#"
+resource "kubernetes_config_map_v1" "app" {
+  metadata {
+    name      = "app"
+    namespace = var.namespace
+  }
+}
+
+resource "kubernetes_config_map_v1_data" "route" {
+  metadata {
+    name      = kubernetes_config_map_v1.app.metadata[0].name
+    namespace = var.namespace
+  }
+  data = { route = "web" }
+}
+
+resource "kubernetes_patch" "size" {
+  depends_on = [kubernetes_config_map_v1.app]
+  manifest   = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "app", namespace = var.namespace }, data = { size = "9" } }
+}
+"#;
+
+#[test]
+fn fields_return_in_the_apply_that_makes_their_object_again() {
+    on_both_clis(|cli| {
+        let (workspace, namespace) = scenario(cli, WITH_OWNER);
+        workspace.apply();
+        namespace.run(&["delete", "configmap/app"]);
+        for more in [None, Some("-replace=kubernetes_config_map_v1.app")] {
+            workspace.run(&[&["apply", "-auto-approve"], more.as_slice()].concat()).assert_success();
+            assert_eq!(namespace.get("configmap/app")["data"], json!({"route": "web", "size": "9"}));
+            workspace.assert_empty_plan();
+        }
+    });
 }

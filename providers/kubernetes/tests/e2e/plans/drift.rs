@@ -183,3 +183,25 @@ fn a_job_that_admission_adjusts_warns_once_and_runs_once() {
     assert_eq!(runs(&workspace), [1, 1]);
     namespace.run(&["delete", kind, namespace.name()]);
 }
+
+#[test]
+fn an_object_that_is_only_a_name_tells_a_persons_addition_from_a_controllers() {
+    let (mut workspace, namespace) = scenario(Cli::Terraform, crate::pairs::CONFIG_MAPS);
+    workspace.var("data", "{}").apply();
+    for (manager, patch) in
+        [("kubectl-edit", r#"{"data": {"debug": "on"}}"#), ("operator", r#"{"data": {"ca": "x"}}"#)]
+    {
+        crate::pairs::for_both(
+            &namespace,
+            &["patch"],
+            "configmap",
+            &["--field-manager", manager, "--patch", patch],
+        );
+    }
+    workspace.apply().assert_says("2 changed");
+    assert_eq!(
+        crate::pairs::both(&namespace, "configmap", "/data"),
+        [json!({"ca": "x"}), json!({"ca": "x"})]
+    );
+    workspace.assert_empty_plan();
+}

@@ -117,3 +117,55 @@ fn a_cluster_wide_binding_gives_only_an_account_a_namespace_and_never_for_an_emp
     assert_eq!(json!([subjects[0]["namespace"], subjects[1]["namespace"]]), json!([null, "default"]));
     workspace.destroy();
 }
+
+#[test]
+fn a_pod_gets_no_token_that_its_account_withholds() {
+    let (workspace, namespace) = scenario(Cli::Terraform, crate::pairs::DEPLOYMENTS);
+    testbed::eventually("the account exists", || namespace.exists("serviceaccount/default"));
+    namespace.patch("serviceaccount/default", &json!({"automountServiceAccountToken": false}));
+    workspace.apply();
+    workspace.assert_empty_plan();
+    workspace.edit("main.tf", "default = []", r#"default = [["A", "1"]]"#);
+    workspace.apply();
+    assert!(
+        namespace.get("deployment/typed")["spec"]["template"]["spec"]["automountServiceAccountToken"]
+            .is_null()
+    );
+}
+
+const VOLUME: &str = r#"
+resource "kubernetes_persistent_volume_v1" "it" {
+  metadata {
+    name = var.namespace
+  }
+  spec {
+    capacity     = { storage = "1Gi" }
+    access_modes = ["ReadWriteOnce"]
+    claim_ref {
+      name      = "first"
+      namespace = var.namespace
+    }
+    persistent_volume_source {
+      host_path { path = "/absent" }
+    }
+  }
+}
+"#;
+
+#[test]
+fn a_volume_for_another_claim_loses_the_first_claims_uid() {
+    let (workspace, namespace) = scenario(Cli::OpenTofu, VOLUME);
+    workspace.apply();
+    let volume = format!("persistentvolume/{}", namespace.name());
+    let bound = json!({"spec": {"claimRef": {"uid": "1234", "resourceVersion": "5"}}}).to_string();
+    namespace.run(&["patch", &volume, "--field-manager=kube-controller-manager", "--patch", &bound]);
+    workspace.assert_empty_plan();
+    workspace.edit("main.tf", "first", "second");
+    workspace.apply();
+    assert_eq!(
+        namespace.get(&volume)["spec"]["claimRef"],
+        json!({"name": "second", "namespace": namespace.name()})
+    );
+    workspace.assert_empty_plan();
+    workspace.destroy();
+}

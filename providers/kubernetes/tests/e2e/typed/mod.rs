@@ -6,6 +6,7 @@ mod kinds;
 mod mistakes;
 mod objects;
 mod schema;
+mod secrets;
 mod switching;
 
 use testbed::{Cli, Namespace, Provider, Workspace};

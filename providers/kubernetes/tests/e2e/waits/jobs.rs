@@ -111,7 +111,7 @@ fn a_failed_job_is_tainted_and_a_corrected_one_runs() {
         error_about(&failed, name)
             .assert_says("code 73")
             .assert_says("tainted")
-            .assert_says("prevent_destroy");
+            .assert_lacks("prevent_destroy");
         assert!(workspace.is_tainted(&format!("kubernetes_job_v1.{name}")));
     }
     workspace.edit("main.tf", "exit 73", "true");
@@ -167,4 +167,17 @@ fn a_cycle_comes_from_the_graph_and_a_shared_value_cures_it() {
         workspace.edit("main.tf", image, "var.image");
         workspace.run(&["plan"]).assert_success().assert_says("2 to add");
     });
+}
+
+#[test]
+fn a_longer_limit_is_advised_only_where_it_can_help() {
+    let Some(_) = Cluster::with_pods() else { return };
+    let jobs = [
+        job("slow", "sleep 600", "", ""),
+        job("imageless", "true", "", "").replace("var.image", "\"lab.test/absent:1\""),
+    ];
+    let (workspace, _namespace) = scenario(Cli::Terraform, &jobs.concat().replace("5m", "20s"));
+    let failed = workspace.apply_fails();
+    error_about(&failed, "slow").assert_says("raise the limit");
+    error_about(&failed, "imageless").assert_says("cannot pull").assert_lacks("raise the limit");
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s::core::json::is_terminating;
 use k8s::manager::{Error, Manager};
-use k8s_terraform::outcome::{self, UNFINISHED};
+use k8s_terraform::outcome::UNFINISHED;
 use k8s_terraform::warnings;
 use operation::{Deadline, Ending, Next, Outcome, Phase, Timeouts};
 use serde_json::Value as Json;
@@ -133,7 +133,7 @@ impl Behaviour for Job {
             }
             Err(failure) => {
                 let state = state(&failure.last);
-                outcome::after_wait(call, &object, phase, *failure, state)
+                write.after_wait(&object, *failure, state).await
             }
         }
     }

@@ -6,7 +6,7 @@ mod default_account;
 mod job;
 mod load_balancer;
 mod namespace;
-mod secret;
+pub(super) mod secret;
 mod waiting;
 
 use k8s::core::GroupKind;

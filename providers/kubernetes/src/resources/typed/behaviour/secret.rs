@@ -1,21 +1,32 @@
 //! Secrets, whose one map of data comes from four arguments, two of them write-only.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s::core::compare::decoded;
-use k8s::core::json::text;
-use k8s::core::managers;
+use k8s::core::managers::{self, HASHICORP, TYPED};
 use k8s::core::readiness::{Field, Goal};
+use k8s::manager::Manager;
 use operation::Phase;
 use serde_json::Value as Json;
-use tfplugin::{Call, Change, Diagnostic, Failure, Path, Plan, State, UNKNOWN, Value, async_trait};
+use shape::Record;
+use tfplugin::{Call, Change, Diagnostic, Failure, Path, Plan, Private, State, UNKNOWN, Value, async_trait};
 
 use super::Behaviour;
-use crate::resources::typed::bodies::{Bodies, WRITER};
+use crate::resources::typed::bodies::Bodies;
 use crate::resources::typed::write::Write;
 
 /// Each write-only argument, and the number whose change sends it.
 const WRITE_ONLY: [(&str, &str); 2] =
     [("data_wo", "data_wo_revision"), ("binary_data_wo", "binary_data_wo_revision")];
+
+/// Stands in state for a revision whose entries someone has removed or changed, so that a plan sends them again.
+const OUTDATED: i64 = -1;
+
+/// Where private data has the keys of the write-only entries.
+const KEYS: &str = "windlass_write_only_keys";
+/// Where it says that the Secret was imported.
+const IMPORTED: &str = "windlass_imported";
 
 pub(super) struct Secret;
 
@@ -42,14 +53,13 @@ impl Behaviour for Secret {
     }
 
     fn hidden_fields(&self, state: &Value) -> Vec<Vec<String>> {
-        let is_hidden = WRITE_ONLY.iter().any(|(_, revision)| is_revised(state, revision));
-        is_hidden.then(|| vec!["data".into()]).into_iter().collect()
+        has_write_only(state).then(|| vec!["data".into()]).into_iter().collect()
     }
 
     /// A key is shown once: as binary if it was configured so or is no text, and never if it may
     /// be write-only.
     fn tidy(&self, guide: &Value, value: &mut Value) {
-        let is_hidden = WRITE_ONLY.iter().any(|(_, revision)| is_revised(guide, revision));
+        let is_hidden = has_write_only(guide);
         let was_in = |argument: &str, key: &str| guide[argument].entries().contains_key(key);
         let text = value["data"].entries().clone();
         retain(value, "binary_data", |key| was_in("binary_data", key) || !text.contains_key(key));
@@ -57,6 +67,22 @@ impl Behaviour for Secret {
         if guide["binary_data"].is_null() && value["binary_data"].entries().is_empty() {
             value.set("binary_data", Value::Null);
         }
+    }
+
+    async fn refreshed(
+        &self,
+        _: &Manager<'_>,
+        mut state: State,
+        live: Option<&Json>,
+    ) -> Result<Option<State>, Diagnostic> {
+        let Some(live) = live else { return Ok(None) };
+        if Record::load(&state.private).is_imported() {
+            state.private.set(IMPORTED, true);
+        }
+        if has_write_only(&state.value) {
+            note_drift(&mut state, live);
+        }
+        Ok(Some(state))
     }
 
     fn rewrites(&self, prior: &Value, planned: &Value) -> bool {
@@ -75,13 +101,8 @@ impl Behaviour for Secret {
             return;
         }
         // State does not say which keys were sent before, but the object's managers do.
-        let entries = managers::entries(live).iter().filter(|entry| WRITER.succeeds(text(&entry["manager"])));
-        for name in
-            entries.filter_map(|entry| entry["fieldsV1"]["f:data"].as_object()).flat_map(|held| held.keys())
-        {
-            if let Some(key) = name.strip_prefix("f:") {
-                bodies.before["data"][key] = live["data"][key].clone();
-            }
+        for key in our_keys(live) {
+            bodies.before["data"][key] = live["data"][key].clone();
         }
         for (argument, _) in WRITE_ONLY.iter().filter(|(_, revision)| is_revised(&change.planned, revision)) {
             for (key, text) in change.config[*argument].string_entries() {
@@ -101,8 +122,53 @@ impl Behaviour for Secret {
             && planned["type"].as_str() == Some("kubernetes.io/service-account-token")
             && planned["wait_for_service_account_token"].as_bool() != Some(false);
         let fields = Field::new("data.token", ".").into_iter().filter(|_| waits).collect();
-        write.send_and_wait(&Goal { fields, ..Goal::default() }).await
+        let mut state = write.send_and_wait(&Goal { fields, ..Goal::default() }).await?;
+        if changed_revision(&write.change.prior, planned).is_some() {
+            let sent = WRITE_ONLY.iter().filter(|(_, revision)| is_revised(planned, revision));
+            let entries = sent.flat_map(|(argument, _)| write.change.config[*argument].string_entries());
+            let keys: Vec<_> = entries.map(|(key, _)| key).collect();
+            state.private.set(KEYS, Some(keys).filter(|keys| !keys.is_empty()));
+        }
+        Ok(state)
     }
+}
+
+/// Whether this is the private data of a Secret that was once imported.
+pub fn was_imported(private: &Private) -> bool {
+    private.get(IMPORTED) == Some(true)
+}
+
+/// The keys that a typed resource has written. `kubernetes_secret_v1_data` and manifests have another manager.
+fn our_keys(live: &Json) -> BTreeSet<&str> {
+    let ours = managers::entries(live)
+        .iter()
+        .filter(|entry| entry["manager"] == TYPED || entry["manager"] == HASHICORP);
+    let steps = ours.filter_map(|entry| entry["fieldsV1"]["f:data"].as_object()).flat_map(|held| held.keys());
+    steps.filter_map(|step| step.strip_prefix("f:")).collect()
+}
+
+/// State has no write-only value to compare. But whoever removes or changes an entry ends our ownership of it.
+fn note_drift(state: &mut State, live: &Json) {
+    let ours = our_keys(live);
+    let is_write_only =
+        |key: &&&str| ["data", "binary_data"].iter().all(|name| state.value[*name][**key].is_null());
+    let keys: Vec<String> = (state.private.get(KEYS))
+        .unwrap_or_else(|| ours.iter().filter(is_write_only).map(|&key| key.into()).collect());
+    let is_tracked = !managers::entries(live).is_empty();
+    if keys.iter().any(|key| live["data"][key].is_null() || is_tracked && !ours.contains(key.as_str())) {
+        for (_, revision) in WRITE_ONLY {
+            if is_revised(&state.value, revision) {
+                state.value.set(revision, OUTDATED);
+            }
+        }
+    }
+    state.private.set(KEYS, keys);
+}
+
+fn has_write_only(state: &Value) -> bool {
+    WRITE_ONLY
+        .iter()
+        .any(|(_, revision)| is_revised(state, revision) || state[*revision].as_i64() == Some(OUTDATED))
 }
 
 fn is_revised(value: &Value, revision: &str) -> bool {

@@ -45,7 +45,8 @@ pub fn describe(found: &Found) -> String {
 /// What we send when the field is unset, or else what the server then fills in.
 fn default(field: &Field) -> Option<String> {
     let is_shown = |value: &&Json| !value.is_object() && **value != "";
-    let sent = field.default.as_ref().filter(is_shown).map(Json::to_string);
+    let sent =
+        field.default.as_ref().filter(is_shown).map(|value| format!("{value}{}", field.default_condition()));
     sent.or_else(|| Some(format!("{}, from the server", field.server_default.as_ref().filter(is_shown)?)))
 }
 

@@ -1,0 +1,125 @@
+//! The text in any object that is likely to be a credential: variables' values, and what is named like one.
+
+use serde_json::Value as Json;
+
+use super::json::{entries, items, text};
+use super::pairing::counterpart;
+
+/// Parts of a credential's name, in lower case and without separators.
+const WORDS: [&str; 14] = [
+    "accesskey",
+    "apikey",
+    "authorization",
+    "connectionstring",
+    "credential",
+    "dsn",
+    "encryptionkey",
+    "licensekey",
+    "passphrase",
+    "passwd",
+    "password",
+    "privatekey",
+    "secret",
+    "token",
+];
+/// Endings of a name that only says where a credential is, or of what sort.
+const REFERENCES: [&str; 7] = ["file", "name", "namespace", "path", "policy", "ref", "type"];
+/// Maps whose entries select objects.
+const SELECTORS: [&str; 4] = ["labels", "matchLabels", "nodeSelector", "selector"];
+
+/// Whether text under this key is likely to be a credential.
+pub fn is_credential_name(key: &str) -> bool {
+    let name: String =
+        key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    WORDS.iter().any(|word| name.contains(word)) && !REFERENCES.iter().any(|end| name.ends_with(end))
+}
+
+/// Takes them out of an object.
+pub fn remove(object: &mut Json) {
+    remove_in("", object);
+}
+
+/// Puts back those that `source`, a part of the same object, has.
+pub fn restore(object: &mut Json, source: &Json) {
+    restore_in("", object, source);
+}
+
+/// Whether `key` of `map` has one. `parent` names that map, or the list that it is an item of.
+fn is_credential(parent: &str, map: &Json, key: &str) -> bool {
+    let has_variables =
+        ["env", "Env", "envs", "Envs", "envVars", "EnvVars"].iter().any(|end| parent.ends_with(end));
+    let is_secret = match map.get("name") {
+        Some(name) if key == "value" => has_variables || is_credential_name(text(name)),
+        // Some custom resources have a map from names to values.
+        None if has_variables => true,
+        _ => is_credential_name(key),
+    };
+    is_secret && map[key].is_string() && !SELECTORS.contains(&parent)
+}
+
+fn remove_in(parent: &str, value: &mut Json) {
+    let found: Vec<_> =
+        entries(value).map(|(key, _)| key).filter(|key| is_credential(parent, value, key)).cloned().collect();
+    match value {
+        Json::Array(items) => items.iter_mut().for_each(|item| remove_in(parent, item)),
+        Json::Object(fields) => {
+            fields.retain(|key, _| !found.contains(key));
+            fields.iter_mut().for_each(|(key, field)| remove_in(key, field));
+        }
+        _ => {}
+    }
+}
+
+fn restore_in(parent: &str, value: &mut Json, source: &Json) {
+    match value {
+        Json::Array(all) => {
+            for (index, item) in items(source).iter().enumerate() {
+                if let Some(at) = counterpart(all, item, index) {
+                    restore_in(parent, &mut all[at], item);
+                }
+            }
+        }
+        Json::Object(fields) => {
+            for (key, known) in entries(source) {
+                match fields.get_mut(key) {
+                    Some(field) => restore_in(key, field, known),
+                    None if is_credential(parent, source, key) => {
+                        _ = fields.insert(key.clone(), known.clone())
+                    }
+                    None => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn credentials_go_and_come_back_while_references_stay() {
+        let public = json!({
+            "labels": {"token": "a"},
+            "env": [{"name": "A"}, {"name": "B", "valueFrom": {"secretKeyRef": {"name": "a", "key": "b"}}}],
+            "extraEnv": {},
+            "parameters": [{"name": "db.password"}, {"name": "size", "value": "1"}],
+            "data": {"secretName": "a", "tokenTtl": 5},
+        });
+        let mut whole = public.clone();
+        whole["env"][0]["value"] = "x".into();
+        whole["extraEnv"]["A"] = "x".into();
+        whole["parameters"][0]["value"] = "x".into();
+        for key in ["API_KEY", "admin-password", "clientSecret"] {
+            whole["data"][key] = "x".into();
+        }
+        let mut object = whole.clone();
+        remove(&mut object);
+        assert_eq!(object, public);
+        restore(&mut object, &whole);
+        assert_eq!(object, whole);
+    }
+}

@@ -1,0 +1,148 @@
+//! What becomes of a create that got no reply, or whose run outlasted the wait.
+//!
+//! Such a create has to fail, so the CLI taints the resource, and the next apply replaces it. That would run a Job
+//! twice. So if the configuration is the same, the object is [offered](Offer) to the create half of that replacement,
+//! and the delete half spares it. The delete half tells a replacement from a destroy by its private data, which the
+//! CLI takes from the plan for the successor.
+
+use std::fmt::Display;
+
+use aws_lc_rs::digest::{SHA256, digest};
+use k8s::core::handover::{self, Offer};
+use k8s::core::json::{is_terminating, uid};
+use k8s::core::readiness::WaitEnd;
+use k8s::core::{GroupKind, ObjectRef, managers};
+use k8s::manager::{Manager, WaitFailure};
+use k8s_terraform::outcome::{self, ABANDONED, OFFERED, UNFINISHED};
+use k8s_terraform::wait_report;
+use operation::{Outcome, Phase, Successor};
+use serde_json::Value as Json;
+use tfplugin::{Diagnostic, Failure, Private, State, Value};
+
+/// Stands for a configuration, apart from how it waits and reruns. It is too short to give a secret away.
+pub fn fingerprint(config: &Value) -> String {
+    let mut config = config.clone().with("timeouts", Value::Null);
+    for (name, unset) in
+        [("rerun", Value::Null), ("wait", Value::List(Vec::new())), ("wait_for_completion", Value::Null)]
+    {
+        if !config[name].is_null() {
+            config.set(name, unset);
+        }
+    }
+    let text = config.to_json().to_string();
+    digest(&SHA256, text.as_bytes()).as_ref().iter().take(3).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Marks the private data of the plan for a new object.
+pub fn mark_successor(private: &mut Private, config: &Value) {
+    Successor::announce(private, fingerprint(config));
+}
+
+/// An object of a resource.
+#[derive(Clone, Copy)]
+pub struct Handover<'a> {
+    pub manager: &'a Manager<'a>,
+    pub object: &'a ObjectRef,
+    pub field_manager: &'a str,
+}
+
+impl Handover<'_> {
+    /// [`outcome::after_wait`], but a new run that may still be going is left to the next create of this `config`.
+    pub async fn after_wait(
+        self,
+        config: &Value,
+        phase: Phase,
+        failure: WaitFailure,
+        mut state: State,
+    ) -> Result<State, Failure> {
+        let is_going = matches!(failure.end, WaitEnd::TimedOut | WaitEnd::WatchFailed);
+        if phase == Phase::Update || !is_going || !handover::is_run(&failure.last) {
+            return outcome::after_wait(self.manager.call, self.object, phase, failure, state);
+        }
+        let fingerprint = fingerprint(config);
+        let is_offered = self.offer(&failure.last, Offer::new(&fingerprint)).await.is_ok();
+        state.value.set(UNFINISHED, format!("{}{fingerprint}", if is_offered { OFFERED } else { ABANDONED }));
+        if self.object.kind.group_kind() == GroupKind::JOB {
+            Outcome::Pending.record(&mut state.private);
+        }
+        let mut report = wait_report(failure).advice(
+            "The run may still be going. The next plan shows a replacement, but unless its configuration changes, \
+             apply only waits for this same run. To start afresh, delete it with kubectl first.",
+        );
+        if !is_offered {
+            report = report
+                .advice("It could not be annotated. If it has `create_before_destroy`, `untaint` it first.");
+        }
+        Err(Failure::keeping(state, report))
+    }
+
+    /// Whether a delete must leave the object as it is: for its successor, or because it is someone else's.
+    /// `known_uid` is the one in state, and `has_ttl` says that it may have ended and been removed.
+    pub async fn spares(
+        self,
+        state: &State,
+        known_uid: Option<&str>,
+        has_ttl: bool,
+    ) -> Result<bool, Diagnostic> {
+        let Some(fingerprint) = outcome::unfinished_create(&state.value) else { return Ok(false) };
+        let is_wanted = Successor::of::<String>(&state.private).as_deref() == Some(fingerprint);
+        let ended_as = |prefix| state.value[UNFINISHED].as_str().is_some_and(|text| text.starts_with(prefix));
+        let is_ours = |live: &Json| match known_uid {
+            Some(known) if outcome::unconfirmed(&state.value).is_none() => uid(live) == Some(known),
+            _ => managers::may_have_made(self.field_manager, live),
+        };
+        let Some(live) = self.manager.get(self.object).await?.filter(is_ours) else {
+            return if is_wanted && has_ttl && !ended_as(OFFERED) {
+                Err(outcome_unknown(self.object))
+            } else {
+                Ok(true)
+            };
+        };
+        // Under `create_before_destroy`, the successor has come first.
+        if handover::is_claimed(&live) && !ended_as(ABANDONED) {
+            return Ok(true);
+        }
+        let can_be_found = live["metadata"]["generateName"].is_null() || handover::is_run(&live);
+        if !is_wanted || !can_be_found || is_terminating(&live) {
+            return Ok(false);
+        }
+        self.offer(&live, Offer::new(fingerprint).forgotten()).await.map(|()| true).map_err(|error| {
+            let mut diagnostic = error.diagnostic(format!("Cannot keep {} for its successor", self.object));
+            diagnostic.detail +=
+                "\n\nIt was left as it is. To keep it without an annotation, `untaint` this resource.";
+            diagnostic
+        })
+    }
+
+    /// Follows an update. The object of a resource that was untainted is on offer no longer.
+    pub async fn keep(self, prior: &Value) {
+        if outcome::unfinished_create(prior).is_some()
+            && let Ok(Some(live)) = self.manager.get(self.object).await
+        {
+            self.manager.withdraw_offer(self.object, &live, self.field_manager).await;
+        }
+    }
+
+    async fn offer(self, live: &Json, offer: Offer) -> Result<(), k8s::client::Error> {
+        self.manager.offer(self.object, live, offer, self.field_manager).await
+    }
+}
+
+fn outcome_unknown(job: impl Display) -> Diagnostic {
+    Diagnostic::error(
+        format!("Cannot tell whether {job} has run"),
+        "It is not there, but its TTL may have removed it before its outcome was seen. To run it, take this resource \
+         out of state with `state rm`, and apply again.",
+    )
+}
+
+/// Whether this is a Job that the cluster removes once it has ended.
+pub fn has_ttl(object: &Json) -> bool {
+    GroupKind::of(object) == GroupKind::JOB && !object["spec"]["ttlSecondsAfterFinished"].is_null()
+}
+
+/// Whether a refresh has shown that the create never happened. A Job with a TTL may have come and gone.
+pub fn never_happened(state: &Value, configured: &Json, live: Option<&Json>, field_manager: &str) -> bool {
+    outcome::unconfirmed(state).is_some()
+        && live.map_or_else(|| !has_ttl(configured), |live| !managers::may_have_made(field_manager, live))
+}

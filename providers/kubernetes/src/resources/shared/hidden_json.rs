@@ -1,0 +1,28 @@
+//! A computed attribute in which a resource keeps a part of an object, where no plan shows it.
+//!
+//! Private data would not do: it does not reach the delete half of a replacement.
+
+use serde_json::Value as Json;
+use tfplugin::{Attribute, Block, Nested, Type, Value};
+
+/// It is nested because a new sensitive attribute at the top would give earlier states an update to plan.
+pub fn attribute(description: &'static str) -> Attribute {
+    let json = Attribute::computed(Type::String, "The values, as a partial object in JSON.").sensitive();
+    let nested = Nested::single(Block::default().attribute("json", json));
+    Attribute { nested: Some(nested.clone()), ..Attribute::computed(nested.implied_type(), description) }
+}
+
+/// The CLI would normalise other characters than ASCII, and so change the values.
+pub fn encode(values: &Json) -> Value {
+    let escape = |unit| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(ascii) => char::from(ascii).to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    let json: String = values.to_string().encode_utf16().map(escape).collect();
+    (!values.is_null()).then(|| Value::object([("json", json)])).into()
+}
+
+/// Null if the attribute is.
+pub fn decode(attribute: &Value) -> Json {
+    serde_json::from_str(attribute["json"].as_str().unwrap_or_default()).unwrap_or_default()
+}
