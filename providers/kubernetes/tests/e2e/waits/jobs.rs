@@ -176,7 +176,9 @@ fn a_longer_limit_is_advised_only_where_it_can_help() {
         job("slow", "sleep 600", "", ""),
         job("imageless", "true", "", "").replace("var.image", "\"lab.test/absent:1\""),
     ];
-    let (workspace, _namespace) = scenario(Cli::Terraform, &jobs.concat().replace("5m", "20s"));
+    let (workspace, namespace) = scenario(Cli::Terraform, &jobs.concat().replace("5m", "5s"));
+    workspace.apply_fails();
+    eventually("the pull has failed", || namespace.run(&["get", "pods"]).contains("ImagePull"));
     let failed = workspace.apply_fails();
     error_about(&failed, "slow").assert_says("raise the limit");
     error_about(&failed, "imageless").assert_says("cannot pull").assert_lacks("raise the limit");
