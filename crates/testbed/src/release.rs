@@ -1,11 +1,51 @@
-//! Keeping what this version writes, so that later ones can be tested on it. See docs/releasing.md.
+//! Keeping what this version writes for later ones, and building earlier ones. See docs/releasing.md.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Cli, OrFail, Workspace};
+use crate::{Cli, OrFail, Provider, Workspace, cache, process, skip};
+
+impl Provider {
+    /// One of ours as it was at a commit, built once from the repository's history. Without that history, the test is
+    /// named as skipped and should return.
+    #[track_caller]
+    pub fn released(name: &str, commit: &str) -> Option<Self> {
+        let git = |arguments: &[&str]| {
+            let mut git = Command::new("git");
+            git.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).args(arguments);
+            git
+        };
+        if process::run(&mut git(&["cat-file", "-e", commit])).is_err() {
+            skip(format_args!("the repository's history lacks {commit}"));
+            return None;
+        }
+        let package = format!("terraform-provider-{name}");
+        let program = format!("{package}{}", std::env::consts::EXE_SUFFIX);
+        let folder = cache::folder(&format!("{package}-{commit}"), |folder| {
+            cache::announce(&format!("and building {package} at {commit}"))?;
+            let source = tempfile::tempdir()?;
+            let archive = source.path().join("source.tar");
+            process::run(git(&["archive", commit, "--output"]).arg(&archive))?;
+            tar::Archive::new(fs::File::open(archive)?).unpack(source.path())?;
+            let mut cargo = Command::new(env!("CARGO"));
+            cargo.current_dir(source.path()).args([
+                "build",
+                "--locked",
+                "--target-dir=target",
+                "--package",
+                &package,
+            ]);
+            process::run(&mut cargo)?;
+            fs::create_dir_all(folder)?;
+            fs::copy(source.path().join("target/debug").join(&program), folder.join(&program))?;
+            Ok(())
+        });
+        Some(Self::built(folder.or_fail().join(program)))
+    }
+}
 
 /// Where a provider's files of this version go, if this run records a release.
 #[track_caller]

@@ -34,9 +34,7 @@ const FIGURES: [Figure; 12] = [
     ("`kubectl apply --server-side`, s", 2, |round| round.kubectl_apply_seconds),
     ("no-change plan, s", 2, |round| round.plan.wall_seconds),
     ("`kubectl diff`, s", 2, |round| round.kubectl_diff_seconds),
-    ("apply over kubectl's diff and apply", 2, |round| {
-        round.apply.wall_seconds / (round.kubectl_diff_seconds + round.kubectl_apply_seconds)
-    }),
+    ("apply over kubectl's", 2, |round| round.apply.wall_seconds / round.kubectl_apply_seconds),
     ("no-change plan over kubectl's diff", 2, |round| round.plan.wall_seconds / round.kubectl_diff_seconds),
     ("provider's CPU in apply, s", 2, |round| round.apply.provider.cpu_seconds),
     ("provider's peak in apply, MiB", 1, |round| round.apply.provider.peak_mib),

@@ -66,11 +66,34 @@ fn states_open_whole_and_plan_nothing() {
                     let is_only_hidden =
                         change["type"] == "kubernetes_secret_v1_data" && *before == change["change"]["after"];
                     assert!(action == "no-op" || action == "update" && is_only_hidden, "{address}: {action}");
-                    assert_kept(address, &workspace.attributes(address), before);
+                    let mut stored = workspace.attributes(address);
+                    if change["type"] == "kubernetes_bundle" {
+                        assert_bundle_migrated(&mut stored, before);
+                    }
+                    assert_kept(address, &stored, before);
                 }
             });
         }
     }
+}
+
+/// Asserts that the inventory and the views of 0.2.0 are within today's inventory, and takes them out of `stored`.
+fn assert_bundle_migrated(stored: &mut Value, opened: &Value) {
+    let parse = |text: &Value| serde_json::from_str::<Value>(text.as_str().unwrap()).unwrap();
+    let (mut inventory, legacy) = (parse(&stored["inventory"]), &parse(&opened["inventory"])["legacy"]);
+    if !inventory["format"].is_null() {
+        return;
+    }
+    for (key, view) in stored["objects"].as_object().unwrap() {
+        assert_eq!(legacy["records"][key]["view"], *view);
+        assert_eq!(parse(&opened["objects"][key])["metadata"]["name"], parse(view)["metadata"]["name"]);
+        // The cache of the last comparison, and what the YAML says again.
+        let record = inventory["records"][key].as_object_mut().unwrap();
+        record.remove("checked");
+        record.get_mut("run").and_then(|run| run.as_object_mut()?.remove("has_ttl"));
+    }
+    assert_kept("inventory", &inventory, legacy);
+    stored.as_object_mut().unwrap().retain(|name, _| name != "objects" && name != "inventory");
 }
 
 /// Asserts that every value in `stored` is in `opened`.

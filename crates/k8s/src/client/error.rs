@@ -92,6 +92,19 @@ impl Error {
         Self { action: action.into(), failure: Box::new(failure.into()), in_doubt: false }
     }
 
+    /// The error for a `Status` that a fake cluster answers with.
+    #[cfg(test)]
+    pub(crate) fn refused(code: u16, status: &serde_json::Value) -> Self {
+        let status = Status::parse(code, status, &net::Redactor::default()).unwrap();
+        Self::new("ask", Failure::Refused { status: status.into(), note: String::new() })
+    }
+
+    /// The error for a request to a fake cluster that its deadline ends.
+    #[cfg(test)]
+    pub(crate) fn stopped(stop: Stop) -> Self {
+        Self::new("ask", stop)
+    }
+
     /// The error under a summary of the caller's.
     pub fn diagnostic(&self, summary: impl Into<String>) -> Diagnostic {
         Diagnostic::error(summary, self.failure.to_string())

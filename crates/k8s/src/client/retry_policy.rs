@@ -38,6 +38,12 @@ pub(super) fn limit(failure: &Failure, class: RequestClass, auth_may_recover: bo
         Failure::Refused { status, .. } if class == RequestClass::DryRun && status.mentions(&["webhook"]) => {
             never
         }
+        // Nor is a refresh, where the webhook converts the object.
+        Failure::Refused { status, .. }
+            if class == RequestClass::Read && status.mentions(&["conversion webhook for"]) =>
+        {
+            Some(BRIEF_RETRY)
+        }
         Failure::Refused { status, .. }
             if class == RequestClass::Write && status.mentions(&NAMESPACE_NOT_READY) =>
         {

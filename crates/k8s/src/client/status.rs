@@ -5,6 +5,7 @@ use std::fmt;
 use net::{Redactor, excerpt};
 use serde_json::Value as Json;
 
+use crate::core::conflicts::OVER_QUOTA;
 use crate::core::ssa::DUPLICATE_KEY;
 
 /// Server-side apply reports a malformed object with these words and code 500.
@@ -170,6 +171,10 @@ impl Status {
     /// Whether an address or a node port is taken, perhaps by an object that the same run deletes.
     pub(crate) fn is_about_allocation(&self) -> bool {
         self.mentions(&["already allocated", "range is full"])
+    }
+
+    pub(crate) fn is_over_quota(&self) -> bool {
+        self.mentions(&[OVER_QUOTA])
     }
 
     pub(crate) fn is_denied_by_webhook(&self) -> bool {

@@ -6,8 +6,7 @@ use super::GroupKind;
 use super::json::items;
 
 /// The kinds that are data, or that contain objects which are.
-pub const KINDS: [GroupKind<'_>; 4] =
-    [GroupKind::CLAIM, GroupKind::VOLUME, GroupKind::NAMESPACE, GroupKind::CRD];
+const KINDS: [GroupKind<'_>; 4] = [GroupKind::CLAIM, GroupKind::VOLUME, GroupKind::NAMESPACE, GroupKind::CRD];
 
 /// What replacing an object costs, by group and kind.
 const LOSSES: &[(&str, &str, &str)] = &[

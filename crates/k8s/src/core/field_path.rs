@@ -87,6 +87,24 @@ pub fn set_at(object: &mut Json, path: &Path, value: Json) {
     set(object, path.steps(), value);
 }
 
+/// Each place in `object` that these steps stand for. A list without an index stands for all of its items.
+pub fn expand(object: &Json, steps: &[impl AsRef<str>]) -> Vec<Vec<String>> {
+    let Some((step, rest)) = steps.split_first() else { return vec![Vec::new()] };
+    let under = |step: String, paths: Vec<Vec<String>>| {
+        paths.into_iter().map(move |path| std::iter::once(step.clone()).chain(path).collect())
+    };
+    let step = step.as_ref();
+    match (object, step.parse::<usize>()) {
+        (Json::Array(_), Ok(index)) => under(step.into(), expand(&object[index], rest)).collect(),
+        (Json::Array(items), Err(_)) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| under(index.to_string(), expand(item, steps)))
+            .collect(),
+        _ => under(step.into(), expand(&object[step], rest)).collect(),
+    }
+}
+
 /// The names, keys and indexes of a path such as `a.b[0]["c.d"]`.
 pub fn parse_path(path: &str) -> Option<Vec<String>> {
     let (first, mut rest) = name(path)?;

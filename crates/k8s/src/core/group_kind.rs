@@ -38,6 +38,7 @@ impl GroupKind<'static> {
     pub const SERVICE: Self = Self("", "Service");
     pub const STATEFUL_SET: Self = Self("apps", "StatefulSet");
     pub const VOLUME: Self = Self("", "PersistentVolume");
+    pub const WORKFLOW: Self = Self("argoproj.io", "Workflow");
 }
 
 impl<'a> GroupKind<'a> {

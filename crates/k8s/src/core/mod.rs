@@ -3,7 +3,9 @@
 pub mod body;
 pub mod compare;
 pub(crate) mod conditions;
+pub(crate) mod conflicts;
 pub mod conform;
+pub mod controllers;
 pub mod credentials;
 pub mod data;
 pub mod deep_json;
@@ -19,6 +21,7 @@ pub mod immutable;
 pub(crate) mod job_result;
 pub mod json;
 pub mod managers;
+pub mod nulls;
 pub mod ordering;
 pub mod pairing;
 pub(crate) mod placeholders;

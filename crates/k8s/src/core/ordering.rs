@@ -1,5 +1,8 @@
 //! The order in which a set of objects is written and deleted, by their kinds and by Helm's and Argo CD's annotations.
 
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::GroupKind;
@@ -21,7 +24,8 @@ const KEEP: [(&str, &str); 4] = [
 ];
 
 /// Kinds that are written together. Each may need those before it to exist.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Tier {
     /// Namespaces and CRDs.
     Definitions,
@@ -31,6 +35,8 @@ pub enum Tier {
     Configuration,
     /// Every other built-in kind.
     Workloads,
+    /// APIServices, which may serve what follows.
+    Apis,
     /// Custom resources.
     Custom,
     /// What makes the API server call a workload, and so could block the writes that bring it up.
@@ -43,7 +49,8 @@ impl Tier {
         match kind {
             GroupKind::NAMESPACE | GroupKind::CRD => Self::Definitions,
             _ if !kind.is_built_in() => Self::Custom,
-            GroupKind("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Self::Webhooks,
+            GroupKind("apiregistration.k8s.io", _) => Self::Apis,
+            GroupKind("admissionregistration.k8s.io", _) => Self::Webhooks,
             GroupKind(_, "ServiceAccount" | "Role" | "ClusterRole" | "ResourceQuota" | "LimitRange") => {
                 Self::Prerequisites
             }
@@ -56,17 +63,23 @@ impl Tier {
     }
 }
 
-/// Why a set of objects is being written, as far as its hooks care.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a set of objects is being written or deleted, as far as its hooks care.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// For the first time.
+    /// It is written for the first time.
     Install,
-    /// Because it has changed.
+    /// It has changed.
     Upgrade,
+    /// It goes back to an earlier revision.
+    Rollback,
+    /// It is deleted.
+    Delete,
 }
 
-/// The parts of one install or upgrade.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The parts of one event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// Namespaces and CRDs, which even hooks need.
     Definitions,
@@ -76,10 +89,12 @@ pub enum Phase {
     Main,
     /// Hooks that come last.
     After,
+    /// Hooks that run only if another phase has failed.
+    Failure,
 }
 
 /// When an object is written. All objects of a wave are ready before the next wave begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Stage {
     /// The phase.
     pub phase: Phase,
@@ -89,25 +104,40 @@ pub struct Stage {
     pub tier: Tier,
 }
 
+/// A program whose annotations mark hooks, and whose rules such a hook follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tool {
+    /// Runs one hook at a time, and deletes hooks when their phase ends.
+    Helm,
+    /// Runs the hooks of a wave together, and deletes hooks when the whole sync ends.
+    ArgoCd,
+}
+
 /// An object that is written on an event, and not kept in step with its configuration.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hook {
-    /// When. There are none for a test, or for a hook of deletion or rollback.
+    /// Whose rules it follows.
+    pub tool: Tool,
+    /// When it runs. There are none for a test.
     pub triggers: Vec<(Event, Phase)>,
-    /// Whether it is deleted once its phase has succeeded.
+    /// Whether what an earlier event left is deleted first.
+    pub deletes_before_creation: bool,
+    /// Whether it is deleted after a success.
     pub deletes_on_success: bool,
-    /// Whether it is deleted once it has failed.
+    /// Whether it is deleted after a failure.
     pub deletes_on_failure: bool,
 }
 
 /// What an object says of its own place in the order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
     /// Its kind's tier.
     pub tier: Tier,
     /// Its sync wave or hook weight.
     pub wave: i32,
     /// `None` for an ordinary object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hook: Option<Hook>,
 }
 
@@ -117,91 +147,136 @@ pub struct Placement {
 pub struct BadWave(&'static str);
 
 impl Placement {
-    /// Reads an object's annotations.
+    /// Reads an object's annotations for Helm and for Argo CD.
     pub fn of(object: &Json) -> Result<Self, BadWave> {
         let annotations = &object["metadata"]["annotations"];
         let hook = Hook::of(annotations);
-        let is_given = |name: &&str| !annotations[*name].is_null() && annotations[*name] != "";
-        let wave = match hook.iter().map(|_| HELM_WEIGHT).chain([ARGO_WAVE]).find(is_given) {
+        let names: &[&str] = match hook.as_ref().map(|hook| hook.tool) {
+            Some(Tool::Helm) => &[HELM_WEIGHT, ARGO_WAVE],
+            Some(Tool::ArgoCd) => &[ARGO_WAVE, HELM_WEIGHT],
+            None => &[ARGO_WAVE],
+        };
+        let wave = match names.iter().find(|name| !annotations[**name].is_null() && annotations[**name] != "")
+        {
             Some(name) => to_text(&annotations[name]).trim().parse().map_err(|_| BadWave(name))?,
             None => 0,
         };
         Ok(Self { tier: Tier::of(GroupKind::of(object)), wave, hook })
     }
 
-    /// Whether any event writes the object.
-    pub fn is_ever_written(&self) -> bool {
-        self.hook.as_ref().is_none_or(|hook| !hook.triggers.is_empty())
+    /// Its stage in a phase.
+    pub fn stage_in(&self, phase: Phase) -> Stage {
+        Stage { phase, wave: self.wave, tier: self.tier }
     }
 
     /// The stages in which the object is written. A hook may be in several, and without an event is in none.
     pub fn stages(&self, event: Option<Event>) -> Vec<Stage> {
-        let stage = |phase| Stage { phase, wave: self.wave, tier: self.tier };
         match &self.hook {
-            Some(hook) => hook
-                .triggers
-                .iter()
-                .filter(|(on, _)| Some(*on) == event)
-                .map(|(_, phase)| stage(*phase))
-                .collect(),
-            None if self.tier == Tier::Definitions && self.wave <= 0 => {
-                vec![Stage { wave: 0, ..stage(Phase::Definitions) }]
+            Some(hook) => {
+                let triggers = hook.triggers.iter().filter(|(on, _)| Some(*on) == event);
+                triggers.map(|(_, phase)| self.stage_in(*phase)).collect()
             }
-            None => vec![stage(Phase::Main)],
+            None if event == Some(Event::Delete) => Vec::new(),
+            None if self.tier == Tier::Definitions && self.wave <= 0 => {
+                vec![Stage { wave: 0, ..self.stage_in(Phase::Definitions) }]
+            }
+            None => vec![self.stage_in(Phase::Main)],
         }
     }
 }
 
 impl Hook {
     fn of(annotations: &Json) -> Option<Self> {
-        // As in Argo CD, its own annotation hides Helm's. Helm 2 marked ordinary CRDs with `crd-install`.
-        let source = if annotations[ARGO_HOOK].is_null() { HELM_HOOK } else { ARGO_HOOK };
-        let names: Vec<_> = words(&annotations[source]).filter(|name| *name != "crd-install").collect();
-        let both = |phase| vec![(Event::Install, phase), (Event::Upgrade, phase)];
+        let (tool, names) = hook_names(annotations);
         let mut triggers = Vec::new();
-        for trigger in names.iter().flat_map(|name| match *name {
-            "pre-install" => vec![(Event::Install, Phase::Before)],
-            "post-install" => vec![(Event::Install, Phase::After)],
-            "pre-upgrade" => vec![(Event::Upgrade, Phase::Before)],
-            "post-upgrade" => vec![(Event::Upgrade, Phase::After)],
-            "PreSync" => both(Phase::Before),
-            "Sync" => both(Phase::Main),
-            "PostSync" => both(Phase::After),
-            _ => Vec::new(),
-        }) {
+        for trigger in names.iter().filter_map(|name| triggers_of(tool, name)).flatten() {
             if !triggers.contains(&trigger) {
                 triggers.push(trigger);
             }
         }
         let has_policy = |helm, argo| {
-            words(&annotations[HELM_DELETE_POLICY]).any(|word| word == helm)
+            words(&annotations[HELM_DELETE_POLICY]).any(|word| word.eq_ignore_ascii_case(helm))
                 || words(&annotations[ARGO_DELETE_POLICY]).any(|word| word == argo)
         };
-        (!names.is_empty()).then(|| Self {
-            triggers,
-            deletes_on_success: has_policy("hook-succeeded", "HookSucceeded"),
-            deletes_on_failure: has_policy("hook-failed", "HookFailed"),
-        })
+        let deletes_on_success = has_policy("hook-succeeded", "HookSucceeded");
+        let deletes_on_failure = has_policy("hook-failed", "HookFailed");
+        let deletes_before_creation = has_policy("before-hook-creation", "BeforeHookCreation")
+            || !(deletes_on_success || deletes_on_failure);
+        let hook = Self { tool, triggers, deletes_before_creation, deletes_on_success, deletes_on_failure };
+        (!names.is_empty()).then_some(hook)
+    }
+
+    /// Whether it runs on this event.
+    pub fn runs_on(&self, event: Event) -> bool {
+        self.triggers.iter().any(|(on, _)| *on == event)
     }
 }
 
-/// Objects are deleted in the order of this key.
-///
-/// Admission webhooks go first, since one that is down would refuse every other deletion. Custom resources and their
-/// CRDs go while the controllers that finalize them still run. An aggregated ClusterRole goes before the roles that it
-/// is made from, or its controller would make it again.
-pub fn deletion_order(object: &Json, wave: i32) -> impl Ord + Copy + use<> {
-    let kind = GroupKind::of(object);
-    let tier = Tier::of(kind);
-    let group = match tier {
-        Tier::Webhooks if kind.1.ends_with("WebhookConfiguration") => 0,
-        Tier::Custom => 1,
-        Tier::Definitions if kind == GroupKind::CRD => 2,
-        Tier::Webhooks => 3,
-        Tier::Workloads | Tier::Configuration | Tier::Prerequisites => 4,
-        Tier::Definitions => 5,
+/// As in Argo CD, its own annotation hides Helm's. Helm 2 marked ordinary CRDs with `crd-install`.
+fn hook_names(annotations: &Json) -> (Tool, Vec<&str>) {
+    let (tool, source) = match words(&annotations[ARGO_HOOK]).next() {
+        Some(_) => (Tool::ArgoCd, ARGO_HOOK),
+        None => (Tool::Helm, HELM_HOOK),
     };
-    (group, std::cmp::Reverse((wave, tier)), object["aggregationRule"].is_null())
+    (tool, words(&annotations[source]).filter(|name| !name.eq_ignore_ascii_case("crd-install")).collect())
+}
+
+/// `None` for a name that the tool does not know. Helm reads names in any case, and Argo CD only as it spells them.
+fn triggers_of(tool: Tool, name: &str) -> Option<Vec<(Event, Phase)>> {
+    let on_sync = |phase| Some(vec![(Event::Install, phase), (Event::Upgrade, phase)]);
+    match (tool, name) {
+        (Tool::ArgoCd, "PreSync") => on_sync(Phase::Before),
+        (Tool::ArgoCd, "Sync") => on_sync(Phase::Main),
+        (Tool::ArgoCd, "PostSync") => on_sync(Phase::After),
+        (Tool::ArgoCd, "SyncFail") => on_sync(Phase::Failure),
+        (Tool::ArgoCd, "PreDelete") => Some(vec![(Event::Delete, Phase::Before)]),
+        (Tool::ArgoCd, "PostDelete") => Some(vec![(Event::Delete, Phase::After)]),
+        (Tool::ArgoCd, _) => (name == "Skip").then(Vec::new),
+        (Tool::Helm, _) => {
+            let name = name.to_ascii_lowercase();
+            let (phase, event) = match name.split_once('-').unwrap_or((&name, "")) {
+                ("test", "" | "success" | "failure") => return Some(Vec::new()),
+                ("pre", event) => (Phase::Before, event),
+                ("post", event) => (Phase::After, event),
+                _ => return None,
+            };
+            let event = match event {
+                "install" => Event::Install,
+                "upgrade" => Event::Upgrade,
+                "rollback" => Event::Rollback,
+                "delete" => Event::Delete,
+                _ => return None,
+            };
+            Some(vec![(event, phase)])
+        }
+    }
+}
+
+/// The first name in an object's hook annotation that its tool does not know.
+pub fn unknown_hook(object: &Json) -> Option<&str> {
+    let (tool, names) = hook_names(&object["metadata"]["annotations"]);
+    names.into_iter().find(|name| triggers_of(tool, name).is_none())
+}
+
+/// Whether the object has Argo CD's `Skip`, and so is neither written nor deleted.
+pub fn is_skipped(object: &Json) -> bool {
+    hook_names(&object["metadata"]["annotations"]) == (Tool::ArgoCd, vec!["Skip"])
+}
+
+/// Objects are deleted in the order of this key, which is the reverse of the stages in which they were written.
+///
+/// Admission webhooks go first, since one that is down would refuse every other deletion. Hooks that have run follow,
+/// since a finished pod still holds its claims. An aggregated ClusterRole goes before the roles that it is made from,
+/// or its controller would make it again.
+pub fn deletion_order(object: &Json, stage: Stage, is_hook: bool) -> impl Ord + Copy + use<> {
+    let kind = GroupKind::of(object);
+    let group = match kind {
+        GroupKind(_, name) if stage.tier == Tier::Webhooks && name.ends_with("WebhookConfiguration") => 0,
+        GroupKind::JOB | GroupKind::POD if is_hook => 1,
+        GroupKind::NAMESPACE => 3,
+        _ => 2,
+    };
+    (group, Reverse(stage), object["aggregationRule"].is_null())
 }
 
 /// Whether the object asks Helm, Flux or Argo CD not to delete it. Flux reads a label too.
@@ -237,15 +312,17 @@ mod tests {
     fn definitions_come_first_then_hooks_by_weight_then_waves_with_webhooks_last() {
         let ordered = [
             ("v1 Namespace", json!({})),
-            ("batch/v1 Job", json!({HELM_HOOK: "pre-install", HELM_WEIGHT: "-5"})),
+            ("batch/v1 Job", json!({HELM_HOOK: "Pre-Install", HELM_WEIGHT: "-5", ARGO_WAVE: "5"})),
             ("v1 ServiceAccount", json!({HELM_HOOK: "pre-upgrade, pre-install"})),
             ("batch/v1 Job", json!({ARGO_HOOK: "PreSync", HELM_HOOK: "post-install"})),
             ("a.test/v1 Role", json!({ARGO_WAVE: "-1"})),
             ("scheduling.k8s.io/v1 PriorityClass", json!({HELM_WEIGHT: "9"})),
             ("v1 Secret", json!({})),
             ("apps/v1 Deployment", json!({})),
+            ("apiregistration.k8s.io/v1 APIService", json!({})),
             ("a.test/v1 Namespace", json!({})),
             ("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", json!({})),
+            ("batch/v1 Job", json!({ARGO_HOOK: "Sync", HELM_WEIGHT: "-5", ARGO_WAVE: "1"})),
             ("v1 ConfigMap", json!({ARGO_WAVE: " 2"})),
             ("v1 ConfigMap", json!({ARGO_WAVE: "10"})),
             ("v1 Pod", json!({HELM_HOOK: "post-install", HELM_WEIGHT: "-9"})),
@@ -256,37 +333,46 @@ mod tests {
 
     #[test]
     fn a_hook_is_written_only_on_its_events() {
-        let hook = || json!({HELM_HOOK: "pre-upgrade,post-upgrade,pre-upgrade,pre-delete"});
-        let counts =
-            [None, Some(Event::Install), Some(Event::Upgrade)].map(|on| stages("v1 Pod", hook(), on).len());
-        assert_eq!(counts, [0, 0, 2]);
-        let is_written =
-            |name| Placement::of(&object("v1 Pod", json!({HELM_HOOK: name}))).unwrap().is_ever_written();
-        assert_eq!(["test", "post-delete", "crd-install", ""].map(is_written), [false, false, true, true]);
+        let hook = || json!({HELM_HOOK: "pre-upgrade,post-upgrade,pre-upgrade,pre-delete,test"});
+        let events = [None, Some(Event::Install), Some(Event::Upgrade), Some(Event::Delete)];
+        assert_eq!(events.map(|on| stages("v1 Pod", hook(), on).len()), [0, 0, 2, 1]);
+        let is_hook =
+            |name| Placement::of(&object("v1 Pod", json!({HELM_HOOK: name}))).unwrap().hook.is_some();
+        assert_eq!(["test", "post-delete", "crd-install", ""].map(is_hook), [true, true, false, false]);
         assert_eq!(Placement::of(&object("v1 Pod", json!({ARGO_WAVE: "soon"}))), Err(BadWave(ARGO_WAVE)));
     }
 
     #[test]
-    fn controllers_outlive_what_they_finalize() {
-        let of = |kind| object(kind, json!({}));
-        let role = of("rbac.authorization.k8s.io/v1 ClusterRole");
-        let mut aggregated = role.clone();
+    fn only_helm_reads_names_in_any_case() {
+        assert_eq!(unknown_hook(&object("v1 Pod", json!({HELM_HOOK: "POST-delete,Test"}))), None);
+        assert_eq!(unknown_hook(&object("v1 Pod", json!({HELM_HOOK: "pre-instal"}))), Some("pre-instal"));
+        assert_eq!(unknown_hook(&object("v1 Pod", json!({ARGO_HOOK: "Sync,presync"}))), Some("presync"));
+    }
+
+    #[test]
+    fn deletion_reverses_the_writing_but_for_webhooks_and_finished_hooks() {
+        let wave = |number: &str| json!({ARGO_WAVE: number});
+        let mut aggregated = object("rbac.authorization.k8s.io/v1 ClusterRole", json!({}));
         aggregated["aggregationRule"] = json!({});
         let ordered = [
-            (of("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration"), 0),
-            (of("a.test/v1 Database"), -1),
-            (of("apiextensions.k8s.io/v1 CustomResourceDefinition"), 0),
-            (of("apiregistration.k8s.io/v1 APIService"), 0),
-            (of("v1 Secret"), 1),
-            (of("apps/v1 Deployment"), 0),
-            (of("v1 PersistentVolumeClaim"), 0),
-            (aggregated, 0),
-            (role, 0),
-            (of("v1 Namespace"), 5),
+            object("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", wave("-1")),
+            object("batch/v1 Job", json!({HELM_HOOK: "pre-install"})),
+            object("apps/v1 Deployment", wave("1")),
+            object("a.test/v1 Database", json!({})),
+            object("apiregistration.k8s.io/v1 APIService", json!({})),
+            object("apps/v1 Deployment", json!({})),
+            object("v1 PersistentVolumeClaim", json!({})),
+            aggregated,
+            object("rbac.authorization.k8s.io/v1 ClusterRole", json!({})),
+            object("v1 ServiceAccount", json!({HELM_HOOK: "pre-install"})),
+            object("apiextensions.k8s.io/v1 CustomResourceDefinition", json!({})),
+            object("v1 Namespace", wave("5")),
         ];
-        assert!(
-            ordered.map(|(object, wave)| deletion_order(&object, wave)).is_sorted_by(|one, next| one < next)
-        );
+        let order = |object: Json| {
+            let placement = Placement::of(&object).unwrap();
+            deletion_order(&object, placement.stages(Some(Event::Install))[0], placement.hook.is_some())
+        };
+        assert!(ordered.map(order).is_sorted_by(|one, next| one < next));
     }
 
     #[test]

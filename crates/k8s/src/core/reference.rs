@@ -91,6 +91,26 @@ impl ApiKind {
     pub fn service_accounts() -> Self {
         Self::new("v1", "ServiceAccount", "serviceaccounts", true)
     }
+
+    /// CRDs.
+    pub fn definitions() -> Self {
+        Self::new("apiextensions.k8s.io/v1", GroupKind::CRD.1, "customresourcedefinitions", false)
+    }
+
+    /// Events.
+    pub fn events() -> Self {
+        Self::new("v1", "Event", "events", true)
+    }
+
+    /// Namespaces.
+    pub fn namespaces() -> Self {
+        Self::new("v1", "Namespace", "namespaces", false)
+    }
+
+    /// Secrets.
+    pub fn secrets() -> Self {
+        Self::new("v1", "Secret", "secrets", true)
+    }
 }
 
 /// One object, which may or may not exist.

@@ -152,6 +152,11 @@ impl<'a> FieldSchema<'a> {
             && self.node["x-kubernetes-preserve-unknown-fields"] != true
     }
 
+    /// Whether null is one of its values.
+    pub(crate) fn takes_null(self) -> bool {
+        self.node["nullable"] == true || (self.node["type"].is_null() && !self.is_int_or_string())
+    }
+
     pub(crate) fn is_struct(self) -> bool {
         // The one struct that has no fields.
         self.definition.ends_with(".CustomResourceSubresourceStatus")

@@ -88,6 +88,11 @@ impl AdmissionChanges {
         [Some(kind.into()), None].into_iter().any(|kind| crds.contains(&(group.into(), kind)))
     }
 
+    /// Whether this run writes the namespace, as far as it has been planned.
+    pub fn has_namespace(&self, name: &str) -> bool {
+        self.namespaces.lock().unwrap_or_else(PoisonError::into_inner).contains_key(name)
+    }
+
     pub(super) fn has_policy(&self) -> bool {
         self.has_policy.load(Ordering::Relaxed)
     }

@@ -45,6 +45,8 @@ pub enum Types {
     Exact,
     /// They may need converting by the kind's schema, as `"3"` does in a manifest.
     Loose,
+    /// They do, and a null is sent wherever the kind's schema takes one, as kubectl sends it.
+    Verbatim,
 }
 
 impl Manager<'_> {
@@ -66,11 +68,11 @@ impl Manager<'_> {
     }
 
     /// Pauses between two attempts. If the deadline passes meanwhile, the next request says so.
-    pub(super) async fn pause(&self, pause: Duration) {
+    pub(crate) async fn pause(&self, pause: Duration) {
         let _ = self.deadline.sleep(pause).await;
     }
 
-    pub(super) fn report_progress(&self, message: &str) {
+    pub(crate) fn report_progress(&self, message: &str) {
         log::info!("{message}");
         self.on_progress.inspect(|on_progress| on_progress(message));
     }

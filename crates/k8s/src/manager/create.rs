@@ -13,7 +13,7 @@ use super::{Error, Manager, Types};
 use crate::client::{self, Apply, CreateBy, GRACE, Status};
 use crate::core::body::ensure_tracked;
 use crate::core::json::{entries, is_terminating};
-use crate::core::{GroupKind, ObjectRef, managers};
+use crate::core::{GroupKind, ObjectRef, managers, nulls};
 
 /// An empty etcd is at revision 1, so every object's is higher.
 const IMPOSSIBLE_VERSION: &str = "1";
@@ -47,7 +47,8 @@ impl Manager<'_> {
     pub async fn create(&self, create: Create<'_>) -> Result<Json, Error> {
         self.admission_changes.note(create.body);
         self.retrying(create.object, || async {
-            let (body, _) = self.body(create.object, create.body, create.types).await?;
+            let (mut body, _) = self.body(create.object, create.body, create.types).await?;
+            nulls::restore(&mut body);
             self.create_under_a_free_name(Create { body: &body, ..create }).await
         })
         .await
@@ -241,8 +242,13 @@ impl Attempt<'_> {
 }
 
 fn generate_name(prefix: &str) -> String {
-    let suffix =
-        std::iter::repeat_with(|| fastrand::choice(SUFFIX_ALPHABET)).flatten().map(|&byte| char::from(byte));
+    generated_name(prefix, fastrand::u64(..))
+}
+
+/// A name such as the server makes of a `generateName`. The same seed gives the same name.
+pub(crate) fn generated_name(prefix: &str, seed: u64) -> String {
+    let bytes = seed.to_le_bytes().into_iter();
+    let suffix = bytes.map(|byte| char::from(SUFFIX_ALPHABET[usize::from(byte) % SUFFIX_ALPHABET.len()]));
     prefix.chars().take(LONGEST_PREFIX).chain(suffix.take(SUFFIX_LENGTH)).collect()
 }
 

@@ -8,11 +8,11 @@ use crate::client::Error;
 use crate::core::body::{set_namespace, writable};
 use crate::core::compare::contains;
 use crate::core::conform::{conform, has_convertible_text};
-use crate::core::drift::{self, Addition, Adjustments, Difference, Observed, Subject};
+use crate::core::drift::{self, Addition, Adjustments, Difference, Observed, Subject, Takeover};
 use crate::core::immutable::Replacement;
 use crate::core::schema::KindSchema;
 use crate::core::ssa::Writer;
-use crate::core::{ApiKind, GroupKind, ObjectRef};
+use crate::core::{ApiKind, GroupKind, ObjectRef, nulls};
 
 /// A manifest to compare with its object.
 #[derive(Clone, Copy)]
@@ -123,6 +123,23 @@ impl Manager<'_> {
         Ok(Drift { manifest: drifted, observed, tolerated, withheld })
     }
 
+    /// Compares an object with its configuration, where nothing says what was last written to it. What others have
+    /// added stays, unless the record that is given has seen the object without it. Fields that the writer's own
+    /// manager has, and the configuration lacks, go.
+    pub async fn take_over(&self, diff: Diff<'_>) -> Result<Drift, Error> {
+        let Diff { kind, manifest: configured, live, writer, computed, .. } = diff;
+        let (policy, schema) = (&self.settings.drift, &KindSchema::unpublished(kind.group_kind()));
+        let subject = Subject { configured, is_copy: false, live, schema, writer, computed };
+        let drift::Review { observed, tolerated, .. } =
+            Observed::review(diff.observed.as_ref(), subject, policy);
+        let in_doubt = Observed { is_update_in_doubt: true, ..observed };
+        let mut observed = Observed::review(Some(&in_doubt), subject, policy).observed;
+        observed.is_update_in_doubt = false;
+        let differences = &self.differences(kind, configured, live, computed).await?;
+        let manifest = Takeover { configured, live, differences, computed }.before(&mut observed, policy);
+        Ok(Drift { manifest, observed, tolerated, withheld: Vec::new() })
+    }
+
     /// Saves a custom resource's immutability rules. If its schema cannot be fetched, the earlier ones stay.
     pub async fn update_rules(&self, kind: &ApiKind, live: &Json, observed: &mut Observed) {
         if !kind.group_kind().is_built_in()
@@ -139,9 +156,15 @@ impl Manager<'_> {
         fields: &Json,
         types: Types,
     ) -> Result<(Json, Vec<String>), Error> {
-        let mut body = writable(fields);
+        let mut body = if types == Types::Verbatim && nulls::has_any(fields) {
+            let mut marked = fields.clone();
+            nulls::mark(&mut marked, self.schema(&object.kind).await?.root());
+            writable(&marked)
+        } else {
+            writable(fields)
+        };
         set_namespace(&mut body, object);
-        if types == Types::Exact {
+        if types != Types::Loose {
             return Ok((body, Vec::new()));
         }
         let problems = match self.schema(&object.kind).await {

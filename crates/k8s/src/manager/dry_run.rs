@@ -13,7 +13,7 @@ use crate::core::export::export;
 use crate::core::json::has_unknown;
 use crate::core::placeholders::with_placeholders;
 use crate::core::schema::KindSchema;
-use crate::core::{ApiKind, ObjectId, ObjectRef};
+use crate::core::{ApiKind, ObjectId, ObjectRef, nulls};
 
 /// A plan is no reason to wait for a cluster, which the apply may be about to repair.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -87,7 +87,9 @@ impl Manager<'_> {
         manager: &str,
     ) -> Result<Json, client::Error> {
         let options = client::Create { manager, by: CreateBy::Post, dry_run: true, may_resend: true };
-        self.cluster.create(self.call, &self.deadline, object, body, options).await
+        let mut body = body.clone();
+        nulls::restore(&mut body);
+        self.cluster.create(self.call, &self.deadline, object, &body, options).await
     }
 
     /// Whether a create that is refused now may be accepted once this run has made its other changes.

@@ -1,20 +1,23 @@
 //! Whole operations on one object. Each rule about creating, updating, deleting or waiting is written here, once.
 //!
-//! Results are data. What they mean for Terraform's state is the provider's business.
+//! Results are data. What they mean for state is the caller's business.
 
 mod admission_changes;
 mod certificate;
 mod context;
 mod create;
 mod cron_job;
+mod data;
 mod delete;
 mod diff;
 mod dry_run;
 mod error;
+mod goals;
 mod handover;
 mod locate;
 mod partial;
 mod pod_observer;
+mod replace;
 mod restart;
 mod retry;
 mod update;
@@ -24,10 +27,12 @@ pub use self::admission_changes::AdmissionChanges;
 pub use self::certificate::CertificateError;
 pub use self::context::{Manager, Settings, Types};
 pub use self::create::Create;
+pub(crate) use self::create::generated_name;
 pub use self::cron_job::ManualJob;
 pub use self::diff::{Diff, Drift, Stored};
 pub use self::dry_run::{Finding, Refusal};
 pub use self::error::Error;
+pub use self::goals::Goals;
 pub use self::handover::Created;
 pub use self::partial::OwnedFields;
 pub use self::restart::restart_obstacle;

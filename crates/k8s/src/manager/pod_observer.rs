@@ -248,7 +248,7 @@ impl<'a> PodObserver<'a> {
         findings: &[Finding<'_>],
         deadline: &Deadline,
     ) -> Result<Vec<Json>, Error> {
-        let kind = ApiKind::new("v1", "Event", "events", true);
+        let kind = ApiKind::events();
         // Events about cluster-wide objects are kept in `default`.
         let namespace = self.object.namespace.as_deref().or(Some("default"));
         let selectors =

@@ -20,7 +20,7 @@ const WEBHOOK_GRACE: Duration = Duration::from_secs(50);
 
 impl Manager<'_> {
     /// Runs `write` until it succeeds, or is refused for good.
-    pub(super) async fn retrying<T, F>(&self, object: &ObjectRef, write: impl Fn() -> F) -> Result<T, Error>
+    pub(crate) async fn retrying<T, F>(&self, object: &ObjectRef, write: impl Fn() -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>>,
     {

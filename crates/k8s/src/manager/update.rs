@@ -11,8 +11,9 @@ use crate::client::{self, Apply, Status};
 use crate::core::body::ensure_tracked;
 use crate::core::diagnosis::deletion::describe_termination;
 use crate::core::json::{put, uid};
+use crate::core::schema::KindSchema;
 use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
-use crate::core::{GroupKind, ObjectRef, managers, quirks};
+use crate::core::{GroupKind, ObjectRef, managers, nulls, quirks};
 
 /// How often to start again because someone else wrote the object between our read and our write.
 const ATTEMPTS: usize = 40;
@@ -109,8 +110,12 @@ struct Write<'a> {
 impl Write<'_> {
     async fn once(&mut self) -> Result<Json, Error> {
         loop {
-            let live = self.live().await?;
-            let patch = build_apply(&live, &self.update.edit);
+            let mut live = self.live().await?;
+            if self.update.types == Types::Verbatim && nulls::has_any(&live) {
+                nulls::mark(&mut live, KindSchema::default().root());
+            }
+            let mut patch = build_apply(&live, &self.update.edit);
+            nulls::restore(&mut patch.body);
             match self.send(&live, &patch).await {
                 // What others added to a removed block may be invalid without the rest of it.
                 Err(Error::Client(error)) if error.is_invalid() && patch.spares_parts => {
@@ -150,6 +155,7 @@ impl Write<'_> {
             },
         };
         patch.write_whole_values(&mut merged);
+        nulls::restore(&mut merged);
         let Manager { cluster, call, deadline, .. } = self.manager;
         if self.dry_run {
             return Ok(merged);

@@ -5,8 +5,17 @@ use std::{env, io::Write};
 use log::{LevelFilter, Log, Metadata, Record};
 
 /// Dependencies log headers and bodies, which hold secrets, so only our own crates are heard.
-const OUR_CRATES: [&str; 6] =
-    ["terraform_provider_", "tfplugin", "k8s::", "operation", "shape", "google_auth"];
+const OUR_CRATES: [&str; 9] = [
+    "terraform_provider_",
+    "tfplugin",
+    "base::",
+    "chart::",
+    "k8s::",
+    "k8s_terraform",
+    "operation",
+    "shape",
+    "google_auth",
+];
 
 struct Stderr;
 

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Readiness::{self, Failed, Ready, Waiting};
-use super::{Condition, condition, explain, is_stale, items, join, text, true_condition};
+use super::{Condition, GroupKind, condition, explain, is_stale, items, join, text, true_condition};
 
 /// The conditions that sum up an object, the more telling one first.
 const SUMMARIES: [&str; 2] = ["Ready", "Available"];
@@ -38,6 +38,9 @@ impl ExpectedStatus {
 
 /// `Stalled` and `Reconciling` are those of kstatus, which Flux and others follow.
 pub(super) fn standard_conditions(object: &Json) -> Readiness {
+    if GroupKind::of(object) == GroupKind::WORKFLOW {
+        return workflow(object);
+    }
     if is_stale(object, &object["status"]) {
         return Waiting("its controller has not acted on the change".into());
     }
@@ -50,6 +53,16 @@ pub(super) fn standard_conditions(object: &Json) -> Readiness {
     match SUMMARIES.into_iter().find(|kind| condition(object, kind).is_some()) {
         Some(kind) => Condition { kind: kind.into(), status: "True".into() }.judge(object),
         None => Ready,
+    }
+}
+
+/// An Argo workflow has only a phase.
+fn workflow(object: &Json) -> Readiness {
+    let status = &object["status"];
+    match text(&status["phase"]) {
+        "Succeeded" => Ready,
+        "Failed" | "Error" => Failed(join(["it has failed", text(&status["message"])])),
+        _ => Waiting("it has not finished".into()),
     }
 }
 

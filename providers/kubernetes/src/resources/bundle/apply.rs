@@ -1,210 +1,219 @@
-//! The course of an apply: refusals first, then each stage in order, and pruning last.
+//! A create or an update: finding the bundle's record, applying, and making state of the result.
 
-use std::collections::{BTreeMap, BTreeSet};
+use k8s::applier::{Applier, Error, Plan, Record, SecretStorage, Set, Storage, StorageError, random_id};
+use k8s::core::ordering::Event;
+use k8s_terraform::connection::Connection;
+use k8s_terraform::sets::Reporter;
+use operation::Operation;
+use serde_json::json;
+use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
-use k8s::core::GroupKind;
-use k8s::core::ordering::{Event, Phase, Stage, Tier};
-use k8s::core::readiness::Goal;
-use k8s_terraform::Diagnose;
-use tfplugin::Diagnostic;
+use super::arguments::{self, TIMEOUTS};
+use super::dialect::{BundleDialect, Name};
+use super::legacy::Values;
+use super::load::{Loaded, Loader};
+use super::state::{Inventory, Settings, Viewer, digest_of};
+use super::{Bundle, moves, reporter};
 
-use super::desired::Object;
-use super::inventory::{Inventory, Record, Status};
-use super::key::Key;
-use super::parallel::{self, REQUESTS, WATCHES};
-use super::release::{self, Release};
-use super::remove::{Reason, Removal};
-use super::step::{Action, Step};
-use super::wait::{self, Awaited};
-use super::write::{Outcome, Write, Written};
-use super::{adoption, hooks};
+impl Bundle {
+    pub(super) async fn apply(
+        &self,
+        call: &Call,
+        connection: &Connection,
+        change: &Change,
+    ) -> Result<State, Failure> {
+        let Change { prior, planned, config, .. } = change;
+        let operation = if prior.is_null() { Operation::Create } else { Operation::Update };
+        let manager = &connection.manager_for(call, TIMEOUTS, planned, operation)?;
+        let (inventory, dialect, masking) =
+            (&Inventory::load(prior)?, &BundleDialect::of(planned), &arguments::masking(planned));
+        let loader = Loader { call, connection, manager: Some(manager), config, prior, inventory };
+        let (applier, reporter) = (self.applier(manager, dialect), reporter(call, masking));
+        moves::load(&self.transfers, &inventory.id).await;
 
-type Errors = Vec<Diagnostic>;
-
-/// Brings the cluster to the release. However that ends, `inventory` says what was done.
-pub(super) async fn apply(
-    release: Release<'_>,
-    fingerprint: &str,
-    inventory: &mut Inventory,
-) -> Result<(), Errors> {
-    let found = release.look_up(inventory).await.map_err(|error| vec![error])?;
-    let held: Vec<_> = release
-        .foreign(&found, inventory)
-        .into_iter()
-        .filter_map(|(key, owner)| owner.map(|_| key))
-        .collect();
-    release.transfers.await_notice(&release.manager.deadline, &held).await;
-    none_of(release::refusals(&release.foreign(&found, inventory)))?;
-    let steps = release.steps(inventory, &found).await.map_err(|error| vec![error])?;
-    none_of(steps.iter().filter_map(|(key, step)| release.refusal(key, step)).collect())?;
-
-    adoption::note(release, &found, &steps, inventory);
-    drop(found);
-    let event = inventory.event(fingerprint);
-    inventory.is_upgrading = event == Some(Event::Upgrade);
-    let mut run = Run { release, inventory, steps, awaited: Vec::new(), keys: BTreeSet::new() };
-    run.stages(event).await?;
-    run.record_hooks();
-
-    let Run { keys, .. } = run;
-    let dropped = inventory.records.keys().filter(|key| !keys.contains(key)).cloned().collect();
-    let Release { manager, options, transfers, .. } = release;
-    Removal { manager, options, transfers, reason: Reason::Prune }.run(inventory, dropped).await?;
-    inventory.releases = inventory.releases.saturating_add(event.is_some().into());
-    (inventory.released, inventory.is_upgrading) = (fingerprint.into(), false);
-    Ok(())
-}
-
-fn none_of(errors: Errors) -> Result<(), Errors> {
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
-}
-
-struct Run<'a, 'b> {
-    release: Release<'a>,
-    inventory: &'b mut Inventory,
-    steps: BTreeMap<Key, Step>,
-    /// What this wave has written, and is not known to be ready.
-    awaited: Vec<Awaited<'a>>,
-    /// The objects that have had their turn.
-    keys: BTreeSet<Key>,
-}
-
-impl<'a> Run<'a, '_> {
-    async fn stages(&mut self, event: Option<Event>) -> Result<(), Errors> {
-        let mut stages = BTreeMap::<Stage, Vec<_>>::new();
-        for object in self.release.objects.values() {
-            object
-                .placement
-                .stages(event)
-                .into_iter()
-                .for_each(|stage| stages.entry(stage).or_default().push(object));
+        let Opened { storage, former, mut record, loaded } = open(applier, reporter, loader).await?;
+        let (set, prior_views, recorded) = (&loaded.set, &inventory.views(prior), &record.content.clone());
+        // A create is planned without the record that it may go on with.
+        let earlier = if prior.is_null() { &Default::default() } else { recorded };
+        let viewer = Viewer { masking, prior: prior_views, recorded: earlier };
+        let views = viewer.of_objects(set.objects.values(), &set.hooks);
+        ensure_as_planned(planned, &digest_of(&views))?;
+        self.register(call, dialect, &record, set).await;
+        let plan = plan(applier, &record, set, inventory).await?;
+        let event = choose_event(&record, &loaded, inventory, Some(&plan));
+        if event != Some(Event::Install) {
+            record.progress.revision = record.progress.revision.max(1);
         }
-        let stages: Vec<_> = stages.into_iter().collect();
-        let phases: Vec<_> = stages.chunk_by(|(one, _), (next, _)| one.phase == next.phase).collect();
-        for phase in phases {
-            let result = self.phase(phase).await;
-            let objects = phase.iter().flat_map(|(_, objects)| objects).copied().collect();
-            let cleaned = self.delete_hooks(objects, result.is_ok()).await;
-            result.and(cleaned)?;
-        }
-        Ok(())
-    }
-
-    async fn phase(&mut self, stages: &[(Stage, Vec<&'a Object>)]) -> Result<(), Errors> {
-        for (index, (stage, objects)) in stages.iter().enumerate() {
-            self.write(stage.phase, objects.clone()).await?;
-            // Within a wave only CRDs are waited for, since a pod may need anything that comes after it.
-            if stage.tier == Tier::Definitions
-                || stages.get(index + 1).is_none_or(|(next, _)| next.wave != stage.wave)
-            {
-                self.wait().await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn write(&mut self, phase: Phase, objects: Vec<&'a Object>) -> Result<(), Errors> {
-        let work = objects.into_iter().map(|object| (object, self.steps.remove(&object.key))).collect();
-        let (release, inventory) = (self.release, &*self.inventory);
-        let outcomes =
-            parallel::each(REQUESTS, work, |(object, step)| write(release, inventory, phase, object, step))
-                .await;
-        let mut errors = Vec::new();
-        for Outcome { object, key, record, result } in outcomes {
-            self.keys.insert(key.clone());
-            self.inventory.records.extend(record.map(|record| (key.clone(), record)));
-            match result {
-                Ok(written) => self.awaited.extend(written.map(|written| Awaited { object, key, written })),
-                Err(error) => errors.push(release.about(object, error)),
-            }
-        }
-        none_of(errors)
-    }
-
-    async fn wait(&mut self) -> Result<(), Errors> {
-        let mut errors = Vec::new();
-        for (key, status, error) in wait::all(self.release, std::mem::take(&mut self.awaited)).await {
-            self.inventory.records.entry(key).and_modify(|record| record.status = status);
-            errors.extend(error);
-        }
-        none_of(errors)
-    }
-
-    async fn delete_hooks(&mut self, mut hooks: Vec<&'a Object>, has_succeeded: bool) -> Result<(), Errors> {
-        let (release, records) = (self.release, &self.inventory.records);
-        hooks.retain(|hook| {
-            records
-                .get(&hook.key)
-                .is_some_and(|record| hooks::is_deleted(release, hook, record, has_succeeded))
-        });
-        let delete = |hook: &'a Object| async move {
-            if let Some(place) = release.manager.locate(&hook.id).await? {
-                let uid = records.get(&hook.key).and_then(|record| record.uid.as_deref());
-                let deleted = release.manager.delete(&place, uid).await;
-                deleted.map_err(|error| error.diagnostic(format!("Cannot delete {place}")))?;
-            }
-            Ok(hook.key.clone())
+        let settings = Settings {
+            stamp: random_id(),
+            masking: masking.clone(),
+            namespace: loaded.namespace.clone(),
+            default_labels: loader.default_labels(),
+            legacy: None,
         };
-        let mut errors = Vec::new();
-        for deleted in parallel::each(WATCHES, hooks, delete).await {
-            match deleted {
-                Ok(key) => {
-                    self.inventory.records.entry(key).and_modify(|record| record.uid = None);
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        none_of(errors)
-    }
+        let is_refused = !plan.refusals.is_empty();
+        record.progress.settings = json!(settings);
 
-    /// Every hook is in `objects`, whether or not it had a turn, and none is owed anything now.
-    fn record_hooks(&mut self) {
-        for hook in self.release.objects.values().filter(|object| object.is_hook()) {
-            let earlier = self.inventory.records.remove(&hook.key).unwrap_or_default();
-            self.inventory
-                .records
-                .insert(hook.key.clone(), Record { uid: earlier.uid, ..hook.record.clone() });
-            self.keys.insert(hook.key.clone());
+        let result = reporter.report(applier.apply(&storage, &mut record, set, plan, event).await);
+        if is_refused || storage.is_empty().await {
+            result.clone()?;
         }
+        if let Some(former) = former
+            && let Err(error) = former.delete(manager).await
+        {
+            call.report(Diagnostic::warning(
+                format!("The bundle's former record, {}, stays", former.secret()),
+                error.to_string(),
+            ));
+        }
+        let (mut state, mut inventory) = (planned.clone(), inventory.clone());
+        inventory.follow(&record.progress, storage.namespace());
+        if let Err(error) = result {
+            // What has not been written again still has the values that were masked before.
+            let views = Viewer { masking: &inventory.masking, ..viewer }.of_record(&record);
+            inventory.set_views(&mut state, &views, &prior["objects"]);
+            return Err(Failure::keeping(inventory.save(state, true).into(), error));
+        }
+        moves::forget(&inventory.id);
+        (inventory.is_created, inventory.masking) = (true, masking.clone());
+        let views = if loaded.is_placed { views } else { viewer.of_record(&record) };
+        inventory.set_views(&mut state, &views, &prior["objects"]);
+        Ok(inventory.save(state.with("yaml_digest", digest_of(&views)), false).into())
     }
 }
 
-/// Writes one object. Its outcome has something to wait for only if that is needed.
-async fn write<'a>(
-    release: Release<'a>,
-    inventory: &Inventory,
-    phase: Phase,
-    object: &'a Object,
-    step: Option<Step>,
-) -> Outcome<'a> {
-    let (earlier, occasion) = (inventory.records.get(&object.key), (inventory.releases, phase as u8));
-    let step = match step {
-        Some(step) => step,
-        None => match hooks::step(release, object, earlier, occasion).await {
-            Ok(step) => step,
-            Err(error) => {
-                return Outcome { object, key: object.key.clone(), record: None, result: Err(error) };
-            }
-        },
-    };
-    let is_attempted = !matches!(step.action, Action::Record | Action::Vanished);
-    let mut outcome = Write { release, object, earlier, salt: &inventory.salt }.run(step).await;
-    let Some(record) =
-        outcome.record.as_mut().filter(|record| is_attempted && record.status == Status::Pending)
-    else {
-        return outcome;
-    };
-    if let Some(run) = record.run.as_mut().filter(|run| object.is_hook() && run.occasion.is_none()) {
-        run.occasion = Some(occasion);
-    }
-    if let Ok(Some(Written { live, .. })) = &outcome.result {
-        let is_hook_run = object.is_hook() && record.run.is_some();
-        let waits = object.key.group_kind() == GroupKind::CRD || (release.options.waits && !object.is_hook());
-        if !is_hook_run && (!waits || wait::is_ready_at_once(live)) {
-            let has_finished = record.run.is_some() && Goal::ready().is_met(live);
-            (record.status, outcome.result) =
-                (if has_finished { Status::Finished } else { Status::Applied }, Ok(None));
+/// A bundle that is ready to be written.
+struct Opened {
+    storage: SecretStorage,
+    /// Where its record was, if a new name or namespace moves that.
+    former: Option<SecretStorage>,
+    record: Record,
+    loaded: Loaded,
+}
+
+async fn open(
+    applier: Applier<'_>,
+    reporter: Reporter<'_>,
+    loader: Loader<'_>,
+) -> Result<Opened, Diagnostic> {
+    let (Loader { prior, inventory, .. }, failed) =
+        (loader, |error: StorageError| reporter.storage_error(&error));
+    let (mut former, mut record) = (None, None);
+    if !prior.is_null() {
+        let storage = inventory.storage(applier.manager, prior).await?;
+        record = inventory.unless_unneeded(applier.open(&storage).await).map_err(failed)?;
+        if record.as_ref().is_some_and(|record| !inventory.holds(&record.progress)) {
+            return Err(belongs_to_another(&storage, prior));
         }
+        former = Some(storage);
     }
-    outcome
+    let mut loaded = loader.load(record.as_ref(), inventory.legacy.is_some()).await?;
+    let target = loader.storage(&loaded.namespace);
+    let storage = match former.take_if(|former| former.secret() == target.secret()) {
+        Some(same) => same,
+        None => {
+            former = former.filter(|_| record.is_some());
+            if let Some(mut found) = applier.open(&target).await.map_err(failed)? {
+                let progress = &mut found.progress;
+                let is_free = !progress.is_created
+                    || applier.dialect.adopts()
+                    || applier.transfers.is_giving_up(&progress.id);
+                if prior.is_null() && is_free {
+                    progress.holder = random_id();
+                } else if !inventory.holds(progress) {
+                    return Err(belongs_to_another(&target, loader.config));
+                }
+                record = Some(found);
+            }
+            target
+        }
+    };
+    let record = match record.map(|record| (Settings::of(&record.progress).legacy, record)) {
+        Some((Some((legacy, name)), record)) => {
+            loaded = loader.load(None, true).await?;
+            legacy.record(record, &name, Values::Configured(&loaded.set, &loaded.legacy_fingerprint))
+        }
+        Some((None, record)) => record,
+        None => recall(inventory, prior, &loaded),
+    };
+    Ok(Opened { storage, former, record, loaded })
+}
+
+/// The record of a bundle that has none in the cluster, from what its state remembers.
+pub(super) fn recall(inventory: &Inventory, state: &Value, loaded: &Loaded) -> Record {
+    match &inventory.legacy {
+        Some(legacy) => legacy.record(
+            inventory.seed(),
+            &Name::of_resource(state),
+            Values::Configured(&loaded.set, &loaded.legacy_fingerprint),
+        ),
+        None => inventory.seed(),
+    }
+}
+
+/// Plans the apply. Another bundle of this run may be about to say that it gives up objects which are in the way.
+async fn plan(
+    applier: Applier<'_>,
+    record: &Record,
+    set: &Set,
+    inventory: &Inventory,
+) -> Result<Plan, Diagnostic> {
+    let plan = applier.plan(record, set, &inventory.drifted).await?;
+    let held = plan.refusals.iter().filter_map(|refusal| match refusal {
+        Error::Foreign(key, Some(_)) => Some(key),
+        _ => None,
+    });
+    let held: Vec<_> = held.collect();
+    if !held.is_empty() && applier.transfers.await_given_up(&applier.manager.deadline, &held).await {
+        return Ok(applier.plan(record, set, &inventory.drifted).await?);
+    }
+    Ok(plan)
+}
+
+/// The event whose hooks run. An installation that something else made has had its install hooks, and needs its upgrade
+/// hooks only if the YAML is another than it was made from. Only a `plan` can tell either.
+pub(super) fn choose_event(
+    Record { progress, .. }: &Record,
+    loaded: &Loaded,
+    inventory: &Inventory,
+    plan: Option<&Plan>,
+) -> Option<Event> {
+    let is_in_use = |namespace: &str| progress.entries.keys().any(|key| key.namespace() == namespace);
+    let has_moved = !inventory.objects.is_empty()
+        && loaded.set.objects.keys().any(|key| key.namespace() == loaded.namespace)
+        && !is_in_use(&loaded.namespace)
+        && !inventory.namespace.is_empty()
+        && inventory.namespace != loaded.namespace;
+    let is_unfinished = progress.pending.as_ref().is_some_and(|pending| pending.event.is_some());
+    match (progress.event_for(&loaded.set.digest), plan) {
+        _ if has_moved => Some(Event::Install),
+        (event, Some(plan))
+            if !is_unfinished
+                && progress.digest.is_empty()
+                && (event != Some(Event::Install) || plan.adopts_installation) =>
+        {
+            plan.changes_installation(&loaded.set).then_some(Event::Upgrade)
+        }
+        (event, _) => event,
+    }
+}
+
+fn belongs_to_another(storage: &SecretStorage, resource: &Value) -> Diagnostic {
+    let Name { name, namespace } = Name::of_resource(resource);
+    let detail = format!(
+        "{} is the record of a bundle that has this name, and that this resource did not make. Nothing was written.\n\n\
+         If it is another configuration's, choose another `name`. If this one has lost its state, import it with the id \
+         \"{namespace}/{name}\". To take it over, as a replacement under `create_before_destroy` has to, set `adopt = true`.",
+        storage.secret()
+    );
+    Diagnostic::error("A bundle of this name already exists", detail).at("name")
+}
+
+/// The CLI itself refuses files that changed before its second plan. This covers the time since.
+fn ensure_as_planned(planned: &Value, digest: &str) -> Result<(), Diagnostic> {
+    if planned["yaml_digest"].as_str().is_none_or(|planned| planned == digest) {
+        return Ok(());
+    }
+    let detail = "They no longer have the objects that the plan showed. Nothing was written. Plan again.";
+    Err(Diagnostic::error("The bundle's files changed after the plan was made", detail))
 }

@@ -2,20 +2,18 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use k8s::applier::digest;
 use k8s::core::body::writable;
 use k8s::core::compare::decoded;
-use k8s::core::field_path::pointer;
-use k8s::core::json::{put, text};
-use k8s::core::ordering::Placement;
+use k8s::core::controllers::remove_placeholders;
+use k8s::core::json::{entries, put, text};
+use k8s::core::ordering::{Event, Placement, is_skipped, unknown_hook};
 use k8s::core::quirks::LAST_APPLIED;
-use k8s::core::{GroupKind, ObjectId};
-use kubeyaml::Node;
+use k8s::core::{GroupKind, ObjectId, nulls};
+use kubeyaml::{MAX_BYTES, Node};
 use serde_json::Value as Json;
 
-use super::digest::digest;
-use super::key::Key;
-use super::owner::Owner;
-use super::selector::ca_bundles;
+use super::dialect::unmark;
 use super::source::Text;
 use crate::resources::shared::yaml_objects::{self, NotAnObject, flatten};
 
@@ -26,13 +24,19 @@ const MAX_OBJECT_BYTES: usize = 3 << 20;
 /// One object as it was written.
 pub(super) struct Document {
     /// Its file, document and line.
-    pub place: String,
+    pub origin: String,
     pub id: ObjectId,
     pub placement: Placement,
+    /// For a hook without a name, its `generateName`. Its id has that as its name.
+    pub generate_name: Option<String>,
     /// Its fields as JSON text, which takes a fraction of a tree's memory.
     pub json: String,
     /// For a CRD, the group and kind that it defines, and whether that is namespaced.
     pub defines: Option<((String, String), bool)>,
+    /// Whether it has Argo CD's `Skip`.
+    pub is_skipped: bool,
+    /// A name in its hook annotation that no event has.
+    pub unknown_hook: Option<String>,
 }
 
 impl From<NotAnObject> for String {
@@ -41,9 +45,9 @@ impl From<NotAnObject> for String {
     }
 }
 
-/// Every object that an apply may write. The error says where the first mistake is.
+/// Every object. The error says where the first mistake is.
 pub(super) fn parse(texts: Vec<Text>) -> Result<Vec<Document>, String> {
-    let mut documents = Vec::new();
+    let (mut documents, mut size) = (Vec::new(), 0);
     for Text { origin, bytes } in texts {
         let invalid = |error| format!("{origin}: {error}.");
         for document in kubeyaml::documents(&kubeyaml::text(&bytes).map_err(invalid)?).map_err(invalid)? {
@@ -62,9 +66,11 @@ pub(super) fn parse(texts: Vec<Text>) -> Result<Vec<Document>, String> {
                 ));
             }
             flatten::<String>(&place, &value, &mut |place, object| {
-                documents.extend(
-                    Some(Document::new(place, object)?).filter(|found| found.placement.is_ever_written()),
-                );
+                size += object.min_json_len();
+                if size > MAX_BYTES {
+                    return Err("With its aliases expanded, it is larger than the limit of 64 MiB.".into());
+                }
+                documents.push(Document::new(place, object)?);
                 if documents.len() > MAX_OBJECTS {
                     return Err(format!(
                         "It has more than {MAX_OBJECTS} objects. Split it into several bundles."
@@ -74,41 +80,72 @@ pub(super) fn parse(texts: Vec<Text>) -> Result<Vec<Document>, String> {
             })?;
         }
     }
-    if documents.is_empty() {
+    if !documents.iter().any(|document| document.is_written() || document.is_skipped) {
         return Err("It has no objects. To delete all of a bundle's objects, destroy the bundle.".into());
     }
     Ok(documents)
 }
 
-/// Stands for the objects, whatever their order, files and comments.
-pub(super) fn fingerprint(documents: &[Document]) -> String {
-    let mut digests: Vec<_> = documents.iter().map(|document| digest(&[&document.json])).collect();
+/// Stands for some objects, whatever their order, files and comments.
+pub(super) fn fingerprint(jsons: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let mut digests: Vec<_> = jsons.map(|json| digest(&[json.as_ref()])).collect();
     digests.sort();
     digest(&[&digests.concat()])
 }
 
 impl Document {
-    fn new(place: &str, object: &Node) -> Result<Self, String> {
+    fn new(origin: &str, object: &Node) -> Result<Self, String> {
         if object.min_json_len() > MAX_OBJECT_BYTES {
-            return Err(format!("{place}: the object is over 3 MiB, which Kubernetes does not accept."));
+            return Err(format!("{origin}: the object is over 3 MiB, which Kubernetes does not accept."));
         }
-        let mut body = writable(&with_empty_entries(object.to_json()));
-        let placement = Placement::of(&body).map_err(|error| format!("{place}: {error}."))?;
-        // A hook's last run is deleted before its next, so one name serves them all.
-        if placement.hook.is_some() && body["metadata"]["name"].is_null() {
-            let name = text(&body["metadata"]["generateName"]).trim_end_matches(['-', '.']).to_owned();
-            put(&mut body, &["metadata", "name"], name.into());
-        }
-        if let Some(problem) = problem(&body).filter(|_| placement.is_ever_written()) {
-            return Err(format!("{place}: {problem}."));
+        let mut body = with_nulls_that_count(with_empty_entries(object.to_json()));
+        let placement = Placement::of(&body).map_err(|error| format!("{origin}: {error}."))?;
+        let is_nameless_hook = placement.hook.is_some() && body["metadata"]["name"].is_null();
+        let generate_name =
+            body["metadata"]["generateName"].as_str().filter(|_| is_nameless_hook).map(str::to_owned);
+        if let Some(prefix) = &generate_name {
+            put(&mut body, &["metadata", "name"], prefix.trim_end_matches(['-', '.']).into());
         }
         let (id, spec) = (ObjectId::of(&body), &body["spec"]);
         let defines = (id.group_kind() == GroupKind::CRD).then(|| {
             ((text(&spec["group"]).into(), text(&spec["names"]["kind"]).into()), spec["scope"] != "Cluster")
         });
-        normalize(&Key::of(&id), &mut body);
-        Ok(Self { place: place.into(), id, placement, json: body.to_string(), defines })
+        let (is_skipped, unknown_hook, problem) =
+            (is_skipped(&body), unknown_hook(&body).map(Into::into), problem(&body));
+        normalize(&mut body);
+        let json = body.to_string();
+        let document = Self {
+            origin: origin.into(),
+            id,
+            placement,
+            generate_name,
+            json,
+            defines,
+            is_skipped,
+            unknown_hook,
+        };
+        match problem.filter(|_| document.is_written()) {
+            Some(problem) => Err(format!("{origin}: {problem}.")),
+            None => Ok(document),
+        }
     }
+
+    /// Whether a bundle ever writes it. It runs no tests, and does not roll back.
+    pub fn is_written(&self) -> bool {
+        let events = [Event::Install, Event::Upgrade, Event::Delete];
+        self.placement.hook.as_ref().is_none_or(|hook| events.into_iter().any(|event| hook.runs_on(event)))
+    }
+}
+
+/// The writable part of an object. Which of a custom resource's nulls are sent is for its schema to say.
+fn with_nulls_that_count(object: Json) -> Json {
+    let mut body = writable(&object);
+    if nulls::has_any(&object) {
+        let content = entries(&object)
+            .filter(|(name, field)| *name != "metadata" && *name != "status" && !field.is_null());
+        content.for_each(|(name, field)| body[name] = field.clone());
+    }
+    body
 }
 
 /// The server reads `key:` with no value as an empty text. To Terraform's other resources a null is no entry.
@@ -159,41 +196,22 @@ fn problem(body: &Json) -> Option<String> {
 }
 
 /// Takes out what a tool or a controller writes, which would otherwise be drift in every plan.
-fn normalize(key: &Key, body: &mut Json) {
-    Owner::unmark(body);
+fn normalize(body: &mut Json) {
+    unmark(body);
+    remove_placeholders(body);
     if let Some(Json::Object(annotations)) = body.pointer_mut("/metadata/annotations") {
         annotations.remove(LAST_APPLIED);
     }
-    match key.group_kind() {
-        GroupKind("rbac.authorization.k8s.io", "ClusterRole") if body["aggregationRule"].is_object() => {
-            body["rules"] = Json::Null;
-        }
-        // The server stores the bytes, and so drops the line breaks that `base64` adds.
-        GroupKind::SECRET => {
-            for value in body
-                .get_mut("data")
-                .and_then(Json::as_object_mut)
-                .into_iter()
-                .flat_map(|data| data.values_mut())
-            {
-                if let Some(bytes) = decoded(value) {
-                    *value = BASE64_STANDARD.encode(bytes).into();
-                }
-            }
-            return;
-        }
-        GroupKind::CRD | GroupKind("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => {
-            // Vendors leave nothing there, or a line break in base64.
-            for path in ca_bundles(key, body) {
-                if let Some(bundle) = body.pointer_mut(&pointer(path)).filter(|ca| *ca == "Cg==" || *ca == "")
-                {
-                    *bundle = Json::Null;
-                }
+    // The server stores the bytes, and so drops the line breaks that `base64` adds.
+    if GroupKind::of(body) == GroupKind::SECRET
+        && let Some(Json::Object(data)) = body.get_mut("data")
+    {
+        for value in data.values_mut() {
+            if let Some(bytes) = decoded(value) {
+                *value = BASE64_STANDARD.encode(bytes).into();
             }
         }
-        _ => return,
     }
-    *body = writable(body);
 }
 
 #[cfg(test)]
@@ -251,9 +269,18 @@ pub(super) mod tests {
     }
 
     #[test]
+    fn the_limit_on_aliases_is_for_all_texts_together() {
+        let keys: String = (0..900).map(|index| format!(", k{index}: *a")).collect();
+        let map = MAP.replace("}}", &format!("}}, data: {{a: &a {}{keys}}}}}\n---\n", "x".repeat(3000)));
+        let text = || Text { origin: "a.yaml".into(), bytes: map.repeat(13).into() };
+        assert!(parse(vec![text()]).is_ok());
+        assert!(parse(vec![text(), text()]).err().unwrap().contains("aliases expanded"));
+    }
+
+    #[test]
     fn the_fingerprint_ignores_how_the_file_was_saved() {
         let other = MAP.replace("name: a", "name: b");
-        let of = |yaml: String| fingerprint(&parsed(&yaml).unwrap());
+        let of = |yaml: String| fingerprint(parsed(&yaml).unwrap().iter().map(|document| &document.json));
         assert_eq!(
             of(format!("{MAP}\n---\n{other}")),
             of(format!("\u{feff}# b\r\n{other}\r\n---\r\n{MAP}\r\n---\r\n"))

@@ -1,121 +1,126 @@
-//! Bringing the inventory up to date with the cluster. Drift goes into each object's view, where a plan shows it.
+//! Bringing state up to date with the record and the objects. Drift goes into the views, where a plan shows it.
 
-use k8s::core::ObjectRef;
-use k8s::core::body::writable;
-use k8s::core::json::uid;
-use k8s::core::readiness::Goal;
-use k8s::manager::{Diff, Manager};
-use k8s_terraform::warnings;
-use serde_json::Value as Json;
-use tfplugin::{Diagnostic, nfc};
+use std::collections::BTreeMap;
 
-use super::arguments::Options;
-use super::digest::digest;
-use super::inventory::{Inventory, Record, Status};
-use super::key::Key;
-use super::parallel::{self, REQUESTS};
-use super::view::Viewer;
-use super::{lookup, owner};
+use k8s::applier::{Applier, Drift, Key, Record, Storage};
+use k8s_terraform::connection::Connection;
+use k8s_terraform::sets::{Masking, Views};
+use operation::Operation;
+use tfplugin::{Call, Diagnostic, State, Value};
 
-/// A Deployment's controller adds this just after every write.
-const REVISION: &str = "deployment.kubernetes.io/revision";
+use super::arguments::TIMEOUTS;
+use super::dialect::{BundleDialect, Name};
+use super::legacy::{Legacy, Values};
+use super::state::{Inventory, Viewer};
+use super::{Bundle, moves, reporter, second_plan};
 
-pub(super) async fn refresh(
-    manager: &Manager<'_>,
-    options: &Options,
-    mut inventory: Inventory,
-) -> Result<Inventory, Diagnostic> {
-    // A hook may be absent, or be anything, between its events.
-    let (hooks, records) =
-        std::mem::take(&mut inventory.records).into_iter().partition(|(_, record)| record.is_hook);
-    inventory.records = records;
-    let mut found = lookup::find(manager, inventory.ids(), Some(&options.owner)).await?;
-    let records = std::mem::replace(&mut inventory.records, hooks);
-    let pairs = records.into_iter().map(|(key, record)| (found.remove(&key), key, record)).collect();
-    let salt = &inventory.salt;
-    let refresh = |(found, key, record): (Option<(ObjectRef, Json)>, Key, Record)| async move {
-        let record = match found.filter(|(_, live)| record.is_of(live, &options.owner)) {
-            Some((place, live)) => {
-                let viewer = Viewer { key: &key, sensitive: &options.sensitive, salt };
-                Some(refreshed(manager, options, viewer, record, &place, live).await?)
-            }
-            None => record.may_have_run().then_some(Record { uid: None, ..record }),
+impl Bundle {
+    pub(super) async fn refresh(
+        &self,
+        call: &Call,
+        connection: &Connection,
+        state: State,
+    ) -> Result<Option<State>, Diagnostic> {
+        let Ok(manager) = &connection.manager_for(call, TIMEOUTS, &state.value, Operation::Read) else {
+            return Ok(Some(state));
         };
-        Ok::<_, Diagnostic>(record.map(|record| (key, record)))
-    };
-    for refreshed in parallel::each(REQUESTS, pairs, refresh).await {
-        inventory.records.extend(refreshed?);
+        connection.run.note_refresh();
+        let (inventory, dialect) = (Inventory::load(&state.value)?, &BundleDialect::of(&state.value));
+        moves::forget(&inventory.id);
+        let storage = inventory.storage(manager, &state.value).await?;
+        let record = inventory
+            .unless_unneeded(storage.load(manager).await)
+            .map_err(|error| reporter(call, &inventory.masking).storage_error(&error))?;
+        let private = second_plan::mark_refreshed(&state.value, record.as_ref());
+        let mut refresh = Refresh { applier: self.applier(manager, dialect), state: state.value, inventory };
+        let is_unfinished = match (record, refresh.inventory.legacy.clone()) {
+            (Some(record), _) if refresh.inventory.holds(&record.progress) => {
+                refresh.with_record(&record, storage.namespace()).await?
+            }
+            (Some(_), _) => {
+                call.report(taken_over(&dialect.name));
+                return Ok(None);
+            }
+            (None, Some(legacy)) => refresh.with_legacy(&legacy).await?,
+            (None, None) => refresh.without_record().await?,
+        };
+        let Refresh { state, inventory, .. } = refresh;
+        if inventory.is_lost && inventory.objects.is_empty() {
+            return Ok(None);
+        }
+        if inventory.is_lost {
+            let detail = "Its namespace may have been made anew. The next apply is an install: it keeps the objects that \
+                          are left, makes the others, and runs the install hooks and the Jobs.";
+            call.report(Diagnostic::warning("The bundle's record is gone", detail));
+        } else if !inventory.is_created {
+            let detail = "The next apply goes on from where that one stopped. Even if the plan shows a replacement, \
+                          nothing that is as configured is deleted or run again.";
+            call.report(Diagnostic::warning("The bundle's first apply did not finish", detail));
+        }
+        Ok(Some(State { value: inventory.save(state, is_unfinished), private }))
     }
-    Ok(inventory)
 }
 
-async fn refreshed(
-    manager: &Manager<'_>,
-    options: &Options,
-    viewer: Viewer<'_>,
-    mut record: Record,
-    place: &ObjectRef,
-    live: Json,
-) -> Result<Record, Diagnostic> {
-    manager.warn_if_terminating(place, &live);
-    record.uid = uid(&live).map(Into::into);
-    if record.run.is_some() && !record.is_in_doubt && Goal::ready().is_met(&live) {
-        record.status = Status::Finished;
-    }
-    // In another version, the same fields may have other names.
-    if record.is_in_doubt || live["apiVersion"] != record.api_version {
-        return Ok(record);
-    }
-    record.observed.note_write(&live, &owner::writer(&[]));
-    let (view, live) = (record.view(), viewer.of_live(live, &record.revisions));
-    let computed = options.computed(viewer.key, &view, &live);
-    let fingerprint = fingerprint(manager, &live, &computed);
-    if fingerprint == record.checked {
-        return Ok(record);
-    }
-    let diff = Diff {
-        kind: &place.kind,
-        manifest: &view,
-        live: &live,
-        writer: owner::writer(&[]),
-        computed: &computed,
-        observed: &Some(record.observed),
-        adjustments: &record.adjustments,
-    };
-    let drift = manager
-        .diff(diff)
-        .await
-        .map_err(|error| error.diagnostic(format!("Cannot check {place} for drift")))?;
-    if !drift.withheld.is_empty() {
-        let detail = format!(
-            "Someone changed it, and Kubernetes cannot change it back in place:\n\n{}\nIt is left as it is, since \
-             recreating it could lose data or run it again. Make the YAML match the object, or delete the object.",
-            warnings::lines(&drift.withheld)
-        );
-        manager.call.report(Diagnostic::warning(format!("{place} differs from its YAML"), detail));
-    }
-    record.observed = drift.observed;
-    record.observed.rules = Json::Null;
-    record.checked = if drift.withheld.is_empty() { fingerprint } else { String::new() };
-    if drift.manifest != view {
-        (record.view, record.has_drifted) = (nfc(&drift.manifest.to_string()).into_owned(), true);
-    }
-    Ok(record)
+/// The warning for a state whose record has passed to a successor, or to another state.
+pub(super) fn taken_over(name: &Name) -> Diagnostic {
+    let detail = "A replacement, or another state with `adopt = true`, has its record now. Its objects stay as they are.";
+    Diagnostic::warning(format!("The {name} has been taken over"), detail)
 }
 
-/// Stands for all that decides whether the object with this view has drifted. While it stays the same, a refresh
-/// needs no comparison, and so no schema.
-pub(super) fn fingerprint(manager: &Manager<'_>, live: &Json, computed: &[Vec<String>]) -> String {
-    let mut fields = writable(live);
-    if let Some(Json::Object(metadata)) = fields.get_mut("metadata")
-        && let Some(Json::Object(annotations)) = metadata.get_mut("annotations")
-        && annotations.remove(REVISION).is_some()
-        && annotations.is_empty()
-    {
-        metadata.remove("annotations");
+/// One refresh. Each way says whether the next apply has something to finish.
+struct Refresh<'a> {
+    applier: Applier<'a>,
+    state: Value,
+    inventory: Inventory,
+}
+
+impl Refresh<'_> {
+    async fn with_record(&mut self, record: &Record, namespace: &str) -> Result<bool, Diagnostic> {
+        let (drifted, notices) = self.applier.inspect(record).await?;
+        reporter(self.applier.manager.call, &self.inventory.masking).warn(notices);
+        let (stamp, had_drifted) = (self.inventory.stamp.clone(), !self.inventory.drifted.is_empty());
+        self.inventory.follow(&record.progress, namespace);
+        let is_unfinished = record.progress.is_unfinished();
+        if stamp != self.inventory.stamp || is_unfinished || had_drifted || !drifted.is_empty() {
+            let (masking, prior) = (&self.inventory.masking.clone(), &self.inventory.views(&self.state));
+            let viewer = Viewer { masking, prior, recorded: &record.content };
+            self.show(viewer, viewer.of_record(record), &drifted);
+        }
+        Ok(is_unfinished)
     }
-    digest(&[
-        &fields.to_string(),
-        &format!("{:?} {computed:?} {:?}", owner::other_managers(live), manager.settings.drift),
-    ])
+
+    async fn with_legacy(&mut self, legacy: &Legacy) -> Result<bool, Diagnostic> {
+        let (ids, name) = (legacy.ids(), &Name::of_resource(&self.state));
+        let (keys, found) = (ids.iter().map(Key::of).collect(), self.applier.find(ids, true).await?);
+        if legacy.is_gone(&found) {
+            self.inventory.legacy = None;
+            return self.without_record().await;
+        }
+        let record = legacy.record(self.inventory.seed(), name, Values::Live(&found));
+        let (drifted, notices) = self.applier.compare(&record, keys, found).await?;
+        let masking: &Masking = &self.inventory.masking.clone();
+        reporter(self.applier.manager.call, masking).warn(notices);
+        let views = legacy.views(masking);
+        self.show(Viewer { masking, prior: &views, recorded: &record.content }, views.clone(), &drifted);
+        self.inventory.drifted.extend(legacy.drifted());
+        Ok(record.progress.is_unfinished())
+    }
+
+    async fn without_record(&mut self) -> Result<bool, Diagnostic> {
+        let (drifted, _) = self.applier.inspect(&self.inventory.seed()).await?;
+        let mut views = self.inventory.views(&self.state);
+        self.inventory.objects.retain(|key, object| !object.3 && !drifted.contains_key(key));
+        views.0.retain(|name, _| self.inventory.objects.contains_key(&name.as_str().into()));
+        let prior = self.state["objects"].clone();
+        self.inventory.set_views(&mut self.state, &views, &prior);
+        (self.inventory.is_lost, self.inventory.drifted) = (true, Default::default());
+        Ok(true)
+    }
+
+    fn show(&mut self, viewer: Viewer<'_>, mut views: Views, drifted: &BTreeMap<Key, Drift>) {
+        viewer.add_drift(&mut views, drifted);
+        self.inventory.drifted = drifted.keys().cloned().collect();
+        let prior = self.state["objects"].clone();
+        self.inventory.set_views(&mut self.state, &views, &prior);
+    }
 }

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use k8s::applier::digest;
 use kubeyaml::MAX_BYTES;
 use operation::Deadline;
 use tfplugin::{Call, Diagnostic, Value};
 use tokio::process::Command;
-
-use super::digest::digest;
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -47,18 +46,18 @@ enum Error {
 
 /// The texts that a configuration names, in order.
 pub(super) async fn read(call: &Call, config: &Value) -> Result<Vec<Text>, Diagnostic> {
-    let (argument, texts) = match config["path"].as_str().map(Path::new) {
+    let texts = match config["path"].as_str().map(Path::new) {
         Some(path) => match kustomization(path) {
-            Some(folder) => ("path", build(call, folder).await.map(|text| vec![text])),
-            None => ("path", read_files(path)),
+            Some(folder) => build(call, folder).await.map(|text| vec![text]),
+            None => read_files(path),
         },
-        None => ("yaml", Ok(inline(&config["yaml"]))),
+        None => Ok(inline(config)),
     };
     let is_within_limit =
         |texts: &[Text]| texts.iter().map(|text| text.bytes.len()).sum::<usize>() <= MAX_BYTES;
-    texts
-        .and_then(|texts| if is_within_limit(&texts) { Ok(texts) } else { Err(Error::TooLarge) })
-        .map_err(|error| Diagnostic::error("Cannot read the bundle's YAML", error.to_string()).at(argument))
+    texts.and_then(|texts| if is_within_limit(&texts) { Ok(texts) } else { Err(Error::TooLarge) }).map_err(
+        |error| Diagnostic::error("Cannot read the bundle's YAML", error.to_string()).at(argument(config)),
+    )
 }
 
 /// Stands for the bytes of the files at `path`. There is none for a kustomization, which is slow to build.
@@ -70,11 +69,17 @@ pub(super) fn files_digest(path: &str, salt: &str) -> Option<String> {
     Some(digest(&[&digests]))
 }
 
-fn inline(yaml: &Value) -> Vec<Text> {
+/// The argument that gives the YAML.
+pub(super) fn argument(config: &Value) -> &'static str {
+    ["path", "yaml"].into_iter().find(|name| !config[*name].is_null()).unwrap_or("yaml_wo")
+}
+
+fn inline(config: &Value) -> Vec<Text> {
+    let argument = argument(config);
     let text = |(index, item): (usize, &Value)| {
-        Some(Text { origin: format!("yaml[{index}]"), bytes: item.as_str()?.into() })
+        Some(Text { origin: format!("{argument}[{index}]"), bytes: item.as_str()?.into() })
     };
-    yaml.items().iter().enumerate().filter_map(text).collect()
+    config[argument].items().iter().enumerate().filter_map(text).collect()
 }
 
 /// The folder to build, if `path` is a kustomization's folder or its file.

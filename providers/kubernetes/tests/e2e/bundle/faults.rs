@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use testbed::{Cli, Cluster, on_both_clis};
 
-use super::{ADDRESS, annotated, bundle, config_map, configuration, job, metadata, write, writes};
+use super::{
+    ADDRESS, annotated, bundle, config_map, configuration, is_object_write, job, metadata, write, writes,
+};
 use crate::gateway::{Fault, Gateway, Request, once};
 
 fn in_second_wave(document: &str) -> String {
@@ -34,7 +36,7 @@ fn a_failed_first_apply_is_resumed_by_an_apply_and_undone_by_a_destroy() {
         assert!(workspace.is_tainted(ADDRESS));
         write(&workspace, &namespace, &[documents[0].clone(), documents[2].clone()]);
         gateway.set_rule(|_| Fault::None);
-        workspace.apply().assert_says("first apply did not finish");
+        workspace.apply().assert_says("first apply did not finish").assert_says("objects stay");
         assert_eq!(writes(&gateway), ["PATCH configmaps/late", "DELETE configmaps/old"]);
         workspace.assert_empty_plan();
 
@@ -55,7 +57,7 @@ fn an_interruption_taints_nothing_and_no_job_runs_twice() {
     let (mut workspace, namespace) =
         bundle(Cli::Terraform, "", &[gated, in_second_wave(&config_map("late", "grey"))]);
     workspace.expect_warning("first apply did not finish");
-    let gateway = Gateway::start(once(Request::is_write, Fault::LoseReply));
+    let gateway = Gateway::start(once(is_object_write, Fault::LoseReply));
     gateway.route(&mut workspace);
     let mut running = workspace.spawn(&["apply", "-auto-approve"]);
     running.wait_until("the wait has begun", || {
@@ -86,7 +88,7 @@ fn writes_in_doubt_leave_no_orphan() {
         let mut has_written = false;
         gateway.set_rule(move |request| match has_written {
             true => Fault::Delay(Duration::from_secs(600)),
-            false if request.is_write() => {
+            false if is_object_write(request) => {
                 has_written = true;
                 Fault::LoseReply
             }

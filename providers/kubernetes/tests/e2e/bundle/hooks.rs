@@ -3,7 +3,9 @@
 use serde_json::json;
 use testbed::{Cli, Cluster};
 
-use super::{annotated, bundle, config_map, job, lamp, lamp_definition, writes};
+use super::{
+    annotated, bundle, config_map, empty_job, helm_hook, job, lamp, lamp_definition, uid, write, writes,
+};
 use crate::gateway::{Fault, Gateway};
 
 #[test]
@@ -53,9 +55,12 @@ fn hooks_run_once_for_each_release_and_a_finished_job_never_again() {
     workspace.apply_fails().assert_says("announce\" failed");
     assert_eq!(take_writes(), [&before[..], &["PATCH jobs/announce"]].concat());
 
+    // A retry repeats only the hook that failed. Changed YAML runs them all.
+    workspace.apply_fails();
+    assert_eq!(take_writes(), ["DELETE jobs/announce", "PATCH jobs/announce"]);
     workspace.edit("shop.yaml", "exit 1", "exit 0");
     workspace.apply();
-    assert_eq!(take_writes(), ["PATCH configmaps/script", "DELETE jobs/announce", "PATCH jobs/announce"]);
+    assert_eq!(take_writes(), [&before[..3], &["DELETE jobs/announce", "PATCH jobs/announce"]].concat());
     workspace.assert_empty_plan();
     workspace.keep_for_later_releases("kubernetes", "bundle-hooks");
     workspace.destroy();
@@ -67,7 +72,10 @@ fn a_wave_waits_for_the_conditions_of_the_one_before_and_each_failure_is_reporte
     let late = annotated(&config_map("late", "grey"), "argocd.argoproj.io/sync-wave: '1'");
     let (workspace, namespace) =
         bundle(Cli::OpenTofu, "", &[late, lamp("desk"), lamp("hall"), lamp_definition()]);
-    workspace.expect_warning("deletes their objects").expect_warning("first apply did not finish");
+    workspace
+        .expect_warning("deletes their objects")
+        .expect_warning("first apply did not finish")
+        .expect_warning("objects stay");
     let object = |name: &str| format!("lamps.{}.test/{name}", namespace.name());
     let set_condition = |name: &str, kind: &str| {
         let status = json!({"status": {"conditions": [{"type": kind, "status": "True", "reason": format!("{name}-bulb")}]}});
@@ -114,4 +122,119 @@ fn an_adoption_runs_no_install_hook_and_upgrade_hooks_only_for_newer_yaml() {
         );
         workspace.assert_empty_plan();
     }
+}
+
+#[test]
+fn helms_hooks_go_one_by_one_and_may_share_names_and_run_at_destroy() {
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}";
+    let documents = [
+        helm_hook(&empty_job("second"), "Pre-Install"),
+        helm_hook(&config_map("third", "grey"), "pre-install"),
+        helm_hook(&empty_job("first"), "pre-install"),
+        annotated(
+            account,
+            "helm.sh/hook: 'pre-install,pre-upgrade', helm.sh/hook-delete-policy: Hook-Succeeded",
+        ),
+        account.into(),
+        helm_hook(&empty_job("before"), "pre-delete"),
+        helm_hook(&empty_job("after"), "post-delete"),
+        helm_hook(&empty_job("never"), "pre-instal"),
+    ];
+    let (mut workspace, namespace) = bundle(Cli::OpenTofu, "", &documents);
+    let gateway = Gateway::start(|_| Fault::None);
+    gateway.route(&mut workspace);
+    workspace.apply().assert_says("Unknown hook").assert_says("\"pre-instal\", in");
+    let account = "serviceaccounts/app";
+    let expected = [
+        ("PATCH", account),
+        ("PATCH", "jobs/first"),
+        ("PATCH", "jobs/second"),
+        ("PATCH", "configmaps/third"),
+        ("DELETE", account),
+        ("PATCH", account),
+    ];
+    assert_eq!(writes(&gateway), expected.map(|(method, object)| format!("{method} {object}")));
+    workspace.assert_empty_plan();
+
+    let first = uid(&namespace, account);
+    write(&workspace, &namespace, &documents[..7]);
+    workspace.edit("shop.yaml", "grey", "teal");
+    workspace.apply();
+    assert_eq!(uid(&namespace, account), first);
+
+    gateway.set_rule(|_| Fault::None);
+    workspace.destroy();
+    let position = |write: &str| writes(&gateway).iter().position(|each| each == write).unwrap();
+    assert!(
+        ["PATCH jobs/before", "DELETE serviceaccounts/app", "PATCH jobs/after", "DELETE jobs/after"]
+            .map(position)
+            .is_sorted()
+    );
+    assert_eq!(namespace.run(&["get", "jobs,secrets", "--output=name"]), "");
+}
+
+#[test]
+fn argo_cds_hooks_outlive_their_phase_and_a_skipped_object_stays() {
+    let argo = |document: &str, hook: &str, more: &str| {
+        annotated(document, &format!("argocd.argoproj.io/hook: {hook}, {more}"))
+    };
+    let long_name = format!("generateName: {}-", "migrate".repeat(10));
+    let mut documents = vec![
+        argo(&config_map("key", "grey"), "PreSync", "argocd.argoproj.io/hook-delete-policy: HookSucceeded"),
+        argo(&empty_job("x").replace("name: x", &long_name), "PostSync", ""),
+        argo(&config_map("alarm", "red"), "SyncFail", ""),
+        config_map("look", "teal"),
+        config_map("frozen", "grey"),
+    ];
+    let (mut workspace, namespace) = bundle(Cli::Terraform, "", &documents);
+    let gateway = Gateway::start(|_| Fault::None);
+    gateway.route(&mut workspace);
+    workspace.apply();
+    assert_eq!(writes(&gateway).last().unwrap(), "DELETE configmaps/key");
+    let jobs = || namespace.run(&["get", "jobs", "--output=name"]);
+    let first = jobs();
+
+    documents[4] = argo(&config_map("frozen", "amber"), "Skip", "");
+    write(&workspace, &namespace, &documents);
+    workspace.apply().assert_says("Leave in the cluster (1): ConfigMap/frozen");
+    assert!(jobs() != first && jobs().lines().count() == 1 && !namespace.exists("configmap/alarm"));
+    assert_eq!(namespace.get("configmap/frozen")["data"]["colour"], "grey");
+
+    workspace.edit("shop.yaml", "teal", "amber");
+    gateway.set_rule(|request| {
+        if request.is_write() && request.target.contains("/look") { Fault::status(403) } else { Fault::None }
+    });
+    workspace.apply_fails();
+    assert!(namespace.exists("configmap/alarm") && namespace.exists("configmap/key"));
+}
+
+#[test]
+fn a_failed_hook_takes_the_earlier_ones_with_it_and_a_retry_makes_them_again() {
+    if Cluster::with_pods().is_none() {
+        return;
+    }
+    let hook = |document: String| {
+        annotated(&document, "helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded")
+    };
+    let documents = [
+        hook(config_map("a-rights", "grey")),
+        hook(empty_job("b-done")),
+        hook(job("c-fails", "exit 1")),
+        config_map("look", "teal"),
+    ];
+    let (mut workspace, namespace) = bundle(Cli::OpenTofu, "", &documents);
+    workspace.expect_warning("first apply did not finish").expect_warning("objects stay");
+    let gateway = Gateway::start(|_| Fault::None);
+    gateway.route(&mut workspace);
+    workspace.apply_fails().assert_says("exited with code 1");
+    assert!(!namespace.exists("configmap/a-rights") && namespace.exists("job/c-fails"));
+
+    gateway.set_rule(|_| Fault::None);
+    workspace.edit("shop.yaml", "exit 1", "exit 0");
+    workspace.apply();
+    let written = writes(&gateway);
+    assert!(
+        written[0] == "PATCH configmaps/a-rights" && !written.contains(&"PATCH jobs/b-done".into()),
+        "{written:?}"
+    );
 }

@@ -1,9 +1,13 @@
 //! `kubernetes_bundle`.
 
+mod convergence;
 mod faults;
 mod hooks;
 mod input;
 mod ownership;
+mod plans;
+mod record;
+mod released;
 mod upgrades;
 
 use serde_json::Value as Json;
@@ -41,6 +45,27 @@ fn annotated(document: &str, annotations: &str) -> String {
     document.replacen("metadata: {", &format!("metadata: {{annotations: {{{annotations}}}, "), 1)
 }
 
+fn helm_hook(document: &str, events: &str) -> String {
+    annotated(document, &format!("helm.sh/hook: '{events}'"))
+}
+
+/// A Job that succeeds at once, with no pod.
+fn empty_job(name: &str) -> String {
+    job(name, "true").replace("backoffLimit: 0", "completions: 0")
+}
+
+/// `more` goes into its container.
+fn workload(kind: &str, name: &str, spec: &str, more: &str) -> String {
+    format!(
+        "{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {{{spec} selector: {{matchLabels: {{app: {name}}}}}, \
+         template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{terminationGracePeriodSeconds: 0, \
+         containers: [{{name: main, image: '{IMAGE}', {more}}}]}}}}}}}}"
+    )
+}
+
+const CLAIM: &str = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: \
+                     [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}";
+
 fn job(name: &str, script: &str) -> String {
     format!(
         "{{apiVersion: batch/v1, kind: Job, metadata: {{name: {name}}}, spec: {{backoffLimit: 0, template: {{spec: \
@@ -75,11 +100,20 @@ fn metadata(namespace: &Namespace, object: &str, field: &str) -> Json {
     namespace.get(object)["metadata"][field].clone()
 }
 
-/// Each write that the gateway has seen, as its method and the end of its path.
+fn uid(namespace: &Namespace, object: &str) -> Json {
+    metadata(namespace, object, "uid")
+}
+
+/// Each write to an object that the gateway has seen, as its method and the end of its path.
 fn writes(gateway: &Gateway) -> Vec<String> {
     let describe = |request: Request| {
         let path: Vec<_> = request.target.split('?').next().unwrap().rsplit('/').collect();
         format!("{} {}/{}", request.method, path[1], path[0])
     };
-    gateway.requests().into_iter().filter(Request::is_write).map(describe).collect()
+    gateway.requests().into_iter().filter(is_object_write).map(describe).collect()
+}
+
+/// The record is made by a POST, and objects by an apply.
+fn is_object_write(request: &Request) -> bool {
+    request.is_write() && request.method != "POST" && !request.target.contains("/windlass.bundle.")
 }

@@ -30,7 +30,8 @@ fn objects_that_exist_are_refused_until_adopted_and_a_bundle_can_be_imported() {
     workspace.assert_empty_plan();
 
     workspace.run(&["state", "rm", ADDRESS]).assert_success();
-    workspace.import(ADDRESS, &format!("{}/shop", namespace.name()));
+    // Other tests make APIServices that nothing serves.
+    workspace.expect_warning("was not searched").import(ADDRESS, &format!("{}/shop", namespace.name()));
     write(&workspace, &namespace, &documents[1..]);
     gateway.set_rule(|_| Fault::None);
     workspace.apply();
@@ -63,6 +64,8 @@ fn an_object_moves_between_bundles_only_when_its_own_gives_it_up() {
 
     workspace.write("mall.tf", configuration("").replace("shop", "mall"));
     write(&workspace, &namespace, &[stay]);
+    // The giver finishes before the receiver begins.
+    workspace.edit("mall.tf", "name = \"mall\"", "name = \"mall\"\ndepends_on = [kubernetes_bundle.shop]");
     workspace.apply();
     let moved = namespace.get("configmap/look");
     assert_eq!((&moved["metadata"]["uid"], &moved["data"]["colour"]), (&uid, &json!("amber")));

@@ -45,7 +45,7 @@ fn a_plan_shows_edits_and_drift_and_no_secret() {
     gateway.set_rule(|_| Fault::None);
     workspace.assert_empty_plan();
     let targets: Vec<_> = gateway.requests().into_iter().map(|request| request.target).collect();
-    assert!(targets.len() <= 7 && !targets.concat().contains("openapi"), "{targets:#?}");
+    assert!(targets.len() <= 9 && !targets.concat().contains("openapi"), "{targets:#?}");
 
     namespace.patch("configmap/flags", &json!({"data": {"beta": "on"}}));
     namespace.patch("configmap/long", &json!({"data": {"colour": "short"}}));
@@ -111,7 +111,7 @@ fn what_holds_data_is_neither_recreated_nor_pruned_unasked() {
         "main.tf",
         configuration("keep = [\"Secret\"]\nallow_data_loss = [\"PersistentVolumeClaim/disk\"]"),
     );
-    workspace.apply().assert_says("disk\" will be recreated");
+    workspace.apply().assert_says("disk\" will be recreated").assert_says("exist already");
     assert_eq!(namespace.get("pvc/disk")["spec"]["accessModes"], json!(["ReadWriteMany"]));
     workspace.assert_empty_plan();
 

@@ -1,15 +1,17 @@
-//! The name of an object within a bundle.
+//! The name of an object within a set.
 
 use std::fmt;
 
-use k8s::core::{GroupKind, ObjectId};
 use serde::{Deserialize, Serialize};
+
+use crate::core::{GroupKind, ObjectId};
 
 /// `Kind[.group]/[namespace/]name`. It has no version, since an object is the same in all of them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Key(String);
+pub struct Key(String);
 
 impl Key {
+    /// The key of an object.
     pub fn of(id: &ObjectId) -> Self {
         let GroupKind(group, kind) = id.group_kind();
         let kind = if group.is_empty() { kind.into() } else { format!("{kind}.{group}") };
@@ -19,10 +21,17 @@ impl Key {
         }
     }
 
+    /// The key of a Namespace.
+    pub fn namespace_named(name: &str) -> Self {
+        Self(format!("Namespace/{name}"))
+    }
+
+    /// As it is written.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// The object's kind.
     pub fn group_kind(&self) -> GroupKind<'_> {
         let kind = self.0.split('/').next().unwrap_or_default();
         let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
@@ -37,6 +46,7 @@ impl Key {
             .map_or("", |(_, namespace)| namespace)
     }
 
+    /// The object's name.
     pub fn name(&self) -> &str {
         self.0.rsplit('/').next().unwrap_or_default()
     }
@@ -49,6 +59,12 @@ impl Key {
             namespace: self.namespace().into(),
             name: self.name().into(),
         }
+    }
+}
+
+impl From<&str> for Key {
+    fn from(text: &str) -> Self {
+        Self(text.into())
     }
 }
 

@@ -1,0 +1,17 @@
+//! How a plan shows a set of objects, and what the user is told of its apply.
+//!
+//! The applier decides on real values. What is here only displays them.
+
+mod report;
+mod review;
+mod selector;
+mod shared;
+mod summary;
+mod view;
+
+pub use self::report::Reporter;
+pub use self::review::{Review, warn_of_deleted_crds};
+pub use self::selector::{Field, Selector};
+pub use self::shared::{SharedField, Views};
+pub use self::summary::Summary;
+pub use self::view::{Earlier, Masking, OnChange, is_masked, named, revision_of, summary_of};

@@ -1,0 +1,78 @@
+//! Whether one object holds something that another needs: a port, an address or a share of a quota.
+
+use serde_json::Value as Json;
+
+use super::GroupKind;
+use super::json::{items, name, text};
+
+/// How the server words a refusal by a ResourceQuota.
+pub const OVER_QUOTA: &str = "exceeded quota";
+/// How the scheduler words a host port that is taken on every node.
+const NO_FREE_PORTS: &str = "free ports";
+
+/// Whether two Services ask for the same node port or address.
+pub fn share_an_allocation(one: &Json, other: &Json) -> bool {
+    fn allocations(service: &Json) -> impl Iterator<Item = &Json> {
+        let spec = &service["spec"];
+        let ports = items(&spec["ports"]).iter().map(|port| &port["nodePort"]);
+        let all =
+            ports.chain([&spec["healthCheckNodePort"], &spec["clusterIP"]]).chain(items(&spec["clusterIPs"]));
+        all.filter(|value| !value.is_null() && **value != "None" && **value != "" && **value != 0)
+    }
+    [one, other].map(GroupKind::of) == [GroupKind::SERVICE; 2]
+        && allocations(one).any(|value| allocations(other).any(|other| other == value))
+}
+
+/// Whether the object makes pods.
+pub fn is_workload(object: &Json) -> bool {
+    object["spec"]["template"]["spec"]["containers"].is_array()
+}
+
+/// Whether an event says that the pods of `workload` lack something that those of `other` hold.
+pub fn is_held_up_by(workload: &Json, other: &Json, event: &Json) -> bool {
+    let message = text(&event["message"]);
+    // A controller names what it makes after itself.
+    text(&event["involvedObject"]["name"]).starts_with(name(workload))
+        && match text(&event["reason"]) {
+            "FailedScheduling" => {
+                message.contains(NO_FREE_PORTS)
+                    && host_ports(workload).any(|port| host_ports(other).any(|held| held == port))
+            }
+            "FailedCreate" => {
+                message.contains(OVER_QUOTA)
+                    && workload["metadata"]["namespace"] == other["metadata"]["namespace"]
+            }
+            _ => false,
+        }
+}
+
+fn host_ports(workload: &Json) -> impl Iterator<Item = (i64, &str)> {
+    let pod = &workload["spec"]["template"]["spec"];
+    let field = if pod["hostNetwork"] == true { "containerPort" } else { "hostPort" };
+    let ports = items(&pod["containers"]).iter().flat_map(|container| items(&container["ports"]));
+    ports.filter_map(move |port| Some((port[field].as_i64()?, port["protocol"].as_str().unwrap_or("TCP"))))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_holder_of_the_same_port_is_in_the_way() {
+        let workload = |name: &str, port: i64| json!({"metadata": {"name": name}, "spec": {"template": {"spec": {"containers": [{"ports": [{"hostPort": port}]}]}}}});
+        let event = |message| json!({"reason": "FailedScheduling", "message": message, "involvedObject": {"name": "new-x1"}});
+        let holds_up =
+            |port, message| is_held_up_by(&workload("new", 80), &workload("old", port), &event(message));
+        assert!(holds_up(80, "1 node(s) didn't have free ports for the requested pod ports"));
+        assert!(!holds_up(81, "1 node(s) didn't have free ports") && !holds_up(80, "1 Insufficient cpu"));
+
+        let service = |spec| json!({"apiVersion": "v1", "kind": "Service", "spec": spec});
+        let port = |number| service(json!({"clusterIP": "None", "ports": [{"nodePort": number}]}));
+        assert!(
+            share_an_allocation(&port(30001), &port(30001))
+                && !share_an_allocation(&port(30001), &port(30002))
+        );
+    }
+}
