@@ -291,7 +291,7 @@ impl<'a> Execution<'a> {
         }
         let recorded = self.record.progress.entries.get(&object.key).and_then(|entry| entry.uid.clone());
         let run = self.applier.new_run(object, step.uid.iter().cloned().chain(recorded).collect()).await;
-        Ok((step, Some(run)))
+        Ok((step, Some(run.map_err(|error| Error::Write(object.clone().into(), error.into()))?)))
     }
 
     /// Unlike a refresh, this outlasts a conversion webhook that is still starting.

@@ -19,19 +19,23 @@ const EVENT_ATTEMPTS: usize = 6;
 
 impl Applier<'_> {
     /// The record of a run that is about to be made, in the place of the objects with these uids.
-    pub(super) async fn new_run(self, object: &Object, mut predecessors: Vec<String>) -> Run {
+    pub(super) async fn new_run(self, object: &Object, mut predecessors: Vec<String>) -> Result<Run, Error> {
         if has_ttl(object) {
-            let events = self.events_of(object).await.unwrap_or_default();
+            // An earlier Job that is missed here would later be taken for this one, unless no event can be read at all.
+            let events = match self.events_of(object).await {
+                Err(error) if error.is_forbidden() => Vec::new(),
+                listed => listed?,
+            };
             predecessors.extend(events.iter().map(|event| subject(event).to_owned()));
         }
         predecessors.sort();
         predecessors.dedup();
-        Run {
+        Ok(Run {
             digest: object.run_digest(),
             predecessors,
             started_at: jiff::Timestamp::now().as_second(),
             ..Run::default()
-        }
+        })
     }
 
     /// The action for a run whose object does not exist. Only one that failed, or was never made, is made now.

@@ -27,6 +27,7 @@ pub struct World {
     ended: BTreeMap<String, Json>,
     version: u64,
     pub requests: usize,
+    pub fails_to_list_events: bool,
 }
 
 /// When the caller stops.
@@ -223,6 +224,9 @@ impl Api for Fake {
             *of_kind == kind.kind && subject.is_none_or(|name| object["involvedObject"]["name"] == name)
         };
         self.request(|world| {
+            if world.fails_to_list_events && kind.kind == "Event" {
+                return refusal(500, "InternalError");
+            }
             Ok(world.objects.iter().filter(is_selected).map(|(_, object)| object.clone()).collect())
         })
         .await

@@ -270,3 +270,24 @@ async fn a_run_that_is_gone_without_a_trace_fails_once_and_then_runs_again() {
         return assert_eq!(cluster.world.lock().unwrap().runs, ["migrate", "seed 1", "seed 1", "verify"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_events_of_an_earlier_job_never_count_for_one_that_was_not_made() {
+    let (mut world, remembers) = (World::default(), first_progress());
+    for number in [1, 2] {
+        world = after(&world, Stop::Never, Some(&release(0, number)), &remembers).await;
+    }
+    world.fails_to_list_events = true;
+    let set = release(0, 3);
+    for request in 1.. {
+        let cluster = Fake::new(world.clone(), Stop::Before(request));
+        let ended = cluster.stopped.run_until_cancelled(run(&cluster, Some(&set), &remembers)).await;
+        let mut stopped = cluster.world.into_inner().unwrap();
+        stopped.fails_to_list_events = false;
+        let resumed = after(&stopped, Stop::Never, Some(&set), &remembers).await;
+        assert_eq!(resumed.runs[world.runs.len()..], ["migrate", "seed 3", "verify", "migrate"], "{request}");
+        if ended.is_some() {
+            break;
+        }
+    }
+}
