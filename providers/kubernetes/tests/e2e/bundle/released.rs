@@ -36,6 +36,7 @@ fn with_release(cli: Cli, more: &[String]) -> Option<(Workspace, Namespace, Gate
 }
 
 #[test]
+#[ignore = "builds release 0.2.0, which takes minutes"]
 fn a_finished_bundle_plans_nothing_sees_drift_and_gets_its_record_at_its_next_write() {
     let Some((mut workspace, namespace, gateway)) = with_release(Cli::Terraform, &[]) else { return };
     workspace.apply();
@@ -66,6 +67,7 @@ fn a_finished_bundle_plans_nothing_sees_drift_and_gets_its_record_at_its_next_wr
 }
 
 #[test]
+#[ignore = "builds release 0.2.0, which takes minutes"]
 fn an_unfinished_install_goes_on_and_repeats_no_hook() {
     let late = annotated(&config_map("late", "grey"), "argocd.argoproj.io/sync-wave: '1'");
     let Some((mut workspace, namespace, gateway)) = with_release(Cli::OpenTofu, &[late]) else { return };
