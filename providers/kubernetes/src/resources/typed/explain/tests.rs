@@ -14,7 +14,7 @@ fn a_path_gives_what_is_known_of_it() {
     for (path, expected) in [
         (
             "kubernetes_job_v1.spec.backoff_limit",
-            "Type: number Use: optional Default: 6 In the API: backoffLimit",
+            "Type: number Use: optional Default: 6 unless `backoff_limit_per_index` is set In the API: backoffLimit",
         ),
         ("kubernetes_job_v1.spec.backoff_limit", "number of retries"),
         ("job_v1.spec[0].template.0.spec.restart_policy", "Allowed: `Always`, `Never`, `OnFailure`"),
