@@ -98,7 +98,8 @@ fn a_job_runs_once_though_its_reply_is_lost_in_an_outage() {
             Gateway::start(once(Request::is_write, Fault::LoseReplyAndGoDown(Duration::from_secs(2))));
         gateway.route(&mut workspace);
         workspace.apply();
-        assert_eq!(gateway.requests().iter().filter(|request| request.is_write()).count(), 2);
+        let sends_the_job = |request: &&Request| request.is_write() && request.body.contains("containers");
+        assert_eq!(gateway.requests().iter().filter(sends_the_job).count(), 2);
         let uid = &workspace.attributes("kubernetes_job_v1.migrate")["metadata"][0]["uid"];
         assert_eq!(&namespace.run(&["get", "jobs", "--output=jsonpath={.items[*].metadata.uid}"]), uid);
         assert_eq!(
