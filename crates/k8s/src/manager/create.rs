@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use base::{Backoff, Deadline};
 use serde_json::{Value as Json, json};
+use tokio::time::Instant;
 
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, CreateBy, GRACE, Status};
@@ -26,7 +27,7 @@ const LONGEST_PREFIX: usize = 58;
 /// How often a 409 that no object explains, or a clash of generated names, is put up with.
 const CONFLICTS: usize = 8;
 
-/// How long a watch may take to replay an object's creation.
+/// How long a watch may take to replay an object's creation, apart from the network's delay.
 const REPLAY: Duration = Duration::from_secs(3);
 
 /// An object to make.
@@ -172,10 +173,14 @@ impl Attempt<'_> {
     async fn replay(&self, since: Option<&str>, doubt: &client::Error) -> Result<Option<Json>, Error> {
         let unconfirmed = |cause| Error::Unconfirmed { object: self.object.clone().into(), cause };
         // This waits for the cluster to be back.
+        self.look(self.manager).await.map_err(unconfirmed)?;
+        // Silence from the watch means that nothing was made, but only once a reply has had time to arrive.
+        let asked = Instant::now();
         let present = self.look(self.manager).await.map_err(unconfirmed)?;
+        let silence = REPLAY + 3 * asked.elapsed();
         let Manager { cluster, call, deadline, .. } = self.manager;
         let mut watch = cluster.watch(&self.object, Some(&json!({"metadata": {"resourceVersion": since}})));
-        match watch.next(call, &deadline.capped(REPLAY)).await {
+        match watch.next(call, &deadline.capped(silence)).await {
             Ok(Some(created)) if !is_terminating(&created) => Ok(Some(created)),
             _ if present.is_none() && deadline.check().is_err() => Err(unconfirmed(doubt.clone())),
             _ => Ok(present),

@@ -114,3 +114,25 @@ fn neither_a_timeout_nor_a_lost_reply_runs_a_cron_job_twice_whatever_its_history
     workspace.run(&invoke).assert_success();
     assert_eq!(workspace.read("runs"), "ran\nran\n");
 }
+
+#[test]
+fn a_slow_network_is_not_taken_for_a_job_that_was_never_made() {
+    let (Some(_), true) = (Cluster::with_pods(), has_terraform(14)) else { return };
+    let (mut workspace, namespace) = scenario(Cli::Terraform, RUN);
+    let mut report = cron_job(&workspace, "report", "true");
+    report["spec"]["successfulJobsHistoryLimit"] = 0.into();
+    report["spec"]["jobTemplate"]["spec"]["completions"] = 0.into();
+    namespace.apply(report);
+    let sends_the_job = |request: &Request| request.is_write() && request.body.contains("containers");
+    let mut is_lost = false;
+    let gateway = Gateway::start(move |request| {
+        if is_lost {
+            return Fault::Delay(Duration::from_secs(4));
+        }
+        is_lost = sends_the_job(request);
+        if is_lost { Fault::LoseReply } else { Fault::None }
+    });
+    gateway.route(&mut workspace);
+    workspace.run(&["apply", "-auto-approve", "-invoke=action.kubernetes_run_cron_job.report"]);
+    assert_eq!(gateway.requests().into_iter().filter(sends_the_job).count(), 1);
+}
