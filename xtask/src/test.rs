@@ -41,7 +41,7 @@ pub fn run(options: &Options) -> Result<()> {
     tests.args(["test", "--workspace", "--no-fail-fast"]).args(&options.arguments);
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         // End-to-end tests spend much of their time waiting for pods and timeouts.
-        tests.env("RUST_TEST_THREADS", (2 * std::thread::available_parallelism()?.get()).to_string());
+        tests.env("RUST_TEST_THREADS", (3 * std::thread::available_parallelism()?.get()).to_string());
     }
     if std::env::var_os("WINDLASS_CLUSTER").is_some() {
         return crate::run("testing", &mut tests);

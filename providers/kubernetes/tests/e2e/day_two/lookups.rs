@@ -37,7 +37,7 @@ resource "kubernetes_patch" "late" {
     fields = { "data.answer" = "one" }
   }
   timeouts {
-    update = "2s"
+    update = "5s"
   }
 }
 

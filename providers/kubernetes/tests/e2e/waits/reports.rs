@@ -161,6 +161,9 @@ fn what_may_heal_is_waited_for_and_then_explained() {
         pod[field] = value;
         pod
     };
+    let mut crashing = deployment("crashing", running("echo panic-$((6 * 7)); exit 2"));
+    // On a busy machine the container lives long enough to count as ready.
+    crashing["spec"]["minReadySeconds"] = 60.into();
     let mut unmounted = pod_with("volumes", json!([{"name": "keys", "secret": {"secretName": "lost-keys"}}]));
     unmounted["containers"][0]["volumeMounts"] = json!([{"name": "keys", "mountPath": "/keys"}]);
     let storage = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}});
@@ -168,7 +171,7 @@ fn what_may_heal_is_waited_for_and_then_explained() {
         &workspace,
         &[
             deployment("pulling", container_with("image", json!("lab.test/absent:1"))),
-            deployment("crashing", running("echo panic-$((6 * 7)); exit 2")),
+            crashing,
             deployment("homeless", pod_with("nodeSelector", json!({"disk": "none"}))),
             deployment("unset", container_with("envFrom", json!([{"secretRef": {"name": "lost-settings"}}]))),
             deployment("unmounted", unmounted),
