@@ -101,7 +101,9 @@ fn round(ours: &mut Contender, cluster: &Cluster, needs_namespace: bool) -> Resu
     };
     let first_seconds = kubectl("apply --server-side -f first.yaml")?;
     // kubectl fails on a kind that is not yet served. The wait is left out of its time, though ours includes one.
-    kubectl("wait --for=condition=Established --all customresourcedefinitions")?;
+    // `kubectl wait` itself fails on a CRD that has no conditions yet.
+    let wait = "wait --for=condition=Established --all customresourcedefinitions";
+    testbed::eventually("the CRDs are established", || kubectl(wait).is_ok());
     let kubectl_apply_seconds = first_seconds + kubectl("apply --server-side -f rest.yaml")?;
     let kubectl_diff_seconds = kubectl("diff --server-side -f first.yaml -f rest.yaml")?;
     kubectl("delete -f rest.yaml -f first.yaml")?;
