@@ -2,6 +2,7 @@
 //! Cloud and Flexible Engine. All I/O is in `api`.
 
 mod api;
+mod arguments;
 mod checks;
 mod cluster;
 mod connection;

@@ -1,8 +1,9 @@
 //! Creates a cluster exactly once, and decides what is saved when that is cut short.
 //!
-//! An error taints the cluster. So once the request is sent, a create fails only on what MRS says of the cluster,
-//! and never because MRS could not be asked. One that is only slow is [kept](super::unclaimed) by the next apply.
+//! An error taints the cluster. If nothing is known against it, as after a timeout or lost contact, it is marked as
+//! in doubt, and the next apply [keeps](super::unclaimed) it.
 
+use operation::Report;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Failure, State, Value};
 
@@ -14,6 +15,8 @@ use crate::api::clusters::Network;
 use crate::api::{Api, Error, MOST_SENDS, Meaning, SentAt};
 
 const REPLACED: &str = "It is kept in state, tainted, so the next apply replaces it.";
+const KEPT: &str = "It is saved in state, tainted. The next plan shows a replacement, but that apply waits for this \
+                    cluster and keeps it.";
 
 /// What came of a create that MRS did not refuse.
 enum Sent {
@@ -36,9 +39,12 @@ pub async fn create(call: &Call, api: &Api<'_>, planned: Value, config: &Value) 
         Sent::InDoubt(pending, reason) => {
             Pending::save(Some(pending), &mut state.private);
             let summary = format!("{} may or may not have been created", title(&state.value));
-            let advice = "It is saved in state. The next apply finds out, and waits for it or creates it.";
-            call.report(Diagnostic::warning(summary, format!("{reason}\n\n{advice}")));
-            return Ok(state);
+            let report = Report::new(summary, reason);
+            return unfinished(
+                call,
+                state,
+                report.advice("The next apply creates it only if it does not exist."),
+            );
         }
     }
     let cluster = match wait::until_running(api, id(&state.value), true).await {
@@ -47,9 +53,9 @@ pub async fn create(call: &Call, api: &Api<'_>, planned: Value, config: &Value) 
     };
     // Not every version takes the tags of a create.
     if let Err(error) = update::retag(api, id(&state.value), &Value::Null, &state.value["tags"]).await {
-        let detail =
-            format!("The cluster is running, but {error}\n\nThe next plan shows any that are missing.");
-        call.report(Diagnostic::warning(format!("Cannot check the tags of {}", title(&state.value)), detail));
+        let report = error.report(format!("Cannot set the tags of {}", title(&state.value)));
+        Pending::save(Some(Pending::Start), &mut state.private);
+        return unfinished(call, state, report);
     }
     let record = read::with_details(api, cluster).await;
     record.warn_of_gap(call);
@@ -60,28 +66,29 @@ fn not_running(call: &Call, api: &Api<'_>, mut state: State, problem: &Problem) 
     let title = title(&state.value);
     Pending::save(Some(Pending::Start), &mut state.private);
     state.value.set("status", "starting");
-    let advice = match problem {
+    match problem {
         Problem::Call(error) if error.is_plain_timeout() => {
-            state.value.set("in_doubt", true);
-            "It goes on starting, and is saved in state, tainted. The next plan shows a replacement, but that apply \
-             waits for this cluster and keeps it."
+            return unfinished(call, state, error.report(format!("{title} did not start in time")));
         }
         Problem::Call(error) => {
-            let report = error.report(format!("Stopped waiting for {title}"));
-            let Diagnostic { summary, detail, .. } = report
-                .advice("It goes on starting, and is saved in state. The next apply waits for it.")
-                .into();
-            call.report(Diagnostic::warning(summary, detail));
-            return Ok(state);
+            return unfinished(call, state, error.report(format!("Stopped waiting for {title}")));
         }
-        Problem::Gone => REPLACED,
-        Problem::Ended(_, cluster) => {
-            state.value.set("status", cluster.state());
-            REPLACED
-        }
-    };
-    let report = problem.report(api, format!("{title} did not start")).advice(advice);
-    Err(Failure::keeping(state, report))
+        Problem::Gone => {}
+        Problem::Ended(_, cluster) => state.value.set("status", cluster.state()),
+    }
+    Err(Failure::keeping(state, problem.report(api, format!("{title} did not start")).advice(REPLACED)))
+}
+
+/// Ends a create with nothing known against the cluster. After Ctrl-C the CLI stops anyway, so that needs no taint.
+fn unfinished(call: &Call, mut state: State, report: Report) -> Result<State, Failure> {
+    if call.cancellation().is_cancelled() {
+        let Diagnostic { summary, detail, .. } =
+            report.advice("It is saved in state. The next apply waits for it.").into();
+        call.report(Diagnostic::warning(summary, detail));
+        return Ok(state);
+    }
+    state.value.set("in_doubt", true);
+    Err(Failure::keeping(state, report.advice(KEPT)))
 }
 
 /// Finds the cluster of a create that was saved as in doubt, and writes its id into `state`.

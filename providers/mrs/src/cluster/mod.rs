@@ -23,8 +23,7 @@ mod wait;
 
 use operation::{Operation, Protections, Successor};
 use tfplugin::{
-    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
-    async_trait,
+    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, State, Value, async_trait,
 };
 
 use self::groups::Group;
@@ -32,6 +31,7 @@ pub use self::lookup::ClusterLookup;
 use self::pending::Pending;
 use self::schema::{TIMEOUTS, id, is_in_doubt, title};
 use crate::api::Api;
+use crate::arguments::arguments;
 use crate::connection::Connection;
 use crate::import;
 
@@ -56,14 +56,7 @@ impl ClusterResource {
 
 #[async_trait]
 impl Resource<Connection> for ClusterResource {
-    fn schema(&self) -> Schema {
-        schema::resource().block("timeouts", TIMEOUTS.block()).into()
-    }
-
-    fn validate(&self, call: &Call, config: &Value) {
-        validate::cluster(call, config);
-        TIMEOUTS.validate(call, config);
-    }
+    arguments!(schema::resource, validate::cluster, TIMEOUTS);
 
     async fn read(
         &self,

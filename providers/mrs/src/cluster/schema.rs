@@ -102,7 +102,7 @@ fn outputs() -> Vec<(&'static str, Attribute)> {
         ("id", Attribute::computed(Type::String, "The cluster's id.")),
         (
             "in_doubt",
-            Attribute::computed(Type::Bool, "True after a create that timed out, until the next apply."),
+            Attribute::computed(Type::Bool, "True after a create that did not finish, until the next apply."),
         ),
         ("status", Attribute::computed(Type::String, "Its state, such as running.")),
         ("total_node_number", Attribute::computed(Type::Number, "How many nodes it has.")),

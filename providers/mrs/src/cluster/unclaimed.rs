@@ -1,4 +1,4 @@
-//! A cluster that outlasted its create timeout. The CLI taints it, although nothing is known against it.
+//! A cluster whose create timed out or lost contact. The CLI taints it, although nothing is known against it.
 //!
 //! So the replacement's delete only waits for the cluster and tags it, and the create takes over the cluster of its
 //! name that has the tag. The tag's value is a digest of the arguments that no call can change.
@@ -41,7 +41,7 @@ pub async fn mark(call: &Call, api: &Api<'_>, state: &Value, successor: &Value) 
         }
     }
     baseline.warn_of_recorded_only(call, successor);
-    let detail = "It started after an earlier apply had timed out, so its replacement takes it over. If this apply \
+    let detail = "An earlier apply did not see it start, so its replacement takes it over. If this apply \
                   stops before that, the cluster is not in state until you apply again.";
     call.report(Diagnostic::warning(format!("{} is kept", title(state)), detail));
     Ok(true)

@@ -16,8 +16,7 @@ use std::time::Duration;
 
 use operation::{Claims, Operation, Outcome, Successor, Timeouts};
 use tfplugin::{
-    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
-    async_trait,
+    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, State, Value, async_trait,
 };
 
 use self::doubt::{Doubt, Finding};
@@ -28,6 +27,7 @@ use self::spec::Spec;
 use crate::api::jobs::{Job, Jobs, Version};
 use crate::api::json::Lenient;
 use crate::api::{Error, Meaning};
+use crate::arguments::arguments;
 use crate::connection::Connection;
 use crate::import;
 
@@ -69,14 +69,7 @@ impl JobResource {
 
 #[async_trait]
 impl Resource<Connection> for JobResource {
-    fn schema(&self) -> Schema {
-        schema::resource().block("timeouts", TIMEOUTS.block()).into()
-    }
-
-    fn validate(&self, call: &Call, config: &Value) {
-        schema::validate(call, config);
-        TIMEOUTS.validate(call, config);
-    }
+    arguments!(schema::resource, schema::validate, TIMEOUTS);
 
     async fn read(
         &self,

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use operation::{Operation, Timeouts};
 use tfplugin::{
-    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State, Value,
-    async_trait,
+    Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, State, Value, async_trait,
 };
 
 use crate::api::scaling::Policy;
 use crate::api::{Api, Error, Meaning};
+use crate::arguments::arguments;
 use crate::connection::Connection;
 use crate::import;
 
@@ -29,14 +29,7 @@ pub struct ScalingPolicyResource;
 
 #[async_trait]
 impl Resource<Connection> for ScalingPolicyResource {
-    fn schema(&self) -> Schema {
-        schema::resource().block("timeouts", TIMEOUTS.block()).into()
-    }
-
-    fn validate(&self, call: &Call, config: &Value) {
-        schema::validate(call, config);
-        TIMEOUTS.validate(call, config);
-    }
+    arguments!(schema::resource, schema::validate, TIMEOUTS);
 
     async fn read(
         &self,

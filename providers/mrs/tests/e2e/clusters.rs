@@ -164,12 +164,14 @@ fn a_failed_read_is_retried_and_taints_nothing() {
         declare(&workspace, "mrs_cluster", &[etl, second]);
         cloud.world().outages = vec![("GET cluster_infos/ 000000000002".into(), failed("12000023"))];
         fail_once("GET /hosts", "12000019");
-        workspace.unset_env("TF_LOG_PROVIDER").apply().assert_says("Stopped waiting for MRS cluster second");
-        assert!(!workspace.is_tainted("mrs_cluster.second"));
+        let outcome = workspace.unset_env("TF_LOG_PROVIDER").apply_fails();
+        outcome.assert_says("Stopped waiting for MRS cluster second").assert_says("keeps it");
         assert_eq!(workspace.attributes("mrs_cluster.etl")["master_nodes"][0]["host_ips"][1], "10.0.0.2");
 
         cloud.world().outages.clear();
-        workspace.apply().assert_says("0 added, 1 changed, 0 destroyed");
+        workspace.edit("mrs_cluster.tf.json", "4s", "1h");
+        workspace.apply().assert_says("MRS cluster second is kept");
+        assert_eq!(["POST cluster_version", "DELETE"].map(|call| cloud.world().count(call)), [2, 0]);
         workspace.assert_empty_plan();
     });
 }

@@ -164,3 +164,34 @@ fn a_job_that_was_lost_from_sight_fails_the_apply_and_runs_again_only_if_it_fail
         assert_eq!(names.map(|name| cloud.world().runs_of(name)), [2, 2, 2, 2, 1]);
     });
 }
+
+#[test]
+fn a_cluster_that_was_lost_from_sight_fails_the_apply_and_is_kept() {
+    on_both_clis(|cli| {
+        let cloud = Cloud::start();
+        let workspace = workspace(cli, &cloud);
+        let tagged = with(cluster("etl"), json!({"tags": {"a": "1"}, "deletion_protection": true}));
+        declare(&workspace, "mrs_cluster", std::slice::from_ref(&tagged));
+        let fault = Fault::LoseReplyThenFail("GET cluster_infos".into(), Reply::missing_policy());
+        cloud.world().fail_once("POST cluster_version", fault);
+        workspace.apply_fails().assert_says("etl may or may not have been created");
+
+        cloud.world().outages.clear();
+        workspace.apply().assert_says("MRS cluster etl is kept");
+        declare(&workspace, "mrs_cluster", &[tagged.clone(), with(tagged, json!({"name": "untagged"}))]);
+        cloud.world().outages.push(("000000000002/tags".into(), Reply::missing_policy()));
+        workspace.apply_fails().assert_says("Cannot set the tags of MRS cluster untagged");
+
+        cloud.world().outages.clear();
+        workspace.apply();
+        assert_eq!(["POST cluster_version", "DELETE"].map(|call| cloud.world().count(call)), [2, 0]);
+        for name in ["etl", "untagged"] {
+            assert_eq!(
+                workspace.attributes(&format!("mrs_cluster.{name}"))["id"],
+                cloud.world().cluster(name).id
+            );
+            assert_eq!(json!(cloud.world().cluster(name).tags), json!({"a": "1"}));
+        }
+        workspace.assert_empty_plan();
+    });
+}
