@@ -101,11 +101,12 @@ fn flatten(path: &str, block: &Value, terms: &mut BTreeMap<String, Term>) {
     for (name, attribute) in entries(&block["attributes"]) {
         let (path, is) = (format!("{path}.{name}"), |mark: &str| attribute[mark] == true);
         flatten(&path, &attribute["nested_type"], terms);
-        let form = format!(
-            "{} {}",
-            flatten_type(&path, &attribute["type"], terms),
-            attribute["nested_type"]["nesting_mode"]
-        );
+        // Nested attributes have the type of the objects that they imply.
+        let form = match attribute["nested_type"]["nesting_mode"].as_str() {
+            None => flatten_type(&path, &attribute["type"], terms),
+            Some("single") => "object".into(),
+            Some(collection) => format!("{collection}(object)"),
+        };
         let (required, hidden) = (is("required"), is("sensitive") || is("write_only"));
         terms.insert(
             path,

@@ -14,6 +14,9 @@ use crate::name::JobName;
 /// IAM does not know a new service account at once.
 const NEW_ACCOUNT_LAG: Duration = Duration::from_secs(60);
 
+/// The permission that a grant needs.
+pub const SET_POLICY: &str = "run.jobs.setIamPolicy";
+
 /// One role for one member, without a condition.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Grant {
@@ -63,6 +66,13 @@ impl Google {
     pub async fn policy(&self, deadline: &Deadline, job: &JobName) -> Result<Json, Error> {
         let request = self.run(Method::GET, &format!("{job}:getIamPolicy"));
         self.send(deadline, &request.query("options.requestedPolicyVersion", "3")).await
+    }
+
+    /// Whether the caller may change the job's policy. Asking needs no permission.
+    pub async fn may_set_policy(&self, deadline: &Deadline, job: &JobName) -> Result<bool, Error> {
+        let request = self.run(Method::POST, &format!("{job}:testIamPermissions"));
+        let answer = self.find(deadline, &request.body(json!({"permissions": [SET_POLICY]}))).await?;
+        Ok(answer.is_some_and(|answer| items(&answer["permissions"]).contains(&json!(SET_POLICY))))
     }
 
     /// Adds a grant unless the policy has it. `is_ours` is set if this call made it, or may have.

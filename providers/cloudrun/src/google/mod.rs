@@ -11,6 +11,6 @@ mod start;
 
 pub use error::Error;
 pub use http::{Endpoints, GRACE, Google, Quota, READ_LIMIT, parse_endpoint};
-pub use iam::Grant;
+pub use iam::{Grant, SET_POLICY};
 pub use jobs::{is_ready, set_annotation};
 pub use start::{RunId, Start};

@@ -6,6 +6,7 @@ use operation::{Operation, Report, Successor, Timeouts};
 use serde_json::Value as Json;
 use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
+use super::successor::NewJob;
 use super::token::Token;
 use super::write::{self, WriteError};
 use super::{messages, outputs, spec, unclaimed, unconfirmed};
@@ -191,9 +192,14 @@ pub async fn delete(call: &Call, client: &Client, state: State) -> Result<(), Di
     check_deletion(&job)?;
     let deadline = TIMEOUTS.deadline(call, &job, Operation::Delete);
     let runner = Runner::new(call, client, &deadline, &name)?;
-    let is_wanted = Successor::of(&private) == Some(name.to_string());
+    let successor = NewJob::of(&private);
+    let is_wanted = successor.id == Some(name.to_string());
     if is_wanted && job["in_doubt"].as_bool() == Some(true) && unclaimed::mark(&runner, &job).await? {
         return Ok(());
+    }
+    // The plan has asked too, but a saved plan may be older than a change of roles.
+    if !job["schedule_id"].is_null() {
+        successor.check(&runner).await?;
     }
     Schedules(&runner).remove_triggers(&[], &mut job).await?;
     let Some(uid) = job["uid"].as_str() else { return Ok(()) };

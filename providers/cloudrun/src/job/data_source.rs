@@ -1,9 +1,10 @@
 //! `data "cloudrun_job"`.
 
 use operation::Deadline;
-use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Mode, Value, async_trait};
+use tfplugin::{Attribute, Block, Call, DataSource, Diagnostic, Mode, Nested, Value, async_trait};
 
 use super::arguments::{validate_name, with_name};
+use super::hidden::VARIABLES;
 use super::messages::{absent, cannot};
 use super::{outputs, spec};
 use crate::client::Client;
@@ -11,15 +12,25 @@ use crate::google::READ_LIMIT;
 
 pub struct JobDataSource;
 
+/// A block's parts as outputs. Variables are sensitive, and nested attributes keep that from the rest of `template`.
+fn as_outputs(block: &Block) -> Block {
+    let attributes = block.attributes.iter().map(|(name, attribute)| (name, attribute.ty.clone(), None));
+    let blocks = block.blocks.iter().map(|(name, nested)| {
+        let inner = as_outputs(&nested.block);
+        let has_secrets = inner.attributes.values().any(|part| part.sensitive || part.nested.is_some());
+        (name, nested.implied_type(), has_secrets.then(|| Nested { block: inner.into(), ..nested.clone() }))
+    });
+    attributes.chain(blocks).fold(Block::default(), |outputs, (name, ty, nested)| {
+        let sensitive = VARIABLES.contains(&name.as_str());
+        outputs.attribute(name, Attribute { sensitive, nested, ..Attribute::new(ty, Mode::Computed) })
+    })
+}
+
 #[async_trait]
 impl DataSource<Client> for JobDataSource {
     fn schema(&self) -> Block {
-        let spec = spec::block();
-        let attributes = (spec.attributes.into_iter().map(|(name, attribute)| (name, attribute.ty)))
-            .chain(spec.blocks.into_iter().map(|(name, nested)| (name, nested.implied_type())));
-        let block = attributes.fold(Block::new("A Cloud Run job as it is now."), |block, (name, ty)| {
-            block.attribute(name, Attribute::new(ty, Mode::Computed))
-        });
+        let block =
+            Block { description: "A Cloud Run job as it is now.".into(), ..as_outputs(&spec::block()) };
         outputs::add_to(with_name(block))
     }
 

@@ -6,6 +6,7 @@ mod arguments;
 mod cloud_sql;
 mod data_source;
 mod exclusive;
+mod hidden;
 mod labels;
 mod messages;
 mod outputs;
@@ -13,6 +14,7 @@ mod plan;
 mod revision;
 mod spec;
 mod spelling;
+mod successor;
 mod table;
 mod token;
 mod unclaimed;
@@ -30,6 +32,7 @@ use tfplugin::{
 use self::apply::TIMEOUTS;
 use self::arguments::{validate_name, with_name};
 pub use self::data_source::JobDataSource;
+use self::hidden::Hidden;
 pub use self::labels::validate_default_labels;
 use self::messages::{absent, cannot};
 use self::plan::{NAME_PARTS, fill_deletion_defaults};
@@ -109,8 +112,18 @@ impl Resource<Client> for JobResource {
         apply::create(call, client, change).await
     }
 
-    async fn update(&self, call: &Call, client: &Client, change: Change) -> Result<State, Failure> {
-        apply::update(call, client, change).await
+    async fn update(&self, call: &Call, client: &Client, mut change: Change) -> Result<State, Failure> {
+        let hidden = Hidden::load(&change.private);
+        let still_hidden = Hidden::load(&change.private).except_shown_in(&change.planned);
+        for job in [&mut change.prior, &mut change.planned, &mut change.config] {
+            hidden.unmask(job);
+        }
+        let mut outcome = apply::update(call, client, change).await;
+        match &mut outcome {
+            Ok(state) => still_hidden.save(state),
+            Err(failure) => failure.state.iter_mut().for_each(|state| still_hidden.save(state)),
+        }
+        outcome
     }
 
     fn plan_destroy(&self, call: &Call, state: &Value) {
@@ -133,18 +146,23 @@ impl Resource<Client> for JobResource {
         let Some(google) = &client.google else { return Ok(Some(state)) };
         let (name, deadline) = (JobName::of(&state.value)?, Deadline::new(call, READ_LIMIT));
         let live = google.job(&deadline, &name).await.map_err(|error| cannot("read", &name, &error))?;
+        let shown = state.value.clone();
+        Hidden::load(&state.private).unmask(&mut state.value);
         Schedules(&Runner::new(call, client, &deadline, &name)?).refresh(&mut state.value).await?;
-        let Some(live) = live else {
+        match live {
+            Some(live) => {
+                spec::refresh(&live, &mut state);
+                revision::refresh(&live, &mut state, &client.universe_domain);
+                client.protections.set(name.to_string(), apply::check_deletion(&state.value).err());
+                labels::refresh(&live, &mut state.value);
+                unconfirmed::refresh(&live, &mut state);
+            }
+            None if state.value["schedule_id"].is_null() => return Ok(None),
             // Forgetting the job would leave its trigger firing for ever. So it stays in state, and the
             // next apply creates it again or deletes the trigger.
-            state.value.set("uid", Value::Null);
-            return Ok((!state.value["schedule_id"].is_null()).then_some(state));
-        };
-        spec::refresh(&live, &mut state);
-        revision::refresh(&live, &mut state, &client.universe_domain);
-        client.protections.set(name.to_string(), apply::check_deletion(&state.value).err());
-        labels::refresh(&live, &mut state.value);
-        unconfirmed::refresh(&live, &mut state);
+            None => state.value.set("uid", Value::Null),
+        }
+        Hidden::all_in(&state.value).except_shown_in(&shown).save(&mut state);
         Ok(Some(state))
     }
 
@@ -162,6 +180,7 @@ impl Resource<Client> for JobResource {
         state.value.set("terraform_labels", labels::derive(&state.value));
         Schedules(&Runner::new(call, client, &deadline, &name)?).import(&mut state.value).await;
         fill_deletion_defaults(&mut state.value);
+        Hidden::all_in(&state.value).save(&mut state);
         Ok(state)
     }
 

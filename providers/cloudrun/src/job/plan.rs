@@ -5,6 +5,8 @@ use std::time::Duration;
 use operation::{Deadline, Successor};
 use tfplugin::{Call, Diagnostic, Path, Plan, PlanRequest, State, Value};
 
+use super::hidden::Hidden;
+use super::successor::NewJob;
 use super::token::{self, Token, Usage};
 use super::{apply, labels, messages, outputs, spec, unconfirmed};
 use crate::client::Client;
@@ -19,7 +21,22 @@ const EXECUTIONS_KEPT: i64 = 1000;
 /// The apply checks for conflicts again, so the plan need not wait long for them.
 const CONFLICT_CHECK_LIMIT: Duration = Duration::from_secs(10);
 
-pub async fn plan(call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
+/// A configured value that state has masked is no change. It loses its mask when the job is next written.
+pub async fn plan(call: &Call, client: &Client, mut request: PlanRequest) -> Result<Plan, Diagnostic> {
+    let hidden = request.prior.as_ref().map(|prior| Hidden::load(&prior.private)).unwrap_or_default();
+    let written = hidden.mask(&mut request.config);
+    let mut plan = plan_masked(call, client, request).await?;
+    // Only now has a schedule its default name, which is part of a variable's place.
+    let in_schedules = hidden.mask(&mut plan.value);
+    if plan.value["etag"].is_unknown() {
+        written.unmask(&mut plan.value);
+        in_schedules.unmask(&mut plan.value);
+    }
+    hidden.check(&plan.value)?;
+    Ok(plan)
+}
+
+async fn plan_masked(call: &Call, client: &Client, request: PlanRequest) -> Result<Plan, Diagnostic> {
     let PlanRequest { config, prior: prior_state, .. } = &request;
     let prior = prior_state.as_ref().map_or(&Value::Null, |prior| &prior.value);
     let is_unconfirmed = prior_state.as_ref().is_some_and(|prior| unconfirmed::is_marked(&prior.private));
@@ -56,7 +73,10 @@ pub async fn plan(call: &Call, client: &Client, request: PlanRequest) -> Result<
         .map(Path::new)
         .collect();
     check_protection(client, prior, &planned, !replace.is_empty())?;
-    Successor::announce(&mut private, planned["id"].as_str().filter(|_| prior.is_null()));
+    Successor::announce(&mut private, prior.is_null().then(|| NewJob::planned(&planned)));
+    if prior.is_null() || !replace.is_empty() {
+        check_grants(call, client, prior, &planned).await?;
+    }
     // A replacement is planned once more, as a new job.
     if replace.is_empty() {
         explain_update(call, prior, is_unconfirmed);
@@ -85,6 +105,29 @@ fn check_protection(
         return client.protections.check_create(id);
     }
     client.protections.set(id.to_owned(), apply::check_deletion(prior).err());
+    Ok(())
+}
+
+/// Refuses to replace a scheduled job by one that cannot be scheduled. Without an answer, the delete asks again.
+///
+/// The CLI plans `-replace` and a taint with no `prior`. Then only its schedule shows that there is an old job.
+async fn check_grants(
+    call: &Call,
+    client: &Client,
+    prior: &Value,
+    planned: &Value,
+) -> Result<(), Diagnostic> {
+    let (successor, deadline) = (NewJob::planned(planned), Deadline::new(call, CONFLICT_CHECK_LIMIT));
+    let Ok(name) = JobName::of(if prior.is_null() { planned } else { prior }) else { return Ok(()) };
+    let Ok(old) = Runner::new(call, client, &deadline, &name) else { return Ok(()) };
+    let loses_schedule = if prior.is_null() {
+        Schedules(&old).is_scheduled(planned).await
+    } else {
+        !prior["schedule_id"].is_null() && prior["deletion_policy"].as_str() != Some("ABANDON")
+    };
+    if loses_schedule && let Ok(Some(refusal)) = successor.refusal(&old).await {
+        return Err(refusal);
+    }
     Ok(())
 }
 

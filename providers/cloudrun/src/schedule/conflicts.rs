@@ -41,6 +41,21 @@ impl Schedules<'_> {
         }
     }
 
+    /// Whether a block is known to work already: its trigger is this job's own, and it has its grant.
+    pub async fn is_scheduled(&self, planned: &Value) -> bool {
+        let Runner { google, deadline, job, .. } = *self.0;
+        for schedule in schedules(planned) {
+            if let Some(grant) = wanted_grant(schedule.block)
+                && let Ok(Some(live)) = google.trigger(deadline, &schedule.id).await
+                && trigger::belongs_to(&live, job)
+                && google.policy(deadline, job).await.is_ok_and(|policy| grant.is_in(&policy))
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     fn existing_trigger(&self, live: &Json, schedule: &Schedule, written: &Value) -> Option<Diagnostic> {
         let (job, title) = (self.0.job, format!("Cloud Scheduler job {}", short(&schedule.id)));
         let (is_ours, runs_this_job) =

@@ -111,6 +111,56 @@ fn an_import_plans_nothing_and_a_create_takes_nothing_over() {
 }
 
 #[test]
+fn no_plan_prints_a_variable_that_only_google_knows_and_no_write_loses_it() {
+    on_stand_in(|scene| {
+        let variable = |value: &str| format!("env {{\nname = \"KEY\"\nvalue = \"{value}\"\n}}");
+        let overrides = format!("overrides {{\ncontainer_overrides {{\n{}\n}}\n}}", variable("hunter2-run"));
+        let written = job("shop", "echo", &schedule(&overrides))
+            .replace("@shell", &format!("@shell\n{}", variable("hunter2-job")))
+            .replace("deletion_protection = false", "");
+        let variables = || scene.job("shop")["template"]["template"]["containers"][0]["env"].take();
+        scene.configure(&written);
+        scene.apply();
+        let trigger = scene.trigger("shop")["httpTarget"].take();
+        scene.write("import.tf", "import {\nto = cloudrun_job.shop\nid = \"shop\"\n}");
+
+        scene.remove("terraform.tfstate");
+        scene.apply().assert_says("1 imported, 0 added, 0 changed").assert_lacks("hunter2");
+        scene.edit_job("shop", |job| {
+            let variables = &mut job["template"]["template"]["containers"][0]["env"];
+            variables.as_array_mut().unwrap().push(json!({"name": "ADDED", "value": "swordfish"}));
+        });
+        scene.apply().assert_says("ADDED").assert_lacks("swordfish");
+        assert_eq!(variables(), json!([{"name": "KEY", "value": "hunter2-job"}]));
+        let saved = scene.attributes("cloudrun_job.shop");
+        assert_eq!(saved["template"][0]["template"][0]["containers"][0]["env"][0]["value"], "hunter2-job");
+
+        // Generated configuration has the masks.
+        scene.remove("terraform.tfstate");
+        scene.change("hunter2-job", "(sensitive value)");
+        scene.change("hunter2-run", "(sensitive value)");
+        scene.change("\"echo\"", "\"echo edited\"");
+        scene.change("0 3 1 1 *", "0 4 1 1 *");
+        let data = r#"
+            data "cloudrun_job" "shop" { name = "shop" }
+            locals { container = data.cloudrun_job.shop.template[0].template[0].containers[0] }
+            resource "terraform_data" "copy" { triggers_replace = local.container }
+            output "image" { value = local.container.image }
+        "#;
+        scene.write("data.tf", data);
+        scene.apply().assert_says("1 imported, 1 added, 1 changed").assert_lacks("hunter2");
+        assert_eq!(variables(), json!([{"name": "KEY", "value": "hunter2-job"}]));
+        assert_eq!(scene.trigger("shop")["httpTarget"], trigger);
+        assert!(scene.attributes("terraform_data.copy").to_string().contains("hunter2-job"));
+        scene.remove("data.tf");
+        scene.remove("import.tf");
+        scene.change("= \"shop\"", "= \"other\"");
+        scene.change("cloudrun_job\" \"shop\"", "cloudrun_job\" \"other\"");
+        scene.plan_fails().assert_says("The value of the variable KEY is not known");
+    });
+}
+
+#[test]
 fn a_job_that_fails_late_stays_in_state_until_it_is_ready() {
     on_stand_in(|scene| {
         scene.configure(&job("late", "echo", "").replace("deletion_protection = false", ""));

@@ -135,9 +135,22 @@ fn a_refused_grant_fails_the_apply_and_the_job_and_its_run_are_kept() {
         assert_eq!(scene.trigger("nightly")["state"], "ENABLED");
         scene.assert_empty_plan();
 
+        let replace = "-replace=cloudrun_job.nightly";
+        scene.run(&["plan", replace, "-out=saved"]).assert_success();
         scene.google().world().denies_grants = true;
-        let replaced = scene.run(&["apply", "-auto-approve", "-replace=cloudrun_job.nightly"]);
-        replaced.assert_failure().assert_says("IT IS NOT SCHEDULED");
+        let assert_refused = |arguments: &[&str]| {
+            let outcome = scene.run(arguments).assert_failure();
+            outcome.assert_says("Cannot replace job nightly").assert_says("run.jobs.setIamPolicy");
+        };
+        assert_refused(&["plan", replace]);
+        assert_refused(&["apply", "saved"]);
+        scene.change("= \"nightly\"", "= \"renamed\"");
+        assert_refused(&["plan"]);
+        scene.change("= \"renamed\"", "= \"nightly\"");
+        assert_eq!(
+            (&scene.job("nightly")["uid"], &scene.trigger("nightly")["state"]),
+            (&uid, &json!("ENABLED"))
+        );
         scene.destroy();
         assert!(scene.google().world().jobs.is_empty() && scene.google().world().triggers.is_empty());
     });

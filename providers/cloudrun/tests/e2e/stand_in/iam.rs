@@ -20,6 +20,14 @@ impl World {
         Ok(policy)
     }
 
+    /// IAM gives no permissions on a job that does not exist, and no error.
+    pub(super) fn test_permissions(&self, request: &Request) -> Value {
+        if self.denies_grants || !self.jobs.contains_key(request.name()) {
+            return json!({});
+        }
+        json!({"permissions": request.body["permissions"]})
+    }
+
     pub(super) fn set_policy(&mut self, request: &Request) -> Answer {
         let current = self.policy(request.name())?;
         if self.denies_grants {

@@ -208,6 +208,7 @@ impl World {
             "run.jobs.delete" => self.delete_job(request),
             "run.jobs.run" => self.run_job(request, caller),
             "run.jobs.getIamPolicy" => self.get_policy(request),
+            "run.jobs.testIamPermissions" => Ok(self.test_permissions(request)),
             "run.jobs.setIamPolicy" => self.set_policy(request),
             "run.operations.get" | "run.operations.wait" => self.get_operation(name),
             "run.jobs.executions.get" => self.get_execution(name),
