@@ -3,8 +3,10 @@
 
 pub mod connection;
 mod errors;
+pub mod notes;
 pub mod outcome;
 pub mod sets;
+pub mod wait;
 pub mod warnings;
 
 pub use self::errors::{Diagnose, wait_report};

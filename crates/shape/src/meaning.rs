@@ -36,8 +36,7 @@ impl Field {
 
     /// Whether a configuration with this value leaves the choice to a default or the server.
     pub(crate) fn is_left_open(&self, configured: &Value) -> bool {
-        let has_default = self.default.is_some() && self.default_if.is_none();
-        let is_filled = || self.is_computed() || has_default || self.server_default.is_some();
+        let is_filled = || self.is_computed() || self.default.is_some() || self.server_default.is_some();
         configured.is_null() || self.is_unset(configured) && is_filled()
     }
 
@@ -94,25 +93,15 @@ impl Field {
 
     /// The default in a block of `shape` that is configured like this. Unknown while what it depends on is.
     pub fn default_in(&self, shape: &Shape, config: &Value) -> Value {
-        let (sibling, applies) = match (&self.default_if, &self.default_unless) {
-            (Some(Condition(name, wanted)), _) => {
-                (&config[name.as_str()], config[name.as_str()].as_str() == Some(wanted))
-            }
-            (None, Some(name)) => {
-                let value = &config[name.as_str()];
-                let is_set = shape.field(name).is_some_and(|sibling| {
-                    !value.is_null()
-                        && *value != sibling.default_value()
-                        && !sibling.is_ruled_out(shape, config)
-                });
-                (value, !is_set)
-            }
-            (None, None) => return self.default_value(),
+        let Some(name) = &self.default_unless else { return self.default_value() };
+        let value = &config[name.as_str()];
+        let is_set = |sibling: &Self| {
+            !value.is_null() && *value != sibling.default_value() && !sibling.is_ruled_out(shape, config)
         };
-        match (sibling.is_unknown(), applies) {
-            (true, _) => Value::Unknown,
-            (false, true) => self.default_value(),
-            (false, false) => Value::Null,
+        match value {
+            Value::Unknown => Value::Unknown,
+            _ if shape.field(name).is_some_and(is_set) => Value::Null,
+            _ => self.default_value(),
         }
     }
 

@@ -54,9 +54,6 @@ pub struct Field {
     /// `{}` for a block that is then sent empty.
     #[serde(skip_serializing_if = "is_default")]
     pub default: Option<Json>,
-    /// `default` is given only if a sibling has a certain value, and never stands in for a written `""`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub default_if: Option<Condition>,
     /// `default` is not given if this sibling is set to anything but its own default.
     #[serde(skip_serializing_if = "is_default")]
     pub default_unless: Option<String>,
@@ -241,11 +238,7 @@ impl Field {
 
     /// When its default is given, as words to follow the value. Empty if it always is.
     pub fn default_condition(&self) -> String {
-        match (&self.default_if, &self.default_unless) {
-            (Some(Condition(sibling, value)), _) => format!(" if `{sibling}` is `{value}`"),
-            (None, Some(sibling)) => format!(" unless `{sibling}` is set"),
-            (None, None) => String::new(),
-        }
+        self.default_unless.as_ref().map(|sibling| format!(" unless `{sibling}` is set")).unwrap_or_default()
     }
 
     /// Whether the server may set it.

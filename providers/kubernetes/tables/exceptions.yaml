@@ -209,9 +209,6 @@ fields:
       JobSpec.maxFailedIndexes: 0
       SeccompProfile.type: Unconfined
       Subject.namespace: default
-  - why: The API demands a namespace of a cluster-wide binding's account. In a RoleBinding, none means its own.
-    default: {ClusterRoleBinding Subject.namespace: default}
-    default_if: {ClusterRoleBinding Subject.namespace: [kind, ServiceAccount]}
   - why: The server gives these defaults only then. A work queue would get one pod, and retries by index would end at six.
     default_unless: {JobSpec.completions: parallelism, JobSpec.backoffLimit: backoff_limit_per_index}
   - why: hashicorp/kubernetes plans this type strictly, and would show a default in state as a change.

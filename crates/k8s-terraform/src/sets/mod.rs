@@ -8,6 +8,7 @@ mod selector;
 mod shared;
 mod summary;
 mod view;
+mod wait_for;
 
 pub use self::report::Reporter;
 pub use self::review::{Review, warn_of_deleted_crds};
@@ -15,3 +16,4 @@ pub use self::selector::{Field, Selector};
 pub use self::shared::{SharedField, Views};
 pub use self::summary::Summary;
 pub use self::view::{Earlier, Masking, OnChange, is_masked, named, revision_of, summary_of};
+pub use self::wait_for::WaitFor;

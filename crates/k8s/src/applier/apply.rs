@@ -322,6 +322,7 @@ impl<'a> Execution<'a> {
         for (task, written) in std::mem::take(&mut self.awaited) {
             let (kind, live) = (&written.place.kind, &written.live);
             let goal = match kind.group_kind() {
+                _ if !self.waits_for(&task) => Goal::default(),
                 GroupKind::POD if task.object.is_run() => {
                     Goal { phases: vec!["Succeeded".into()], ..Goal::default() }
                 }
@@ -336,7 +337,8 @@ impl<'a> Execution<'a> {
         }
         let workloads: Vec<_> = waits.iter().map(|(_, written, ..)| &written.live).collect();
         let all = waits.iter().map(|(task, written, goal, looks_again)| async move {
-            (task, goal.is_empty(), applier.wait(written, goal, *looks_again).await)
+            let whole = goal.clone().and(applier.dialect.goal(&task.object.key));
+            (task, goal.is_empty(), applier.wait(written, &whole, *looks_again).await)
         });
         let waited = self.evicting_for(&workloads, parallel::each(WATCHES, all.collect(), |wait| wait)).await;
         let mut result = Ok(());

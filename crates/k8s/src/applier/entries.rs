@@ -87,7 +87,9 @@ impl Execution<'_> {
         let is_ready = kind.is_built_in()
             && !(kind == GroupKind::POD && task.object.is_run())
             && (!readiness::has_rule(kind) || Goal::ready().is_met(&written.live));
-        if is_ready || (task.run_id.is_some() && !self.waits_for(&task)) {
+        if !self.applier.dialect.goal(&task.object.key).is_empty() {
+            self.awaited.push((task, written));
+        } else if is_ready || (task.run_id.is_some() && !self.waits_for(&task)) {
             self.conclude(&task, Outcome::Succeeded);
         } else if self.waits_for(&task) {
             self.awaited.push((task, written));
@@ -118,7 +120,7 @@ impl Execution<'_> {
     }
 
     /// Helm waits for no hook but a Job or a Pod.
-    fn waits_for(&self, task: &Task) -> bool {
+    pub fn waits_for(&self, task: &Task) -> bool {
         let key = &task.object.key;
         match key.group_kind() {
             GroupKind::CRD => true,

@@ -48,6 +48,7 @@ pub use self::transfers::Transfers;
 use crate::core::compare::contains;
 use crate::core::controllers::controlled_paths;
 use crate::core::json::uid;
+use crate::core::readiness::Goal;
 use crate::core::ssa::{Conflicts, Writer};
 use crate::manager::Manager;
 
@@ -86,6 +87,16 @@ pub trait Dialect: Sync {
 
     /// Whether an ordinary object is waited for. CRDs, and hooks that run, always are.
     fn waits_for(&self, key: &Key) -> bool;
+
+    /// The conditions and fields that the user waits for in an object, whatever [`Self::waits_for`] says.
+    fn goal(&self, _key: &Key) -> Goal {
+        Goal::default()
+    }
+
+    /// Whether that goal is new, so that the object is waited for even if it has not changed.
+    fn has_new_goal(&self, _key: &Key) -> bool {
+        false
+    }
 
     /// Whether the user, or the object itself, asks that it never be deleted.
     fn keeps(&self, key: &Key, object: &Json) -> bool;

@@ -162,6 +162,7 @@ impl Planner<'_> {
         let is_running =
             entry.run.as_ref().is_some_and(|run| matches!(run.outcome, Outcome::Started | Outcome::Failed));
         applied.object.json == object.json
+            && !self.applier.dialect.has_new_goal(&object.key)
             && !(entry.is_in_doubt || entry.is_awaited || entry.is_hook || is_running)
     }
 

@@ -30,6 +30,7 @@ pub mod readiness;
 pub(crate) mod reference;
 pub mod schema;
 pub mod ssa;
+pub mod taints;
 
 pub use self::group_kind::GroupKind;
 pub use self::id::{BadId, ObjectId};

@@ -29,6 +29,7 @@ impl<'a> Goals<'a> {
             built_in if built_in.is_built_in() => {
                 Goal { ready: readiness::has_rule(built_in), ..Goal::default() }
             }
+            _ if readiness::is_unreconciled(live) => Goal::default(),
             _ => {
                 let conditions = match self.expected_status(kind).await {
                     ExpectedStatus::Condition(kind) => {

@@ -20,6 +20,7 @@ mod pod_observer;
 mod replace;
 mod restart;
 mod retry;
+mod taints;
 mod update;
 mod wait;
 

@@ -22,8 +22,6 @@ pub struct OwnedFields {
     pub id: ObjectId,
     /// A partial object, without its name.
     pub fields: Json,
-    /// What is applied in order to give them up.
-    pub released: Json,
     /// The earlier values of those fields, which come back when they are given up; null for none.
     pub displaced: Json,
     /// The field manager.
@@ -61,7 +59,7 @@ impl Manager<'_> {
     /// have no other owner.
     pub async fn release_fields(&self, owned: &OwnedFields) -> Result<(), Error> {
         let Some((object, live)) = self.find(&owned.id).await? else { return Ok(()) };
-        let after = with_empty_maps(&owned.released, &owned.fields, &live);
+        let after = with_empty_maps(&json!({}), &owned.fields, &live);
         let update = release_update((&object, &live), &owned.fields, &after, owned.writer(&[]));
         let contested = self.contested(update).await;
         if !contested.is_empty() {
@@ -157,7 +155,8 @@ impl Manager<'_> {
 }
 
 impl OwnedFields {
-    fn writer<'a>(&'a self, predecessors: &'a [&'a str]) -> Writer<'a> {
+    /// Who writes them, in place of these `predecessors`.
+    pub fn writer<'a>(&'a self, predecessors: &'a [&'a str]) -> Writer<'a> {
         let conflicts = if self.force { Conflicts::Force } else { Conflicts::Refuse };
         Writer { manager: &self.manager, predecessors, conflicts }
     }

@@ -40,6 +40,11 @@ impl Manager<'_> {
         Ok(written)
     }
 
+    /// Makes the change only if the object is still as `live` has it. Otherwise the server answers with a conflict.
+    pub(super) async fn update_version(&self, update: Update<'_>, live: &Json) -> Result<Json, Error> {
+        Write { manager: self, update, dry_run: false }.send(live, &build_apply(live, &update.edit)).await
+    }
+
     /// The object that a plan showed, as it is now.
     pub async fn get_planned(&self, object: &ObjectRef, planned_uid: Option<&str>) -> Result<Json, Error> {
         match self.get(object).await? {

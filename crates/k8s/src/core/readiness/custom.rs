@@ -1,12 +1,10 @@
-//! When a custom resource is ready, by the conditions that most controllers share.
+//! When a custom resource is ready, by the [conventions] or, for the few kinds that depart from them, by its own rule.
 
 use serde_json::Value as Json;
 
 use super::Readiness::{self, Failed, Ready, Waiting};
-use super::{Condition, GroupKind, condition, explain, is_stale, items, join, text, true_condition};
-
-/// The conditions that sum up an object, the more telling one first.
-const SUMMARIES: [&str; 2] = ["Ready", "Available"];
+use super::conventions::{self, SUMMARIES};
+use super::{GroupKind, condition, explain, items, join, text};
 
 /// What a CRD says of the status that its objects will get. A new object has none, however unready it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,23 +34,59 @@ impl ExpectedStatus {
     }
 }
 
-/// `Stalled` and `Reconciling` are those of kstatus, which Flux and others follow.
-pub(super) fn standard_conditions(object: &Json) -> Readiness {
-    if GroupKind::of(object) == GroupKind::WORKFLOW {
-        return workflow(object);
+/// The kinds that give their state in a word under a name of their own, with its pointer in the status.
+const PHASE_FIELDS: [(GroupKind<'static>, &str); 8] = [
+    (GroupKind("acid.zalan.do", "postgresql"), "/PostgresClusterStatus"),
+    (GroupKind("flink.apache.org", "FlinkDeployment"), "/jobManagerDeploymentStatus"),
+    (GroupKind("grafana.integreatly.org", "Grafana"), "/stageStatus"),
+    (GroupKind("operator.victoriametrics.com", "VMAgent"), "/updateStatus"),
+    (GroupKind("operator.victoriametrics.com", "VMCluster"), "/updateStatus"),
+    (GroupKind("operator.victoriametrics.com", "VMSingle"), "/updateStatus"),
+    (GroupKind("projectcontour.io", "HTTPProxy"), "/currentStatus"),
+    (GroupKind("sparkoperator.k8s.io", "SparkApplication"), "/applicationState/state"),
+];
+
+/// Whether the object's controller leaves it alone, so that it never gets the status that its CRD promises.
+pub fn is_unreconciled(object: &Json) -> bool {
+    let (GroupKind(group, kind), spec) = (GroupKind::of(object), &object["spec"]);
+    // Since Flux 2.2, a repository of type `oci` is only data.
+    group.ends_with(".toolkit.fluxcd.io")
+        && (spec["suspend"] == true || (kind == "HelmRepository" && spec["type"] == "oci"))
+}
+
+/// Judges `object`, a later state of the one that was `written`.
+pub(super) fn judge(object: &Json, written: &Json) -> Readiness {
+    let kind = GroupKind::of(object);
+    let phase = PHASE_FIELDS.iter().find(|(listed, _)| *listed == kind).map(|(_, pointer)| *pointer);
+    match (kind, conventions::judge(object, written, phase)) {
+        _ if is_unreconciled(object) => Ready,
+        (GroupKind::WORKFLOW, _) => workflow(object),
+        (GroupKind("argoproj.io", "Rollout"), Ready) => rollout(object),
+        // It is never `Available` without pods.
+        (GroupKind("apps.openshift.io", "DeploymentConfig"), _) if object["spec"]["replicas"] == 0 => Ready,
+        (GroupKind("tekton.dev", "PipelineRun" | "TaskRun"), _) => tekton_run(object),
+        (_, readiness) => readiness,
     }
-    if is_stale(object, &object["status"]) {
-        return Waiting("its controller has not acted on the change".into());
+}
+
+/// A pause with no duration waits for a person, as a suspended Job does. One with a duration is part of the rollout.
+fn rollout(object: &Json) -> Readiness {
+    let (status, steps) = (&object["status"], items(&object["spec"]["strategy"]["canary"]["steps"]));
+    let step = status["currentStepIndex"].as_u64().and_then(|index| steps.get(usize::try_from(index).ok()?));
+    let is_timed = step.is_some_and(|step| !step["pause"]["duration"].is_null());
+    if status["phase"] == "Paused" && is_timed && object["spec"]["paused"] != true {
+        Waiting("it is in a timed pause of its canary".into())
+    } else {
+        Ready
     }
-    if let Some(stalled) = true_condition(object, "Stalled").filter(|found| !is_stale(object, found)) {
-        return Failed(join(["it is stalled", &explain(stalled)]));
-    }
-    if let Some(reconciling) = true_condition(object, "Reconciling") {
-        return Waiting(join(["it is being reconciled", &explain(reconciling)]));
-    }
-    match SUMMARIES.into_iter().find(|kind| condition(object, kind).is_some()) {
-        Some(kind) => Condition { kind: kind.into(), status: "True".into() }.judge(object),
-        None => Ready,
+}
+
+fn tekton_run(object: &Json) -> Readiness {
+    match condition(object, "Succeeded") {
+        Some(found) if found["status"] == "True" => Ready,
+        Some(found) if found["status"] == "False" => Failed(join(["it has failed", &explain(found)])),
+        _ if object["spec"]["status"] == "PipelineRunPending" => Ready,
+        _ => Waiting("it has not finished".into()),
     }
 }
 
@@ -72,27 +106,119 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn only_conditions_of_this_generation_count() {
-        let judge = |status| standard_conditions(&json!({"metadata": {"generation": 2}, "status": status}));
-        let with = |kind, status, seen| {
-            judge(
-                json!({"conditions": [{"type": kind, "status": status, "observedGeneration": seen, "reason": "Why"}]}),
-            )
+    /// An object at its second generation.
+    fn object(group: &str, kind: &str, spec: Json, status: Json) -> Json {
+        let metadata = json!({"generation": 2});
+        json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": metadata, "spec": spec, "status": status})
+    }
+
+    fn widget(status: Json) -> Json {
+        object("example.com", "Widget", json!({}), status)
+    }
+
+    /// A status with conditions that are each written as `TYPE STATUS`, then perhaps a generation and a reason.
+    fn with(conditions: &[&str]) -> Json {
+        let parse = |written: &&str| {
+            let word = |index| written.split(' ').nth(index);
+            json!({"type": word(0), "status": word(1), "observedGeneration": word(2), "reason": word(3)})
         };
-        assert_eq!(
-            [judge(Json::Null), with("Ready", "True", 2), with("Other", "False", 2)],
-            [Ready, Ready, Ready]
+        json!({"conditions": conditions.iter().map(parse).collect::<Json>()})
+    }
+
+    #[track_caller]
+    fn check(object: &Json, expected: &str) {
+        let found = format!("{:?}", judge(object, object));
+        assert!(found.starts_with(expected), "expected {expected}, found {found} for {object}");
+    }
+
+    #[test]
+    fn conditions_count_by_their_type_and_generation() {
+        for (conditions, expected) in [
+            (&[][..], "Ready"),
+            (&["Ready True 2", "Other False", "Degraded False", "Progressing False"], "Ready"),
+            (&["Ready True", "BackupFailed True", "Degraded True 1", "Installed True 1"], "Ready"),
+            (&["Ready True", "Synced False 2 ReconcilePaused"], "Ready"),
+            (&["Ready True 1"], "Waiting"),
+            (&["Ready Unknown"], "Waiting"),
+            (&["Available False"], "Waiting"),
+            (&["Reconciling True"], "Waiting"),
+            (&["Ready True", "Synced False 2 Denied"], r#"Waiting("its condition Synced is False: Denied")"#),
+            (&["Available True", "Degraded True"], "Waiting"),
+            (&["Accepted True 2", "Programmed Unknown"], "Waiting"),
+            (&["Programmed True 1"], "Waiting"),
+            (&["InstallFailed True"], "Waiting"),
+            (&["PodsHealthy False"], "Waiting"),
+            (&["Stalled True 2 Why"], r#"Failed("it is stalled: Why")"#),
+            (&["Available True", "Progressing False 2 ProgressDeadlineExceeded"], "Failed"),
+        ] {
+            check(&widget(with(conditions)), expected);
+        }
+    }
+
+    #[test]
+    fn a_phase_holds_the_wait_and_ends_it_only_if_it_is_of_this_generation() {
+        for (status, expected) in [
+            (json!({"phase": "Running", "state": "NO_ERROR", "status": {"odd": 1}}), "Ready"),
+            (json!({"phase": "Healthy", "observedGeneration": "7bcdbf"}), "Ready"),
+            (json!({"phase": "Healthy", "observedGeneration": "1"}), "Waiting"),
+            (json!({"phase": "Progressing"}), "Waiting"),
+            (json!({"state": "ConfigError"}), "Waiting"),
+            (json!({"health": "red"}), "Waiting"),
+            (json!({"readyToUse": false}), "Waiting"),
+            (json!({"phase": "Failed"}), "Waiting"),
+            (json!({"phase": "Failed", "observedGeneration": 2}), "Failed"),
+            (json!("nonsense"), "Ready"),
+        ] {
+            check(&widget(status), expected);
+        }
+    }
+
+    #[test]
+    fn the_edit_that_cures_a_failure_does_not_inherit_it() {
+        let stuck = json!([{"type": "Progressing", "status": "False", "reason": "RolloutAborted"}]);
+        for (field, value) in [("phase", json!("Failed")), ("conditions", stuck)] {
+            let at = |seen: &str| widget(json!({"observedGeneration": seen, field: value}));
+            assert!(matches!(judge(&at("2"), &at("1")), Waiting(_)), "{field}");
+            assert!(matches!(judge(&at("2"), &widget(Json::Null)), Failed(_)), "{field}");
+        }
+    }
+
+    #[test]
+    fn a_route_needs_each_parent_that_it_still_has() {
+        let route = |parents: &[&str]| {
+            widget(json!({"parents": parents.iter().map(|each| with(&[each])).collect::<Json>()}))
+        };
+        check(&route(&["Accepted False 1", "Accepted True 2"]), "Ready");
+        check(&route(&["Accepted True 1"]), "Waiting");
+        check(&route(&["Accepted True 2", "ResolvedRefs False 2"]), r#"Waiting("for one of its parents"#);
+    }
+
+    #[test]
+    fn some_kinds_have_rules_of_their_own() {
+        let flux =
+            |kind, spec| object("source.toolkit.fluxcd.io", kind, spec, json!({"observedGeneration": -1}));
+        check(&flux("HelmRepository", json!({"type": "oci"})), "Ready");
+        check(&flux("GitRepository", json!({"suspend": true})), "Ready");
+        check(&flux("HelmRepository", json!({})), "Waiting");
+        for (pause, expected) in [(json!({}), "Ready"), (json!({"duration": "1m"}), "Waiting")] {
+            let spec = json!({"strategy": {"canary": {"steps": [{"pause": pause}]}}});
+            check(
+                &object("argoproj.io", "Rollout", spec, json!({"phase": "Paused", "currentStepIndex": 0})),
+                expected,
+            );
+        }
+        check(&object("tekton.dev", "TaskRun", json!({}), with(&["Succeeded False"])), "Failed");
+        check(
+            &object("projectcontour.io", "HTTPProxy", json!({}), json!({"currentStatus": "invalid"})),
+            "Waiting",
         );
-        assert_eq!(with("Stalled", "True", 2), Failed("it is stalled: Why".into()));
-        let unready = [
-            judge(json!({"observedGeneration": 1})),
-            with("Ready", "True", 1),
-            with("Ready", "Unknown", 2),
-            with("Available", "False", 2),
-            with("Reconciling", "True", 2),
-        ];
-        assert!(unready.iter().all(|each| matches!(each, Waiting(_))), "{unready:?}");
+        let idle = object(
+            "apps.openshift.io",
+            "DeploymentConfig",
+            json!({"replicas": 0}),
+            with(&["Available False"]),
+        );
+        check(&idle, "Ready");
     }
 
     #[test]

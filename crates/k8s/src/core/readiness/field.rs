@@ -9,6 +9,23 @@ use crate::core::GroupKind;
 use crate::core::compare::decoded;
 use crate::core::field_path::parse_path;
 
+/// The counts in a workload's status that are `omitempty` in Go. For these, absence is how the server spells 0.
+const COUNTS: [&str; 13] = [
+    "active",
+    "availableReplicas",
+    "currentReplicas",
+    "failed",
+    "fullyLabeledReplicas",
+    "numberAvailable",
+    "numberUnavailable",
+    "readyReplicas",
+    "replicas",
+    "succeeded",
+    "unavailableReplicas",
+    "updatedNumberScheduled",
+    "updatedReplicas",
+];
+
 /// A field that has to match a pattern.
 #[derive(Clone, Debug)]
 pub struct Field {
@@ -52,7 +69,6 @@ impl Field {
             _ => value.get(step),
         });
         let (value, pattern) = match (value, &self.pattern) {
-            // hashicorp/kubernetes reads an unset field as its zero, which the server does leave out.
             (None | Some(Json::Null), Some(pattern)) if self.is_omitted_zero(object, pattern) => {
                 return Ready;
             }
@@ -80,11 +96,12 @@ impl Field {
         }
     }
 
-    /// Whether the pattern asks for exactly 0 in a status that its controller has written.
+    /// Whether the pattern asks for exactly 0 of a count that the server leaves out when it is 0.
     fn is_omitted_zero(&self, object: &Json, pattern: &Regex) -> bool {
-        matches!(self.steps.as_slice(), [first, _] if first == "status")
+        matches!(self.steps.as_slice(), [first, name] if first == "status" && COUNTS.contains(&name.as_str()))
+            && GroupKind::of(object).is_built_in()
             && matches!(pattern.as_str(), "0" | "^0$")
-            && object["status"].as_object().is_some_and(|status| !status.is_empty())
+            && ["observedGeneration", "startTime"].iter().any(|written| !object["status"][written].is_null())
     }
 }
 
@@ -93,6 +110,19 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn an_absent_field_matches_nothing_unless_it_is_a_workloads_count() {
+        let is_zero = |api_version, name, status: &Json| {
+            let object = json!({"apiVersion": api_version, "status": status});
+            Field::new(&format!("status.{name}"), "^0$").unwrap().judge(&object) == Ready
+        };
+        let written = json!({"observedGeneration": 1});
+        assert!(is_zero("apps/v1", "unavailableReplicas", &written));
+        assert!(!is_zero("apps/v1", "unavailableReplicas", &json!({"replicas": 0})));
+        assert!(!is_zero("apps/v1", "unavailableReplica", &written));
+        assert!(!is_zero("example.com/v1", "failed", &written));
+    }
 
     #[test]
     fn matches_values_of_every_type() {
@@ -106,7 +136,6 @@ mod tests {
             ("status.replicas", r"^\d+$"),
             ("status.containers[0].ready", "true"),
             ("status.containers", "*"),
-            ("status.unavailableReplicas", "0"),
         ] {
             assert_eq!(judge(path, pattern), Ready, "{path}");
         }

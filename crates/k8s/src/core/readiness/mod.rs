@@ -1,7 +1,9 @@
 //! Whether an object has become what an apply waits for. Nothing here does I/O.
 
+mod conventions;
 mod custom;
 mod field;
+mod generation;
 mod job;
 mod progress;
 mod services;
@@ -12,11 +14,12 @@ mod tests;
 
 use serde_json::Value as Json;
 
-pub use custom::ExpectedStatus;
+pub use custom::{ExpectedStatus, is_unreconciled};
 pub use field::{Field, FieldError};
 pub use job::{JobState, failure as job_failure};
 pub use progress::{Progress, WaitEnd};
 
+use self::generation::is_stale;
 use super::GroupKind;
 use super::conditions::{condition, explain, join, true_condition};
 use super::json::{count, items, text};
@@ -39,7 +42,7 @@ use Readiness::{Failed, Ready, Waiting};
 pub struct Goal {
     /// The rule for the object's kind: a Job is complete, a Deployment rolled out, a claim bound.
     pub ready: bool,
-    /// For a kind with no such rule: the conditions that most controllers share, as far as the object has them.
+    /// For a kind with no such rule: the forms of status that most controllers share, as far as the object has them.
     pub standard_conditions: bool,
     /// Entries of `status.conditions`.
     pub conditions: Vec<Condition>,
@@ -47,8 +50,6 @@ pub struct Goal {
     pub fields: Vec<Field>,
     /// A Pod's phase is one of these, if there are any.
     pub phases: Vec<String>,
-    /// A ReplicationController has as many pods as it should, ready or not.
-    pub pods_exist: bool,
     /// These containers of a Pod run the images that it now names.
     pub reimaged: Vec<String>,
 }
@@ -68,11 +69,18 @@ impl Goal {
         Self { ready: true, ..Self::default() }
     }
 
+    /// This goal, and also the conditions and fields of `other`.
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        self.conditions.extend(other.conditions);
+        self.fields.extend(other.fields);
+        self
+    }
+
     /// Whether there is nothing to wait for.
     pub fn is_empty(&self) -> bool {
         !self.ready
             && !self.standard_conditions
-            && !self.pods_exist
             && self.conditions.is_empty()
             && self.fields.is_empty()
             && self.phases.is_empty()
@@ -86,13 +94,14 @@ impl Goal {
 
     /// Judges `object`, a later state of the one that was `written`.
     pub fn judge(&self, object: &Json, written: &Json) -> Readiness {
+        let object = &*generation::without_status_writes(object, written);
         let by_kind = match rule(GroupKind::of(object)).map(|rule| rule(object)) {
             Some(Failed(reason)) if workloads::is_deadline_of_earlier_rollout(object, written) => {
                 Waiting(reason)
             }
             Some(readiness) => readiness,
             None if self.ready => Failed(format!("only these kinds have a rollout: {KINDS_WITH_RULES}")),
-            None if self.standard_conditions => custom::standard_conditions(object),
+            None if self.standard_conditions => custom::judge(object, written),
             None => Ready,
         };
         if (self.ready || self.standard_conditions) && by_kind != Ready {
@@ -101,15 +110,9 @@ impl Goal {
         let phase = (!self.phases.is_empty()).then(|| workloads::pod_phase(object, &self.phases));
         let conditions = self.conditions.iter().map(|wanted| wanted.judge(object));
         let fields = self.fields.iter().map(|field| field.judge(object));
-        let pods = self.pods_exist.then(|| workloads::pod_count(object));
         let images = self.reimaged.iter().map(|container| workloads::pod_image(object, written, container));
-        let unmet = phase
-            .into_iter()
-            .chain(pods)
-            .chain(images)
-            .chain(conditions)
-            .chain(fields)
-            .find(|part| *part != Ready);
+        let unmet =
+            phase.into_iter().chain(images).chain(conditions).chain(fields).find(|part| *part != Ready);
         match (unmet, by_kind) {
             (None, _) => Ready,
             // A Job that is still stopping may yet gain the very condition that is waited for.
@@ -163,9 +166,4 @@ fn rule(GroupKind(group, kind): GroupKind<'_>) -> Option<fn(&Json) -> Readiness>
         ("apiregistration.k8s.io", "APIService") => services::api_service,
         _ => return None,
     })
-}
-
-/// Whether a status or a condition says that it describes an earlier generation of the object.
-fn is_stale(object: &Json, part: &Json) -> bool {
-    part["observedGeneration"].as_i64().is_some_and(|seen| seen < count(&object["metadata"]["generation"]))
 }

@@ -85,7 +85,7 @@ pub(super) fn replica_set(set: &Json) -> Readiness {
     pod_count(set)
 }
 
-pub(super) fn pod_count(set: &Json) -> Readiness {
+fn pod_count(set: &Json) -> Readiness {
     let (wanted, [all]) = (replicas(set), counts(set, ["replicas"]));
     match unobserved(set) {
         Some(waiting) => waiting,

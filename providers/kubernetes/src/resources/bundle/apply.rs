@@ -26,7 +26,7 @@ impl Bundle {
         let operation = if prior.is_null() { Operation::Create } else { Operation::Update };
         let manager = &connection.manager_for(call, TIMEOUTS, planned, operation)?;
         let (inventory, dialect, masking) =
-            (&Inventory::load(prior)?, &BundleDialect::of(planned), &arguments::masking(planned));
+            (&Inventory::load(prior)?, &BundleDialect::after(prior, planned), &arguments::masking(planned));
         let loader = Loader { call, connection, manager: Some(manager), config, prior, inventory };
         let (applier, reporter) = (self.applier(manager, dialect), reporter(call, masking));
         moves::load(&self.transfers, &inventory.id).await;

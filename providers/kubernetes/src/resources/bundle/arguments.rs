@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Field, Masking, Selector};
+use k8s_terraform::sets::{Field, Masking, Selector, WaitFor};
 use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
@@ -51,11 +51,13 @@ pub(super) fn block() -> Block {
         .attribute("yaml_digest", output("Ties an apply to the objects that its plan showed.").sensitive())
         .attribute("inventory", output("Which record is the bundle's, and what a refresh found. Its format may change.").sensitive())
         .attribute(UNFINISHED, output("`pending` while the next apply has something to finish."))
+        .block(WaitFor::NAME, WaitFor::block())
         .block("timeouts", TIMEOUTS.block())
 }
 
 pub(super) fn validate(call: &Call, config: &Value) {
     TIMEOUTS.validate(call, config);
+    WaitFor::validate(call, config);
     let invalid = |argument: &str, detail: String| {
         call.report(Diagnostic::error(format!("Invalid `{argument}`"), detail).at(argument));
     };

@@ -5,7 +5,8 @@ use std::fmt;
 use k8s::applier::{Dialect, Key, Owner, SecretStorage, digest};
 use k8s::core::json::text;
 use k8s::core::ordering::asks_to_be_kept;
-use k8s_terraform::sets::{Field, Selector};
+use k8s::core::readiness::Goal;
+use k8s_terraform::sets::{Field, Selector, WaitFor};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
@@ -88,6 +89,7 @@ pub(super) struct BundleDialect {
     keep: Vec<Selector>,
     allow_data_loss: Vec<Selector>,
     skip_wait: Vec<Selector>,
+    wait_for: WaitFor,
 }
 
 impl BundleDialect {
@@ -97,6 +99,11 @@ impl BundleDialect {
     }
 
     pub fn of(resource: &Value) -> Self {
+        Self::after(resource, resource)
+    }
+
+    /// For a change from the `prior` state.
+    pub fn after(prior: &Value, resource: &Value) -> Self {
         let selectors = |name: &str| resource[name].strings().filter_map(Selector::parse).collect();
         Self {
             name: Name::of_resource(resource),
@@ -107,6 +114,7 @@ impl BundleDialect {
             keep: selectors("keep"),
             allow_data_loss: selectors("allow_data_loss"),
             skip_wait: selectors("skip_wait"),
+            wait_for: WaitFor::of(resource, prior),
         }
     }
 }
@@ -146,6 +154,14 @@ impl Dialect for BundleDialect {
 
     fn waits_for(&self, key: &Key) -> bool {
         self.waits && !lists(&self.skip_wait, key)
+    }
+
+    fn goal(&self, key: &Key) -> Goal {
+        self.wait_for.goal(key)
+    }
+
+    fn has_new_goal(&self, key: &Key) -> bool {
+        self.wait_for.has_new_goal(key)
     }
 
     fn keeps(&self, key: &Key, object: &Json) -> bool {

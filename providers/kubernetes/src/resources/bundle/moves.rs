@@ -12,8 +12,7 @@ use k8s::applier::{Key, Transfers};
 use serde_json::{Value as Json, json};
 
 fn folder() -> PathBuf {
-    let data = std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty());
-    PathBuf::from(data.unwrap_or_else(|| ".terraform".into())).join("windlass-moves")
+    k8s_terraform::notes::folder("windlass-moves")
 }
 
 /// An id comes from state, and must not lead out of the folder.

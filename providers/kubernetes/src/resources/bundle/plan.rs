@@ -10,7 +10,9 @@ use k8s::core::data;
 use k8s::core::ordering::Event;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Masking, Review, Selector, SharedField, Summary, Views, is_masked, named};
+use k8s_terraform::sets::{
+    Masking, Review, Selector, SharedField, Summary, Views, WaitFor, is_masked, named,
+};
 use k8s_terraform::warnings::lines;
 use operation::Operation;
 use serde_json::Value as Json;
@@ -279,9 +281,12 @@ impl Planned<'_> {
     async fn warn_of_unmatched_selectors(self) {
         let (manager, set) = (self.applier.manager, &self.loaded.set);
         let keys = || set.all().map(|object| &object.key).chain(self.record.progress.entries.keys());
-        for argument in ["keep", "skip_wait"] {
-            for (text, selector) in
-                self.loader.config[argument].strings().filter_map(|text| Some((text, Selector::parse(text)?)))
+        let config = self.loader.config;
+        let lists = ["keep", "skip_wait"].map(|name| (name, config[name].strings().collect::<Vec<_>>()));
+        for (argument, texts) in
+            lists.into_iter().chain([(WaitFor::NAME, WaitFor::selectors(config).collect())])
+        {
+            for (text, selector) in texts.into_iter().filter_map(|text| Some((text, Selector::parse(text)?)))
             {
                 if keys().any(|key| selector.matches(key)) {
                     continue;

@@ -16,7 +16,7 @@ use super::edit::Edit;
 use super::{arguments, job, object, record};
 use crate::resources::shared::handover::Handover;
 use crate::resources::shared::manifests::{at_manifest, id_of};
-use crate::resources::shared::{default_labels, handover, wait};
+use crate::resources::shared::{default_labels, handover, unconfirmed, wait};
 
 /// Makes the object, or takes the one that an earlier create has left.
 pub(super) async fn create(manager: &Manager<'_>, mut change: Change) -> Result<State, Failure> {
@@ -29,10 +29,11 @@ pub(super) async fn create(manager: &Manager<'_>, mut change: Change) -> Result<
         types: Types::Loose,
         manager: arguments::manager(&change.planned),
     };
-    let written = match manager.create_or_claim(create, &handover::fingerprint(&change.config)).await {
-        Ok(created) => created.live,
-        Err(error) => return Err(create_failure(&object, &error, change)),
-    };
+    let written =
+        match unconfirmed::create_or_claim(manager, create, &handover::fingerprint(&change.config)).await {
+            Ok(created) => created.live,
+            Err(error) => return Err(create_failure(&object, &error, change)),
+        };
     let (object, mut observed) = (object.named_as(&written), Observed::default());
     observed.note_write(&written, &arguments::writer(&change.planned, &[]));
     manager.update_rules(&object.kind, &written, &mut observed).await;

@@ -14,6 +14,7 @@ use tfplugin::{Diagnostic, Value};
 
 use super::{arguments, job, object, record};
 use crate::resources::shared::dynamic::typed_like;
+use crate::resources::shared::unconfirmed;
 use crate::resources::shared::{default_labels, handover};
 
 pub(super) async fn refresh(
@@ -32,6 +33,7 @@ pub(super) async fn refresh(
         return Ok(None);
     }
     let Some((object, live)) = found else { return Ok(job::when_gone(state)) };
+    unconfirmed::note(&state, &live);
     manager.warn_if_terminating(&object, &live);
     state.set("uid", uid(&live));
     state.set(job::GONE, job::gone_pods(manager, &state, &live).await?);

@@ -6,7 +6,7 @@ use k8s::core::managers::MANIFEST as MANAGER;
 use k8s::manager::OwnedFields;
 use k8s_terraform::connection::Connection;
 use operation::Operation;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use tfplugin::{
     Attribute, Block, Call, Change, Diagnostic, Failure, Import, Nested, Path, Plan, PlanRequest, Resource,
     Schema, State, Type, Value, async_trait,
@@ -34,11 +34,6 @@ pub(super) trait Part: Send + Sync {
 
     /// The partial object that it stands for.
     fn fields(&self, value: &Value) -> Json;
-
-    /// What a destroy applies, unless it has displaced values to restore.
-    fn released(&self) -> Json {
-        json!({})
-    }
 
     /// Fails if the object has no place for the fields.
     fn check(&self, _value: &Value, _live: &Json) -> Result<(), Diagnostic> {
@@ -187,12 +182,11 @@ impl<P: Part> Resource<Connection> for Inherited<P> {
 }
 
 impl<P: Part> Inherited<P> {
-    fn owned_fields(&self, value: &Value) -> OwnedFields {
+    pub fn owned_fields(&self, value: &Value) -> OwnedFields {
         let displaced = hidden_json::decode(&value[DISPLACED]);
         OwnedFields {
             id: with_default_namespace(self.0.address(value)),
             fields: self.0.fields(value),
-            released: if displaced.is_null() { self.0.released() } else { json!({}) },
             displaced,
             manager: value["field_manager"].as_text().unwrap_or(MANAGER).into(),
             force: value["force"].as_bool() == Some(true),

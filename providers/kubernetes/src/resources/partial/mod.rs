@@ -26,5 +26,5 @@ pub fn catalog() -> Catalog<Connection> {
         .resource("kubernetes_config_map_v1_data", Inherited(Entries::ConfigMapData))
         .resource("kubernetes_secret_v1_data", Inherited(Entries::SecretData))
         .resource("kubernetes_env", Inherited(env::Env))
-        .resource("kubernetes_node_taint", Inherited(taint::Taints))
+        .resource("kubernetes_node_taint", taint::NodeTaint)
 }

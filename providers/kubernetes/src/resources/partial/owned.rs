@@ -95,7 +95,7 @@ pub(super) async fn release(manager: &Manager<'_>, owned: &OwnedFields) -> Resul
 
 /// Resources on one object may share a field manager, and giving fields up takes several writes. So they take turns.
 /// The key leaves out the namespace, which one may write and another imply.
-async fn lock(id: &ObjectId) -> OwnedMutexGuard<()> {
+pub(super) async fn lock(id: &ObjectId) -> OwnedMutexGuard<()> {
     static LOCKS: Mutex<BTreeMap<String, Arc<Mutex<()>>>> = Mutex::const_new(BTreeMap::new());
     let lock = LOCKS.lock().await.entry(format!("{}/{}", id.kind, id.name)).or_default().clone();
     lock.lock_owned().await

@@ -220,7 +220,6 @@ async fn owned_fields(
     let fields = OwnedFields {
         id: object_id(value),
         fields: without_name(body),
-        released: json!({}),
         displaced: hidden_json::decode(&value[DISPLACED]),
         manager: value["field_manager"].as_text().unwrap_or(MANAGER).into(),
         force: value["force"].as_bool() == Some(true),

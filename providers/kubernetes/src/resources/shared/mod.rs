@@ -13,5 +13,6 @@ pub mod listing;
 pub mod lookup;
 pub mod manifests;
 pub mod rerun;
+pub mod unconfirmed;
 pub mod wait;
 pub mod yaml_objects;

@@ -26,6 +26,7 @@ use super::{automount, check, identity, stored};
 use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
 use crate::resources::shared::imported_secret;
+use crate::resources::shared::unconfirmed;
 
 #[async_trait]
 impl Resource<Connection> for Typed {
@@ -99,6 +100,7 @@ impl Resource<Connection> for Typed {
         let state = match &live {
             Some(live) => {
                 manager.warn_if_terminating(&object, live);
+                unconfirmed::note(&state.value, live);
                 let mut state = self.refresh(call, connection, &object, state, live);
                 DriftRecord::save_rules(&manager, &object, live, &mut state.private).await;
                 state

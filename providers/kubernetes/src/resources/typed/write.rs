@@ -21,8 +21,8 @@ use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
 use super::tables::Row;
-use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
+use crate::resources::shared::{handover, unconfirmed};
 
 /// One create or update. A behaviour sends it, does what else it must, and asks it for the state.
 pub(super) struct Write<'a> {
@@ -165,7 +165,7 @@ impl Write<'_> {
         let create =
             Create { object: &self.object, body: &body, types: Types::Exact, manager: WRITER.manager };
         let fingerprint = handover::fingerprint(&self.change.config);
-        let error = match self.manager.create_or_claim(create, &fingerprint).await {
+        let error = match unconfirmed::create_or_claim(&self.manager, create, &fingerprint).await {
             Ok(created) => return Ok(created.live),
             Err(error) => error,
         };

@@ -9,6 +9,7 @@ mod plans;
 mod record;
 mod released;
 mod upgrades;
+mod waits;
 
 use serde_json::Value as Json;
 use testbed::{Cli, IMAGE, Namespace, Workspace};

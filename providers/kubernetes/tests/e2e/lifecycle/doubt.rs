@@ -48,6 +48,39 @@ fn a_job_whose_create_got_no_reply_is_found_by_the_next_apply_and_runs_once() {
 }
 
 #[test]
+fn a_fixed_name_whose_create_got_no_reply_is_kept_under_create_before_destroy() {
+    let configuration = r#"
+        variable "timeout" { default = "3s" }
+        resource "kubernetes_config_map_v1" "it" {
+          metadata {
+            name      = "typed"
+            namespace = var.namespace
+          }
+          timeouts { create = var.timeout }
+          lifecycle { create_before_destroy = true }
+        }
+        resource "kubernetes_manifest" "it" {
+          manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "manifest", namespace = var.namespace } }
+          timeouts { create = var.timeout }
+          lifecycle { create_before_destroy = true }
+        }"#;
+    on_both_clis(|cli| {
+        let (mut workspace, namespace) = scenario(cli, configuration);
+        let gateway = Gateway::start(cut_off_after_a_write());
+        gateway.route(&mut workspace);
+        workspace.apply_fails().assert_says("the object may exist");
+        let made = both(&namespace, "configmap", "/metadata/uid");
+
+        gateway.set_rule(|_| Fault::None);
+        workspace.var("timeout", "3m").apply().assert_says("2 added, 0 changed, 2 destroyed");
+        assert_eq!(both(&namespace, "configmap", "/metadata/uid"), made);
+        workspace.assert_empty_plan();
+        workspace.destroy();
+        assert!(!namespace.exists("configmap/typed") && !namespace.exists("configmap/manifest"));
+    });
+}
+
+#[test]
 fn a_job_that_comes_and_goes_within_one_outage_runs_once() {
     let Some(_) = Cluster::with_pods() else { return };
     let (mut workspace, _namespace) = scenario(Cli::Terraform, JOBS);

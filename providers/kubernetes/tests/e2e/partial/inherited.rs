@@ -141,6 +141,48 @@ fn taints_switch_both_ways() {
 }
 
 #[test]
+fn resources_share_a_nodes_taints_with_each_other_and_with_kubectl() {
+    on_both_clis(|cli| {
+        let (workspace, namespace) = scenario(cli, "");
+        let name = namespace.name();
+        // It has no capacity, so it gets no other test's pods.
+        namespace.apply(format!("{{apiVersion: v1, kind: Node, metadata: {{name: {name}}}}}"));
+        namespace.run(&["taint", "node", name, "theirs=1:NoSchedule", "taken=1:NoExecute"]);
+        let declare = |key: &str, force: bool| {
+            let taint = |key| json!({"metadata": {"name": name}, "force": force, "taint": {"key": key, "value": "2", "effect": "NoExecute"}});
+            let resources = json!({"one": taint("ours"), "other": taint(key)});
+            workspace.write(
+                "taint.tf.json",
+                json!({"resource": {"kubernetes_node_taint": resources}}).to_string(),
+            );
+        };
+        let live = || {
+            let each = "--output=jsonpath={range .spec.taints[*]}{.key}={.value} {end}";
+            let listed = namespace.run(&["get", "node", name, each]);
+            let mut taints: Vec<_> =
+                listed.split_whitespace().filter(|taint| !taint.starts_with("node.")).collect();
+            taints.sort_unstable();
+            taints.join(" ")
+        };
+        declare("taken", false);
+        workspace.apply_fails().assert_says(".spec.taints[taken:NoExecute] is held by");
+        declare("taken", true);
+        workspace.apply();
+        namespace.run(&["taint", "node", name, "later=1:NoSchedule"]);
+        workspace.assert_empty_plan();
+        assert_eq!(live(), "later=1 ours=2 taken=2 theirs=1");
+
+        namespace.run(&["taint", "node", name, "ours-"]);
+        declare("new", false);
+        workspace.apply();
+        assert_eq!(live(), "later=1 new=2 ours=2 taken=1 theirs=1");
+        workspace.destroy();
+        assert_eq!(live(), "later=1 taken=1 theirs=1");
+        namespace.run(&["delete", "node", name]);
+    });
+}
+
+#[test]
 fn a_destroy_restores_what_was_taken_by_force() {
     let forced = CONFIGURATION
         .replace("name  = \"OURS\"", "name  = \"THEIRS\"")

@@ -1,7 +1,7 @@
 //! Values that nobody wrote: a new object gets kubectl's, and one that exists keeps its own.
 
 use serde_json::{Value as Json, json};
-use testbed::{Cli, Cluster, IMAGE, Namespace};
+use testbed::{Cli, Cluster, IMAGE, Namespace, Provider, on_both_clis};
 
 use super::objects::{differences, remove};
 use super::{catalogue, relabel};
@@ -87,35 +87,99 @@ fn a_cron_job_that_becomes_indexed_does_not_take_up_the_zeros_in_its_state() {
     workspace.assert_empty_plan();
 }
 
-#[test]
-fn a_cluster_wide_binding_gives_only_an_account_a_namespace_and_never_for_an_empty_one() {
-    let configuration = r#"
-        resource "kubernetes_cluster_role_binding_v1" "it" {
-          metadata {
+/// A binding of a kind, whose account has `more` among its arguments.
+fn binding(kind: &str, more: &str) -> String {
+    let namespace = if kind == "role_binding" { "namespace = var.namespace" } else { "" };
+    format!(
+        r#"
+        resource "kubernetes_{kind}_v1" "it" {{
+          metadata {{
             name = var.namespace
-          }
-          role_ref {
+            {namespace}
+          }}
+          role_ref {{
             api_group = "rbac.authorization.k8s.io"
             kind      = "ClusterRole"
             name      = "absent"
-          }
-          subject {
-            kind = "User"
-            name = "ann"
-          }
-          subject {
-            kind      = "ServiceAccount"
-            name      = "robot"
-            namespace = ""
-          }
-        }"#;
-    let (workspace, namespace) = scenario(Cli::Terraform, configuration);
-    workspace.apply_fails().assert_says("Required value");
-    workspace.edit("main.tf", r#"namespace = """#, "");
+          }}
+          subject {{
+            kind = "ServiceAccount"
+            name = "robot"
+            {more}
+          }}
+          # subject
+        }}"#
+    )
+}
+
+fn subjects(namespace: &Namespace, kind: &str) -> Json {
+    let binding = namespace.get(&format!("{kind}/{}", namespace.name()));
+    binding["subjects"].as_array().unwrap().iter().map(|subject| subject["namespace"].clone()).collect()
+}
+
+#[test]
+fn a_cluster_wide_binding_keeps_an_account_in_default_and_puts_no_new_one_there() {
+    let (mut workspace, namespace) =
+        scenario_with(Cli::Terraform, &peer(), &binding("cluster_role_binding", ""));
     workspace.apply();
-    let subjects = namespace.get(&format!("clusterrolebinding/{}", namespace.name()))["subjects"].take();
-    assert_eq!(json!([subjects[0]["namespace"], subjects[1]["namespace"]]), json!([null, "default"]));
+    workspace.switch_to(&provider()).assert_empty_plan();
+    workspace.edit("main.tf", "# subject", "subject {\nkind = \"User\"\nname = \"ann\"\n}");
+    workspace.apply();
+    assert_eq!(subjects(&namespace, "clusterrolebinding"), json!(["default", null]));
+
+    let refusal = "A ServiceAccount subject needs a namespace";
+    workspace.edit("main.tf", "User", "ServiceAccount");
+    workspace.plan_fails().assert_says(refusal);
+    workspace.write("main.tf", binding("cluster_role_binding", "").replace("absent", "another"));
+    workspace.plan_fails().assert_says(refusal);
+    workspace.write("main.tf", binding("cluster_role_binding", ""));
     workspace.destroy();
+}
+
+#[test]
+#[ignore = "builds release 0.2.0, which takes minutes"]
+fn a_binding_that_0_2_0_gave_to_default_for_an_empty_namespace_is_corrected() {
+    let Some(release) = Provider::released("kubernetes", "69f0eb9") else { return };
+    on_both_clis(|cli| {
+        let (mut workspace, namespace) =
+            scenario_with(cli, &release, &binding("role_binding", r#"namespace = """#));
+        workspace.apply();
+        assert_eq!(subjects(&namespace, "rolebinding"), json!(["default"]));
+        workspace
+            .switch_to(&provider())
+            .plan()
+            .assert_changes(&[("kubernetes_role_binding_v1.it", "update")]);
+        workspace.apply();
+        assert_eq!(subjects(&namespace, "rolebinding"), json!([null]));
+        workspace.assert_empty_plan();
+    });
+}
+
+#[test]
+fn a_replication_controller_waits_until_its_pods_are_available() {
+    let configuration = r#"
+        resource "kubernetes_replication_controller_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          spec {
+            selector = { app = "it" }
+            template {
+              metadata { labels = { app = "it" } }
+              spec {
+                node_selector = { pool = "none" }
+                container {
+                  name  = "main"
+                  image = var.image
+                }
+              }
+            }
+          }
+          timeouts { create = "4s" }
+        }"#;
+    let (workspace, _namespace) = scenario(Cli::OpenTofu, configuration);
+    workspace.apply_fails().assert_says("Timed out waiting for ReplicationController");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What a few kinds do besides holding fields.
 
 mod autoscaler;
+mod binding;
 mod credentials;
 mod default_account;
 mod job;
@@ -25,7 +26,7 @@ pub(super) fn of(name: &str, GroupKind(group, kind): GroupKind<'_>) -> &'static 
         ("", "PersistentVolume") => &waiting::AFTER_CREATION,
         ("", "PersistentVolumeClaim") => &waiting::CLAIM,
         ("", "Pod") => &waiting::POD,
-        ("", "ReplicationController") => &waiting::REPLICATION_CONTROLLER,
+        ("", "ReplicationController") => &waiting::ROLLOUT,
         ("", "ResourceQuota") | ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             &waiting::AFTER_CHANGES
         }
@@ -40,6 +41,7 @@ pub(super) fn of(name: &str, GroupKind(group, kind): GroupKind<'_>) -> &'static 
         ("batch", "Job") => &job::Job,
         ("certificates.k8s.io", "CertificateSigningRequest") => &credentials::Certificate,
         ("networking.k8s.io", "Ingress") => &load_balancer::Ingress,
+        ("rbac.authorization.k8s.io", "ClusterRoleBinding") => &binding::ClusterBinding,
         _ => &Plain,
     }
 }

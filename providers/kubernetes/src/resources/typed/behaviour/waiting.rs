@@ -26,7 +26,6 @@ pub(super) const SERVICE: Waiting = Waiting { switch: Some("wait_for_load_balanc
 pub(super) const INGRESS: Waiting = Waiting { by_default: false, ..SERVICE };
 pub(super) const POD: Waiting = Waiting { goal: pod_goal, ..AFTER_CHANGES };
 pub(super) const ROLLOUT: Waiting = Waiting { switch: Some("wait_for_rollout"), ..AFTER_CHANGES };
-pub(super) const REPLICATION_CONTROLLER: Waiting = Waiting { goal: replication_controller_goal, ..ROLLOUT };
 
 #[async_trait]
 impl Behaviour for Waiting {
@@ -35,8 +34,7 @@ impl Behaviour for Waiting {
         let Some(switch) = self.switch.filter(|switch| !block.attributes.contains_key(*switch)) else {
             return block;
         };
-        let description = "Whether apply waits until every replica is available. Unless it is set, a ReplicaSet does, \
-                           and a ReplicationController waits only until its pods exist.";
+        let description = "Whether apply waits until every replica is available. The default is true.";
         block.attribute(switch, Attribute::optional(Type::Bool, description))
     }
 
@@ -58,15 +56,6 @@ impl Waiting {
                 || write.owes_wait()
                 || was_off
                 || (self.after_changes && write.changes_object()))
-    }
-}
-
-/// As in hashicorp/kubernetes, it is enough that its pods exist, unless the user asks for more.
-fn replication_controller_goal(write: &Write<'_>) -> Goal {
-    if write.change.planned["wait_for_rollout"].is_null() {
-        Goal { pods_exist: true, ..Goal::default() }
-    } else {
-        Goal::ready()
     }
 }
 
