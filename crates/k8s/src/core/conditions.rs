@@ -11,7 +11,16 @@ pub(crate) fn condition<'a>(object: &'a Json, kind: &str) -> Option<&'a Json> {
 
 /// That entry, if its status is `True`.
 pub(crate) fn true_condition<'a>(object: &'a Json, kind: &str) -> Option<&'a Json> {
-    condition(object, kind).filter(|found| found["status"] == "True")
+    condition(object, kind).filter(|found| status(found) == "True")
+}
+
+/// A condition's status. A CRD that does not say otherwise lets its controller write a bool.
+pub(crate) fn status(condition: &Json) -> &str {
+    match &condition["status"] {
+        Json::Bool(true) => "True",
+        Json::Bool(false) => "False",
+        other => text(other),
+    }
 }
 
 /// The `reason` and `message` of a condition, a status or an event.

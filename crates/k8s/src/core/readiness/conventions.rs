@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Readiness::{self, Failed, Ready, Waiting};
 use super::generation::{is_current, is_stale};
-use super::{Condition, condition, explain, items, join, text, true_condition};
+use super::{Condition, condition, conditions, explain, items, join, text, true_condition};
 
 /// The conditions that sum up an object, the more telling one first.
 pub(super) const SUMMARIES: [&str; 2] = ["Ready", "Available"];
@@ -111,7 +111,7 @@ fn has_stopped(progressing: &Json) -> bool {
 
 /// What a condition has against the object, if anything.
 fn objection(object: &Json, found: &Json, says_ready: bool) -> Option<String> {
-    let (kind, status) = (text(&found["type"]), text(&found["status"]));
+    let (kind, status) = (text(&found["type"]), conditions::status(found));
     if is_stale(object, found) {
         return RENEWED
             .contains(&kind)

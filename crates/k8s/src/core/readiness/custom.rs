@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Readiness::{self, Failed, Ready, Waiting};
 use super::conventions::{self, SUMMARIES};
-use super::{GroupKind, condition, explain, items, join, text};
+use super::{GroupKind, condition, count, explain, items, join, text};
 
 /// What a CRD says of the status that its objects will get. A new object has none, however unready it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,11 @@ pub(super) fn judge(object: &Json, written: &Json) -> Readiness {
         (GroupKind::WORKFLOW, _) => workflow(object),
         (GroupKind("argoproj.io", "Rollout"), Ready) => rollout(object),
         // It is never `Available` without pods.
-        (GroupKind("apps.openshift.io", "DeploymentConfig"), _) if object["spec"]["replicas"] == 0 => Ready,
+        (GroupKind("apps.openshift.io", "DeploymentConfig"), _)
+            if count(&object["spec"]["replicas"]) == 0 =>
+        {
+            Ready
+        }
         (GroupKind("tekton.dev", "PipelineRun" | "TaskRun"), _) => tekton_run(object),
         (_, readiness) => readiness,
     }
@@ -167,6 +171,7 @@ mod tests {
             (json!({"readyToUse": false}), "Waiting"),
             (json!({"phase": "Failed"}), "Waiting"),
             (json!({"phase": "Failed", "observedGeneration": 2}), "Failed"),
+            (json!({"conditions": [{"type": "Ready", "status": true}]}), "Ready"),
             (json!("nonsense"), "Ready"),
         ] {
             check(&widget(status), expected);

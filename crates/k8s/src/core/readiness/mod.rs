@@ -21,7 +21,7 @@ pub use progress::{Progress, WaitEnd};
 
 use self::generation::is_stale;
 use super::GroupKind;
-use super::conditions::{condition, explain, join, true_condition};
+use super::conditions::{self, condition, explain, join, true_condition};
 use super::json::{count, items, text};
 
 /// What one look at an object tells.
@@ -130,9 +130,9 @@ impl Condition {
             Some(found) if is_stale(object, found) || is_stale(object, &object["status"]) => {
                 Waiting(format!("its condition {kind} dates from before the latest change"))
             }
-            Some(found) if text(&found["status"]).eq_ignore_ascii_case(status) => Ready,
+            Some(found) if conditions::status(found).eq_ignore_ascii_case(status) => Ready,
             Some(found) => {
-                let summary = format!("its condition {kind} is {}, not {status}", text(&found["status"]));
+                let summary = format!("its condition {kind} is {}, not {status}", conditions::status(found));
                 Waiting(join([&summary, &explain(found)]))
             }
         }

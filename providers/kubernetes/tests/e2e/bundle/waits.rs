@@ -27,7 +27,8 @@ fn set_status(namespace: &Namespace, name: &str, status: Json) {
 fn a_bundle_waits_for_what_its_blocks_ask_also_in_objects_that_have_not_changed() {
     on_both_clis(|cli| {
         let documents = [lamp_definition(), lamp("desk"), lamp("hall"), config_map("look", "teal")];
-        let (workspace, namespace) = bundle(cli, WAITS, &documents);
+        let (mut workspace, namespace) = bundle(cli, WAITS, &documents);
+        workspace.expect_warning("first apply did not finish");
         let mut apply = workspace.spawn(&["apply", "-auto-approve"]);
         let exists = |name| namespace.exists(&format!("lamps.{}.test/{name}", namespace.name()));
         apply.wait_until("the lamps exist", || {
@@ -39,7 +40,7 @@ fn a_bundle_waits_for_what_its_blocks_ask_also_in_objects_that_have_not_changed(
             "desk",
             json!({"conditions": [condition("Ready", "True"), condition("Degraded", "True")]}),
         );
-        apply.interrupt();
+        apply.interrupt().assert_says("Stopped applying the bundle");
         workspace
             .apply_fails()
             .assert_says("its condition Degraded is True: Fuse")

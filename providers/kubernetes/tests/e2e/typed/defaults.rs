@@ -131,7 +131,7 @@ fn a_cluster_wide_binding_keeps_an_account_in_default_and_puts_no_new_one_there(
     workspace.edit("main.tf", "User", "ServiceAccount");
     workspace.plan_fails().assert_says(refusal);
     workspace.write("main.tf", binding("cluster_role_binding", "").replace("absent", "another"));
-    workspace.plan_fails().assert_says(refusal);
+    workspace.plan_fails().assert_says("subject[0].namespace: Required value");
     workspace.write("main.tf", binding("cluster_role_binding", ""));
     workspace.destroy();
 }
