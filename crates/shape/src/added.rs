@@ -52,7 +52,7 @@ impl Added {
 
     /// The part in a field of this object.
     pub(crate) fn field(&self, field: &Field) -> &Self {
-        field.json.iter().flat_map(|path| path.split('.')).fold(self, Self::key)
+        field.json_keys().fold(self, Self::key)
     }
 
     /// The part in one of the blocks of `field`, which this stands for.

@@ -76,6 +76,7 @@ impl Encoder<'_> {
                 insert(&mut object, mirror, json.clone());
             }
             match (&field.json, json) {
+                (Some(key), Some(json)) if field.has_dotted_key => _ = object.insert(key.clone(), json),
                 (Some(path), Some(json)) => insert(&mut object, path, json),
                 (None, Some(Json::Object(level))) if inner.is_some() => object.extend(level),
                 _ => {}
@@ -92,9 +93,15 @@ impl Encoder<'_> {
                 Json::from(self.object(shape, item, marks.item(field, index)))
             }
         });
-        if field.is_array() {
+        if field.verbatim
+            && self.defaults == Defaults::All
+            && field.server_default.is_some()
+            && items.len() == 0
+        {
+            field.server_default.clone()
+        } else if field.is_array() {
             let items: Vec<_> = items.collect();
-            (!items.is_empty()).then(|| self.array(field, items))
+            (!items.is_empty() || field.default.is_some()).then(|| self.array(field, items))
         } else {
             let is_server_default =
                 field.default.is_some() || self.defaults == Defaults::All && field.server_default.is_some();
@@ -114,7 +121,7 @@ impl Encoder<'_> {
                 let ours =
                     entries.iter().filter(|(key, value)| !value.is_null() && !marks.keeps_key(field, key));
                 let entries: Map<_, _> = ours.map(|(key, value)| (key.clone(), scalar(value))).collect();
-                (!entries.is_empty()).then(|| entries.into())
+                (!entries.is_empty() || field.verbatim).then(|| entries.into())
             }
             _ => Some(scalar(value)),
         }

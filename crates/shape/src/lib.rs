@@ -18,6 +18,7 @@ mod added;
 mod encode;
 mod locate;
 mod meaning;
+mod openapi;
 mod pairing;
 mod plan;
 mod project;
@@ -31,11 +32,13 @@ mod validate;
 
 pub use added::Added;
 pub use locate::{JsonStep, parse_json_path};
+pub use openapi::fill_defaults;
 pub use plan::Planned;
 pub use project::Applied;
 pub use record::Record;
 pub use schema::Blocks;
 pub use table::{Cardinality, Condition, Field, Mode, Shape, Table, ValueType};
+pub use tfplugin::Type;
 use tfplugin::Value;
 
 /// One type of a table, ready for use.

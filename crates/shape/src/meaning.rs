@@ -4,7 +4,7 @@ use std::slice;
 
 use tfplugin::{Type, Value};
 
-use crate::{Cardinality, Condition, Field, Shape, ValueType};
+use crate::{Cardinality, Condition, Field, Shape, ValueType, fill_defaults};
 
 /// Whether it is null, `""`, `0`, `false` or an empty collection.
 pub fn is_zero(value: &Value) -> bool {
@@ -26,12 +26,14 @@ impl Field {
         let is_filled =
             || value.as_str().is_some() && self.server_default.is_some() && self.default.is_none();
         value.is_null()
-            || is_zero(value) && (self.omit_zero || self.cardinality != Cardinality::One || is_filled())
+            || !self.verbatim
+                && is_zero(value)
+                && (self.omit_zero || self.cardinality != Cardinality::One || is_filled())
     }
 
     /// Whether the object may lack a field that was sent with this value.
     pub(crate) fn may_vanish(&self, value: &Value) -> bool {
-        self.is_unset(value) || value.as_str() == Some("")
+        self.is_unset(value) || value.as_str() == Some("") && !self.verbatim
     }
 
     /// Whether a configuration with this value leaves the choice to a default or the server.
@@ -43,21 +45,34 @@ impl Field {
 
     /// Whether two values of a field of scalars mean the same.
     pub(crate) fn same(&self, one: &Value, other: &Value) -> bool {
-        self.compare(one, other, ValueType::same)
+        self.compare(one, other, |one, other| {
+            self.value_type.same(one, other)
+                || self.stored_json(one).is_some_and(|it| Some(it) == self.stored_json(other))
+        })
     }
 
     /// Whether `live` is what a server makes of `sent`.
     pub(crate) fn matches_stored(&self, sent: &Value, live: &Value) -> bool {
-        self.compare(sent, live, ValueType::matches_stored)
+        if self.verbatim {
+            return self.same(sent, live);
+        }
+        self.compare(sent, live, |sent, live| self.value_type.matches_stored(sent, live))
     }
 
-    fn compare(&self, one: &Value, other: &Value, same: fn(&ValueType, &Value, &Value) -> bool) -> bool {
+    /// What a server stores of a verbatim value that is JSON.
+    fn stored_json(&self, value: &Value) -> Option<Value> {
+        let text = value.as_str().filter(|_| self.verbatim && self.value_type == ValueType::Json)?;
+        let mut json = serde_json::from_str(text).ok()?;
+        fill_defaults(&mut json, self.schema.as_ref().unwrap_or(&serde_json::Value::Null));
+        Some(Value::from_json(&json))
+    }
+
+    fn compare(&self, one: &Value, other: &Value, same: impl Fn(&Value, &Value) -> bool) -> bool {
         if self.is_unset(one) || self.is_unset(other) {
             return self.is_unset(one) && self.is_unset(other);
         }
         // A null in a list of strings is sent as "".
-        let same =
-            |one: &Value, other: &Value| same(&self.value_type, one, other) || is_zero(one) && is_zero(other);
+        let same = |one: &Value, other: &Value| same(one, other) || is_zero(one) && is_zero(other);
         match (self.cardinality, one, other) {
             (Cardinality::List, Value::List(one), Value::List(other)) => {
                 one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same(one, other))

@@ -128,7 +128,7 @@ impl Key {
         let effective = |field: &Field| {
             [read(field), field.default_value(), field.server_default_value()]
                 .into_iter()
-                .find(|value| !is_zero(value))
+                .find(|value| if field.verbatim { !value.is_null() } else { !is_zero(value) })
         };
         Self([&list.keys, &list.other_keys].map(|keys| {
             let fields = keys

@@ -318,6 +318,7 @@ impl Planner<'_> {
             _ if old.reset => false,
             Provenance::Kept | Provenance::Absent => true,
             Provenance::Written => field.keep_on_removal,
+            Provenance::Unsure if field.verbatim => self.mapping.are_default_blocks(field, old.value),
             Provenance::Unsure => {
                 field.is_computed()
                     || field.server_default.is_some() && before.iter().all(holds_only_defaults)

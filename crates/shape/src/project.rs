@@ -60,6 +60,17 @@ impl Mapping<'_> {
     pub fn describe(&self, config: &Value, live: &Json) -> Value {
         Reader::new(*self, Purpose::Describe, Stage::Imported).root(config, None, live).0
     }
+
+    /// Whether the blocks of a [verbatim](Field::verbatim) field are just what an import reads of its server default.
+    pub fn are_default_blocks(&self, field: &Field, blocks: &Value) -> bool {
+        let (Some(shape), Some(key), Some(default)) =
+            (self.shape_of(field), &field.json, &field.server_default)
+        else {
+            return false;
+        };
+        let live = Json::from_iter([(key, default.clone())]);
+        Reader::new(*self, Purpose::Refresh, Stage::Imported).taken_blocks(field, shape, &live) == *blocks
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -190,7 +201,7 @@ impl<'a> Reader<'a> {
             };
             return respell(field, held, self.decode(field, live, is_wanted));
         }
-        let is_unconfigured = held.is_null() || field.cardinality != Cardinality::One && is_zero(held);
+        let is_unconfigured = held.is_null() || field.cardinality != Cardinality::One && field.is_unset(held);
         if field.json.is_none() || field.input_only || is_unconfigured && !is_the_servers {
             return held.clone();
         }
@@ -246,7 +257,7 @@ impl<'a> Reader<'a> {
             (Cardinality::One, json) => return field.value_type.decode(json),
             _ => Value::Null,
         };
-        if is_zero(&value) { Value::Null } else { value }
+        if is_zero(&value) && !field.verbatim { Value::Null } else { value }
     }
 
     fn is_wanted(&self, field: &Field, key: &str) -> bool {
@@ -257,7 +268,9 @@ impl<'a> Reader<'a> {
         let found = live_items(field, shape, live);
         let is_wanted = |item: &&Json| {
             let key = field.keys.first().and_then(|key| item[key].as_str());
-            let is_blank = field.server_default.as_ref() == Some(*item) && self.purpose == Purpose::Describe;
+            let is_blank = field.server_default.as_ref() == Some(*item)
+                && self.purpose == Purpose::Describe
+                && !field.verbatim;
             !is_blank && key.is_none_or(|key| self.mapping.conventions.author(field, key) != Author::Server)
         };
         let mut items: Vec<_> = found.iter().filter(is_wanted).collect();

@@ -29,6 +29,9 @@ pub struct Field {
     /// Terraform, and a block without one is a level that the API lacks.
     #[serde(skip_serializing_if = "is_default")]
     pub json: Option<String>,
+    /// The dots in `json` are part of one key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_dotted_key: bool,
     /// A second key that is sent the same value.
     #[serde(skip_serializing_if = "is_default")]
     pub mirror: Option<String>,
@@ -51,7 +54,7 @@ pub struct Field {
     #[serde(skip_serializing_if = "is_default")]
     pub other_keys: Vec<String>,
     /// The value, as Terraform spells it, that a new object gets and sends when it is unset;
-    /// `{}` for a block that is then sent empty.
+    /// `{}` or `[]` for a block that is then sent empty.
     #[serde(skip_serializing_if = "is_default")]
     pub default: Option<Json>,
     /// `default` is given only if a sibling has a certain value, and never stands in for a written `""`.
@@ -64,12 +67,15 @@ pub struct Field {
     #[serde(skip_serializing_if = "is_default")]
     pub former_default: Option<Json>,
     /// The value, as Terraform spells it, that the server fills in when it is unset; `{}` for a
-    /// block that the server makes. An import keeps it.
+    /// block that the server makes, or if it is `verbatim` the block's JSON. An import keeps it.
     #[serde(skip_serializing_if = "is_default")]
     pub server_default: Option<Json>,
     /// `""`, `0` and `false` are the same as unset, and are not sent.
     #[serde(skip_serializing_if = "is_default")]
     pub omit_zero: bool,
+    /// The server stores it as it is sent, so an empty string, list or map is not the same as unset.
+    #[serde(skip_serializing_if = "is_default")]
+    pub verbatim: bool,
     /// Inherited from a provider that stores a zero for unset, and may have sent it unasked. Such a
     /// zero is kept, and outputs read as zero where the object has nothing.
     #[serde(skip_serializing_if = "is_default")]
@@ -118,6 +124,13 @@ pub struct Field {
     /// Struck through by editors.
     #[serde(skip_serializing_if = "is_default")]
     pub deprecated: bool,
+    /// The OpenAPI schema of each of its values, as far as no other column has it: enumerations, bounds and patterns,
+    /// and for JSON the fields and defaults inside.
+    #[serde(skip_serializing_if = "is_default")]
+    pub schema: Option<Json>,
+    /// What the API's definition says of it, in a table that a user has made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
 }
 
 /// What one value is, in Terraform and in JSON.
@@ -270,6 +283,11 @@ impl Field {
 
     /// Its value in a JSON object.
     pub(crate) fn read<'j>(&self, object: &'j Json) -> &'j Json {
-        self.json.iter().flat_map(|path| path.split('.')).fold(object, |json, key| &json[key])
+        self.json_keys().fold(object, |json, key| &json[key])
+    }
+
+    /// The keys that lead to its value in a JSON object.
+    pub fn json_keys(&self) -> impl Iterator<Item = &str> {
+        self.json.iter().flat_map(|path| path.split(|letter| letter == '.' && !self.has_dotted_key))
     }
 }

@@ -2,7 +2,7 @@
 
 use tfplugin::{Diagnostic, Path, Value};
 
-use crate::{Cardinality, Condition, Field, Mapping, Shape, meaning::is_zero};
+use crate::{Cardinality, Condition, Field, Mapping, Shape, meaning::is_zero, openapi};
 
 impl Mapping<'_> {
     /// Everything that is wrong with the known parts of a configuration, each at its attribute.
@@ -58,8 +58,13 @@ impl Mapping<'_> {
             (_, Value::Object(entries)) => entries.iter().map(|(key, item)| (at.key(key), item)).collect(),
             _ => vec![(at.clone(), value)],
         };
+        let reasons = |scalar: &Value| match (field.value_type.encode(scalar), &field.schema) {
+            (Err(reason), _) => vec![reason],
+            (Ok(json), Some(schema)) if !scalar.is_unknown() => openapi::faults(&json, schema),
+            _ => Vec::new(),
+        };
         let unreadable = (scalars.into_iter().filter(|(_, scalar)| !scalar.is_null()))
-            .filter_map(|(path, scalar)| Some((path, field.value_type.encode(scalar).err()?)));
+            .flat_map(|(path, scalar)| reasons(scalar).into_iter().map(move |reason| (path.clone(), reason)));
         let broken_rule = field.check.as_ref().and_then(|rule| self.conventions.check(rule, value).err());
         (unreadable.chain(broken_rule.map(|reason| (at.clone(), reason))))
             .map(|(path, reason)| Diagnostic::error(format!("Invalid {path}"), reason).at(path))

@@ -327,8 +327,9 @@ fields:
       ObjectMeta.annotations: annotations
       ObjectMeta.labels: labels
       LabelSelector.matchLabels: labels
-      ConfigMap.*ata: data_keys
-      Secret.*ata: data_keys
+      ConfigMap.*_data: data_keys
+      ConfigMap.data: data_keys
+      Secret.data: data_keys
       Container.name: dns_label
       Volume.name: dns_label
       ContainerPort.*Port: port

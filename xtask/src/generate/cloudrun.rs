@@ -1,10 +1,11 @@
 //! `cargo xtask generate-cloudrun`: every writable field of the v2 API's Job, then the exceptions.
 
 use anyhow::{Context, Result, bail, ensure};
+use k8s_tables::names::snake_case;
 use serde_json::Value as Json;
 use shape::{Cardinality, Field, Mode, Shape, Table, ValueType};
 
-use super::{names::snake_case, read, read_or_default, released};
+use super::{read, read_or_default, released};
 
 const TABLE: &str = "providers/cloudrun/tables/job.json";
 const EXCEPTIONS: &str = "providers/cloudrun/tables/exceptions.json";

@@ -1,14 +1,9 @@
 //! `cargo xtask generate`: the Kubernetes provider's tables, from the API's definitions, GKE's CRDs,
 //! the schema of hashicorp/kubernetes and the exceptions. docs/generating.md is the manual.
 
-mod api;
 pub mod cloudrun;
-mod data_source;
-mod exceptions;
-mod names;
 mod peer;
 pub mod released;
-mod shapes;
 mod types;
 
 use std::{
@@ -17,11 +12,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use k8s_tables::{Api, Exceptions};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value as Json;
 use shape::Table;
 
-use self::{api::Api, exceptions::Exceptions, types::Rows};
+use self::types::Rows;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -3,18 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
+use k8s_tables::inherited::{Block, Part};
 use serde_json::Value as Json;
 use shape::{Cardinality, Field, Mode, ValueType};
 use testbed::{Cli, Peer, Provider};
-
-/// A block's attributes and block types, by name.
-pub type Block = BTreeMap<String, Part>;
-
-/// One attribute or block type. `field` has its name, form, mode, marks and plain type.
-pub struct Part {
-    pub field: Field,
-    pub inner: Option<Block>,
-}
 
 pub struct Type {
     pub version: i64,

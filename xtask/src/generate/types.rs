@@ -3,17 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use k8s_tables::{Api, Builder, Exceptions, Kind, names::snake_case};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use shape::Table;
 
-use super::{
-    api::{Api, Kind},
-    exceptions::Exceptions,
-    names::snake_case,
-    peer::Schemas,
-    shapes::Builder,
-};
+use super::peer::Schemas;
 
 /// The contents of types.json, whose rows the provider's `typed::Row` describes.
 #[derive(Default, Deserialize)]

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use shape::{Cardinality, Field, Mode, Shape, ValueType};
 
-use super::{api::short_name, exceptions::Place, peer::Block, shapes::Builder};
+use crate::{Builder, api::short_name, exceptions::Place, inherited::Block};
 
 impl Builder<'_> {
     /// Turns a resource's fields into outputs, apart from what `inherited` has as arguments or

@@ -1,26 +1,39 @@
 //! Joins an API type with its inherited block into a shape.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 use shape::{Cardinality, Field, Mode, Shape, Table, ValueType};
 
-use super::{
+use crate::{
     api::{Api, Property, short_name},
+    custom,
     exceptions::{Exceptions, Place},
-    names::{fit, singular, snake_case},
-    peer::{Block, Part},
+    inherited::{Block, Part},
+    names::{self, fit, singular, snake_case},
 };
 
-/// What a resource has besides its object's fields.
-const NOT_FIELDS: [&str; 4] = ["id", "timeouts", "apiVersion", "kind"];
+/// What an inherited resource has besides its object's fields.
+const NOT_FIELDS: [&str; 2] = ["id", "timeouts"];
 
+/// Makes the shapes of resources and data sources.
 pub struct Builder<'a> {
     api: &'a Api,
-    pub exceptions: &'a Exceptions,
+    pub(crate) exceptions: &'a Exceptions,
+    /// The shapes so far.
     pub table: Table,
     /// The first inherited block seen for each API type, so that a type is spelt alike everywhere.
     habits: BTreeMap<String, &'a Block>,
+    user: Option<UserType<'a>>,
+}
+
+/// What the builder keeps while it makes a user's type.
+struct UserType<'a> {
+    /// The type as it was, whose names stay.
+    earlier: &'a Table,
+    is_of_crd: bool,
+    /// The name of each shape, by its fields as JSON. A CRD spells a type out again wherever it is used.
+    names: HashMap<String, String>,
 }
 
 /// An API type being turned into a shape.
@@ -34,11 +47,19 @@ struct Site<'a> {
     ancestors: Vec<String>,
     /// Inside `name = { ... }` there can be no blocks.
     in_attribute: bool,
+    /// For a user's type, the shape that was here before.
+    earlier: Option<&'a Shape>,
 }
 
 impl<'a> Builder<'a> {
+    /// A builder with an empty table.
     pub fn new(api: &'a Api, exceptions: &'a Exceptions) -> Self {
-        Self { api, exceptions, table: Table::default(), habits: BTreeMap::new() }
+        Self { api, exceptions, table: Table::default(), habits: BTreeMap::new(), user: None }
+    }
+
+    /// Makes it the builder of one type of a user's, which was `earlier`.
+    pub(crate) fn for_user(self, earlier: &'a Table, is_of_crd: bool) -> Self {
+        Self { user: Some(UserType { earlier, is_of_crd, names: HashMap::new() }), ..self }
     }
 
     /// The root shape of the type `name`. `inherited` has at least its metadata.
@@ -56,10 +77,11 @@ impl<'a> Builder<'a> {
             context,
             ancestors: Vec::new(),
             in_attribute: false,
+            earlier: self.user.as_ref().map(|user| user.earlier.shape(definition)),
         };
         let is_field = |name: &str| !NOT_FIELDS.contains(&name);
-        let properties =
-            self.api.properties(definition)?.into_iter().filter(|property| is_field(&property.json));
+        let is_of_object = |property: &Property<'_>| !matches!(&*property.json, "apiVersion" | "kind");
+        let properties = self.api.properties(definition)?.into_iter().filter(is_of_object);
         let parts = inherited
             .values()
             .filter(|part| if is_new { part.field.name == "metadata" } else { is_field(&part.field.name) });
@@ -68,8 +90,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds a shape unless an equal one is there, and returns its name.
-    pub fn intern(&mut self, shape: Shape) -> String {
-        let base = short_name(&shape.api).to_owned();
+    pub(crate) fn intern(&mut self, shape: Shape) -> String {
+        self.intern_as(short_name(&shape.api).to_owned(), shape)
+    }
+
+    fn intern_as(&mut self, base: String, shape: Shape) -> String {
         let mut number = 1;
         loop {
             let name = if number == 1 { base.clone() } else { format!("{base}#{number}") };
@@ -84,7 +109,7 @@ impl<'a> Builder<'a> {
     fn shape(
         &mut self,
         site: &Site<'a>,
-        mut properties: Vec<Property>,
+        mut properties: Vec<Property<'_>>,
         parts: Vec<&'a Part>,
         is_released: bool,
     ) -> Result<String> {
@@ -107,6 +132,9 @@ impl<'a> Builder<'a> {
                 fields.push(self.field(site, property, None, is_released)?);
             }
         }
+        if self.user.is_some() {
+            return self.user_shape(site, fields);
+        }
         fields.sort_by(|one, other| one.name.cmp(&other.name));
         if let Some(pair) = fields.windows(2).find(|pair| pair[0].name == pair[1].name) {
             bail!("two fields of {} would be named {}", site.definition, pair[0].name);
@@ -114,8 +142,26 @@ impl<'a> Builder<'a> {
         Ok(self.intern(Shape { api: site.definition.clone(), fields }))
     }
 
-    fn counterpart(&self, site: &Site<'_>, properties: &[Property], name: &str) -> Option<usize> {
-        let fit = |property: &Property| match self.rule(site, "name", [&property.json; 2]) {
+    /// A user has no exceptions to settle a clash of names, and an object's status is an output.
+    fn user_shape(&mut self, site: &Site<'_>, mut fields: Vec<Field>) -> Result<String> {
+        let is_root = site.ancestors.is_empty();
+        for status in fields.iter_mut().filter(|field| is_root && field.json.as_deref() == Some("status")) {
+            (status.mode, status.attribute) = (Mode::Computed, status.shape().is_some());
+            (status.default, status.server_default) = (None, None);
+        }
+        names::settle(&mut fields, site.earlier.map_or(&[], |earlier| &earlier.fields), is_root);
+        fields.sort_by(|one, other| one.name.cmp(&other.name));
+        let content = serde_json::to_string(&(is_root, &fields))?;
+        if let Some(name) = self.user.as_ref().and_then(|user| user.names.get(&content)) {
+            return Ok(name.clone());
+        }
+        let name = self.intern_as(site.definition.clone(), Shape { api: site.definition.clone(), fields });
+        self.user.iter_mut().for_each(|user| _ = user.names.insert(content.clone(), name.clone()));
+        Ok(name)
+    }
+
+    fn counterpart(&self, site: &Site<'_>, properties: &[Property<'_>], name: &str) -> Option<usize> {
+        let fit = |property: &Property<'_>| match self.rule(site, "name", [&property.json; 2]) {
             Some(given) => (given == name).then_some(0),
             None => fit(name, &property.json),
         };
@@ -128,7 +174,12 @@ impl<'a> Builder<'a> {
     }
 
     /// An inherited attribute or block that no field of the API is named like.
-    fn stray(&mut self, site: &Site<'a>, part: &'a Part, properties: &mut Vec<Property>) -> Result<Field> {
+    fn stray(
+        &mut self,
+        site: &Site<'a>,
+        part: &'a Part,
+        properties: &mut Vec<Property<'_>>,
+    ) -> Result<Field> {
         let names = [part.field.name.as_str(); 2];
         let json = self.rule(site, "json", names).and_then(|json| json.as_str()).map(str::to_owned);
         if json.is_some() || self.rule(site, "local", names).is_some() {
@@ -138,7 +189,7 @@ impl<'a> Builder<'a> {
             bail!("{} has no field for the inherited `{}`", site.definition, part.field.name);
         };
         // New siblings of what the level holds, such as volume sources, belong inside it too.
-        let belongs = |property: &Property| {
+        let belongs = |property: &Property<'_>| {
             inner.keys().any(|name| fit(name, &property.json).is_some())
                 || matches!(&property.value_type, ValueType::Shape(name) if name.ends_with("Source"))
         };
@@ -163,12 +214,12 @@ impl<'a> Builder<'a> {
     fn field(
         &mut self,
         site: &Site<'a>,
-        property: &Property,
+        property: &Property<'_>,
         part: Option<&'a Part>,
         is_released: bool,
     ) -> Result<Field> {
         let at = || format!("cannot map {}.{}", site.definition, property.json);
-        ensure!(!property.json.contains('.'), "{}: its name has a dot", at());
+        ensure!(self.user.is_some() || !property.json.contains('.'), "{}: its name has a dot", at());
         let mut field = match part {
             Some(part) => inherited(property, part).with_context(at)?,
             None => self.new_field(site, property, is_released),
@@ -193,10 +244,13 @@ impl<'a> Builder<'a> {
         } else {
             field.server_default.clone_from(&property.default);
         }
+        if let Some(user) = &self.user {
+            custom::complete_field(&mut field, property, user.is_of_crd);
+        }
         self.amend(site, field)
     }
 
-    fn new_field(&self, site: &Site<'_>, property: &Property, is_released: bool) -> Field {
+    fn new_field(&self, site: &Site<'_>, property: &Property<'_>, is_released: bool) -> Field {
         let is_shape = matches!(property.value_type, ValueType::Shape(_));
         let by_rule = match snake_case(&property.json) {
             plural if is_shape && property.cardinality == Cardinality::List && !site.in_attribute => {
@@ -237,7 +291,11 @@ impl<'a> Builder<'a> {
         }
         let inherited = own.or_else(|| self.habits.get(definition).copied().filter(|_| !in_attribute));
         let step = format!("{}.{}", short_name(&site.definition), field.json.as_deref().unwrap_or_default());
-        let mut below = Site { definition: definition.to_owned(), inherited, in_attribute, ..site.clone() };
+        let earlier = site.earlier.zip(self.user.as_ref()).and_then(|(shape, user)| {
+            Some(user.earlier.shape(shape.fields.iter().find(|old| old.json == field.json)?.shape()?))
+        });
+        let mut below =
+            Site { definition: definition.to_owned(), inherited, in_attribute, earlier, ..site.clone() };
         below.context.extend([step, short_name(definition).to_owned()]);
         below.ancestors.push(site.definition.clone());
         let parts = below.inherited.into_iter().flat_map(Block::values).collect();
@@ -271,7 +329,7 @@ impl Site<'_> {
 }
 
 /// The row for an API field that hashicorp/kubernetes has: its spelling, the API's meaning.
-fn inherited(property: &Property, part: &Part) -> Result<Field> {
+fn inherited(property: &Property<'_>, part: &Part) -> Result<Field> {
     let theirs = &part.field;
     let is_array = property.cardinality == Cardinality::List;
     if part.inner.is_some() {

@@ -14,13 +14,15 @@ struct Rule {
     used: Cell<bool>,
 }
 
+/// The rows of `exceptions.yaml`.
+#[derive(Default)]
 pub struct Exceptions {
     types: Vec<Rule>,
     fields: Vec<Rule>,
 }
 
 /// Where a field is.
-pub struct Place<'a> {
+pub(crate) struct Place<'a> {
     /// The words that a selector may put before the field, outermost first: the Terraform type,
     /// each API type and `Type.field` on the way down, and `root`.
     pub context: &'a [String],
@@ -31,6 +33,7 @@ pub struct Place<'a> {
 }
 
 impl Exceptions {
+    /// Reads the lists `types` and `fields`.
     pub fn new(document: Json) -> Result<Self> {
         Ok(Self { types: rules(&document["types"])?, fields: rules(&document["fields"])? })
     }
@@ -43,14 +46,14 @@ impl Exceptions {
     }
 
     /// A property of a field. Of several rules, the last counts.
-    pub fn of_field(&self, property: &str, place: &Place<'_>) -> Option<&Json> {
+    pub(crate) fn of_field(&self, property: &str, place: &Place<'_>) -> Option<&Json> {
         let rule = self.fields.iter().rfind(|rule| rule.property == property && rule.selects(place))?;
         rule.used.set(true);
         Some(&rule.value)
     }
 
     /// Sets every property of a field that a rule gives.
-    pub fn amend(&self, field: &mut Field, place: &Place<'_>) -> Result<()> {
+    pub(crate) fn amend(&self, field: &mut Field, place: &Place<'_>) -> Result<()> {
         for rule in self.fields.iter().filter(|rule| rule.selects(place)) {
             match rule.property.as_str() {
                 "skip" | "add" | "name" | "level" | "local" | "json" => continue,
