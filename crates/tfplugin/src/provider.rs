@@ -72,6 +72,8 @@ pub struct Catalog<C> {
     /// Functions, whose names have no prefix.
     pub functions: BTreeMap<String, Box<dyn Function>>,
     pub(crate) subcommands: BTreeMap<String, Box<dyn AnySubcommand<C>>>,
+    /// Why some of its types are missing.
+    pub(crate) error: Option<Diagnostic>,
 }
 
 impl<C> Default for Catalog<C> {
@@ -84,6 +86,7 @@ impl<C> Default for Catalog<C> {
             actions: BTreeMap::new(),
             functions: BTreeMap::new(),
             subcommands: BTreeMap::new(),
+            error: None,
         }
     }
 }
@@ -138,6 +141,17 @@ impl<C: Send + Sync> Catalog<C> {
         self
     }
 
+    /// Says why some types could not be loaded, if any could not. The CLI then gets that error instead of a schema.
+    #[must_use]
+    pub fn failing(self, error: Option<Diagnostic>) -> Self {
+        Self { error: self.error.or(error), ..self }
+    }
+
+    /// Itself, unless it is [failing](Self::failing).
+    pub fn checked(mut self) -> Result<Self, Diagnostic> {
+        self.error.take().map_or(Ok(self), Err)
+    }
+
     /// Adds all the types of another catalog.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
@@ -148,7 +162,7 @@ impl<C: Send + Sync> Catalog<C> {
         self.actions.extend(other.actions);
         self.functions.extend(other.functions);
         self.subcommands.extend(other.subcommands);
-        self
+        self.failing(other.error)
     }
 }
 

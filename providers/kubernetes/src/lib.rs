@@ -7,3 +7,4 @@ mod provider;
 mod resources;
 
 pub use provider::Kubernetes;
+pub use resources::catalog_of_types;

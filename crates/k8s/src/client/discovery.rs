@@ -225,7 +225,12 @@ impl Cluster {
     }
 
     /// A group's API versions, the preferred one first.
-    async fn versions_of(&self, call: &Call, deadline: &Deadline, group: &str) -> Result<Vec<String>, Error> {
+    pub(super) async fn versions_of(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        group: &str,
+    ) -> Result<Vec<String>, Error> {
         if group.is_empty() {
             return Ok(vec!["v1".into()]);
         }
@@ -272,9 +277,8 @@ impl Cluster {
         let (mut kinds, mut errors) = (Vec::<ApiKind>::new(), Vec::new());
         for api_version in self.group_versions(call, deadline).await?.iter().map(String::as_str).chain(["v1"])
         {
-            match self.send(call, deadline, &resources_request(api_version)).await {
-                Ok(reply) => {
-                    let mut found = parse_kinds(api_version, &reply.json, verbs);
+            match self.kinds_of_version(call, deadline, api_version, verbs).await {
+                Ok(mut found) => {
                     found.retain(|kind| kinds.iter().all(|known| known.group_kind() != kind.group_kind()));
                     kinds.extend(found);
                 }
@@ -283,6 +287,18 @@ impl Cluster {
             }
         }
         Ok((kinds, errors))
+    }
+
+    /// The kinds that allow all these verbs, in an API version that the cluster is known to have.
+    pub(super) async fn kinds_of_version(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+        verbs: &[&str],
+    ) -> Result<Vec<ApiKind>, Error> {
+        let reply = self.send(call, deadline, &resources_request(api_version)).await?;
+        Ok(parse_kinds(api_version, &reply.json, verbs))
     }
 }
 

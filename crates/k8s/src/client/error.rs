@@ -138,6 +138,11 @@ impl Error {
         self.status().is_some_and(Status::is_invalid)
     }
 
+    /// Whether nothing says which cluster to talk to.
+    pub fn is_without_cluster(&self) -> bool {
+        matches!(*self.failure, Failure::Config(ConfigError::NoCluster))
+    }
+
     /// Whether the credentials were refused.
     pub fn is_unauthorized(&self) -> bool {
         matches!(*self.failure, Failure::Unauthorized(_))

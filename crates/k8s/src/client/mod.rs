@@ -37,6 +37,7 @@ pub use self::config::Options;
 pub use self::error::Error;
 pub use self::list::{Pages, Selection};
 pub use self::objects::{Apply, Create, CreateBy, Delete, Logs, Propagation};
+pub use self::openapi::PublishedVersion;
 pub(crate) use self::retry_loop::GRACE;
 pub use self::status::{Cause, Status, Webhook};
 pub use self::watch::{Watch, WatchAll};

@@ -29,7 +29,39 @@ struct Document {
     unpublished: HashSet<String>,
 }
 
+/// One version of an API group, as the cluster describes it.
+pub struct PublishedVersion {
+    /// The kinds whose objects can be made, read and changed.
+    pub kinds: Vec<ApiKind>,
+    /// The `components.schemas` of its document, with their descriptions.
+    pub definitions: Json,
+}
+
 impl Cluster {
+    /// Every version of an API group. There are none if the cluster lacks it.
+    pub async fn published_group(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        group: &str,
+    ) -> Result<Vec<PublishedVersion>, Error> {
+        let mut versions = Vec::new();
+        for api_version in self.versions_of(call, deadline, group).await? {
+            let kinds =
+                self.kinds_of_version(call, deadline, &api_version, &["create", "get", "patch"]).await?;
+            // This waits for the schemas of new CRDs.
+            for kind in &kinds {
+                self.schema(call, deadline, kind).await?;
+            }
+            let Some(kind) = kinds.first() else { continue };
+            let path = format!("{ROOT}{}", group_version_path(&kind.group, &kind.version));
+            let mut document = self.get_path(call, deadline, &path).await?;
+            let definitions = document.pointer_mut("/components/schemas").map(Json::take).unwrap_or_default();
+            versions.push(PublishedVersion { kinds, definitions });
+        }
+        Ok(versions)
+    }
+
     /// The schema of a kind that the cluster serves. It says nothing only if the cluster publishes none.
     pub async fn schema(
         &self,

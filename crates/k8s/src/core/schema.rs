@@ -29,12 +29,7 @@ impl KindSchema {
 
     /// A kind among the `components.schemas` of an OpenAPI document.
     pub fn find(definitions: Arc<Json>, kind: GroupKind<'_>) -> Self {
-        let defines_kind = |definition: &Json| {
-            items(&definition["x-kubernetes-group-version-kind"])
-                .iter()
-                .any(|each| GroupKind(text(&each["group"]), text(&each["kind"])) == kind)
-        };
-        let found = entries(&definitions).find(|(_, definition)| defines_kind(definition));
+        let found = find_definition(&definitions, kind);
         Self {
             name: found.map(|(name, _)| name.clone()).unwrap_or_default(),
             definitions,
@@ -220,12 +215,8 @@ impl<'a> FieldSchema<'a> {
         }
     }
 
-    /// Whether a CRD forbids any change to the field with the usual rule.
     pub(crate) fn is_immutable(self) -> bool {
-        items(&self.node["x-kubernetes-validations"]).iter().any(|rule| {
-            let rule: String = text(&rule["rule"]).split_whitespace().collect();
-            rule == "self==oldSelf" || rule == "oldSelf==self"
-        })
+        forbids_changes(self.node)
     }
 
     /// The immutable fields among `values`, and the defaults inside them. Such a rule binds only a field that is set.
@@ -257,6 +248,23 @@ impl<'a> FieldSchema<'a> {
         keep("properties", (!properties.is_empty()).then(|| properties.into()));
         (leads_to_a_rule || (is_within && !rules.is_empty())).then(|| rules.into())
     }
+}
+
+/// A kind's definition among the `components.schemas` of an OpenAPI document, with its name.
+pub fn find_definition<'a>(definitions: &'a Json, kind: GroupKind<'_>) -> Option<(&'a String, &'a Json)> {
+    entries(definitions).find(|(_, definition)| {
+        items(&definition["x-kubernetes-group-version-kind"])
+            .iter()
+            .any(|each| GroupKind(text(&each["group"]), text(&each["kind"])) == kind)
+    })
+}
+
+/// Whether a field's schema in a CRD forbids any change with the usual rule.
+pub fn forbids_changes(schema: &Json) -> bool {
+    items(&schema["x-kubernetes-validations"]).iter().any(|rule| {
+        let rule: String = text(&rule["rule"]).split_whitespace().collect();
+        rule == "self==oldSelf" || rule == "oldSelf==self"
+    })
 }
 
 /// Takes the definitions out of an OpenAPI document, less their descriptions, which are most of its size.

@@ -63,6 +63,12 @@ impl Manager<'_> {
         self.cluster.schema(self.call, &self.deadline, kind).await
     }
 
+    /// The same for a custom resource. Only the quirks are known of any other kind, or if it cannot be fetched.
+    pub async fn crd_schema(&self, kind: &ApiKind) -> KindSchema {
+        let published = if kind.group_kind().is_built_in() { None } else { self.schema(kind).await.ok() };
+        published.unwrap_or_else(|| KindSchema::unpublished(kind.group_kind()))
+    }
+
     /// Where `live` departs from the fields of `manifest`, outside the `computed` paths.
     pub async fn differences(
         &self,

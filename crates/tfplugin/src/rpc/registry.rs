@@ -104,6 +104,8 @@ pub struct Registry<C> {
     pub lists: Types<dyn ListResource<C>>,
     pub actions: Types<dyn Action<C>>,
     pub functions: BTreeMap<String, Box<dyn Function>>,
+    /// Why some types are missing.
+    pub error: Option<Diagnostic>,
 }
 
 impl<C: Send + Sync> Registry<C> {
@@ -115,6 +117,7 @@ impl<C: Send + Sync> Registry<C> {
             lists: Types::new(catalog.lists, |list| list.schema().into()),
             actions: Types::new(catalog.actions, |action| action.schema().into()),
             functions: catalog.functions,
+            error: catalog.error,
         }
     }
 

@@ -69,7 +69,7 @@ macro_rules! service {
 }
 
 service! { |server, call, request|
-    get_provider_schema(Nothing) -> SchemaReply = Ok(server.schemas());
+    get_provider_schema(Nothing) -> SchemaReply = server.registry.error.clone().map_or_else(|| Ok(server.schemas()), Err);
     get_resource_identity_schemas(Nothing) -> IdentitySchemasReply = Ok(server.identity_schemas());
     get_functions(Nothing) -> FunctionsReply =
         Ok(proto::FunctionsReply { functions: server.registry.signatures(), diagnostics: Vec::new() });

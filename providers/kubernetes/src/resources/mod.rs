@@ -13,6 +13,8 @@ mod query;
 mod shared;
 mod typed;
 
+pub use self::typed::catalog_of_types;
+
 use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;
 
@@ -28,5 +30,6 @@ pub(crate) fn catalog() -> Catalog<Connection> {
         .and(partial::catalog())
         .and(query::catalog())
         .and(typed::catalog())
+        .subcommand("types", typed::Types { catalog })
         .subcommand("explain", typed::Explain { catalog })
 }

@@ -1,6 +1,6 @@
 //! Getting a bundle's text: from its `yaml`, from files, or from kustomize.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -11,7 +11,9 @@ use operation::Deadline;
 use tfplugin::{Call, Diagnostic, Value};
 use tokio::process::Command;
 
-const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+use crate::resources::shared::yaml_files;
+pub(super) use crate::resources::shared::yaml_files::Text;
+
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Each builds the folder that follows. Both leave plugins off.
@@ -19,23 +21,16 @@ const BUILDERS: [(&str, &str); 2] = [("kustomize", "build"), ("kubectl", "kustom
 /// A kustomization may clone its bases.
 const BUILD_LIMIT: Duration = Duration::from_secs(300);
 
-/// Some YAML, and what to call it in an error.
-pub(super) struct Text {
-    pub origin: String,
-    pub bytes: Vec<u8>,
-}
-
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error("Cannot read {0}: {1}.{advice}", advice = match .1.kind() {
-        ErrorKind::NotFound => " It has to exist when the plan is made. Pass YAML that the same run makes in `yaml`.",
+    #[error("{0}{advice}", advice = match .0 {
+        yaml_files::Error::Unreadable(_, error) if error.kind() == ErrorKind::NotFound => {
+            " It has to exist when the plan is made. Pass YAML that the same run makes in `yaml`."
+        }
+        yaml_files::Error::TooLarge => " Split it into several bundles.",
         _ => "",
     })]
-    Unreadable(PathBuf, io::Error),
-    #[error("{0} is neither a file nor a folder.")]
-    Special(PathBuf),
-    #[error("The YAML is larger than the limit of 64 MiB. Split it into several bundles.")]
-    TooLarge,
+    Files(#[from] yaml_files::Error),
     #[error(
         "{0} is a kustomization, and neither `kustomize` nor `kubectl` is on the PATH to build it. Install one."
     )]
@@ -49,21 +44,25 @@ pub(super) async fn read(call: &Call, config: &Value) -> Result<Vec<Text>, Diagn
     let texts = match config["path"].as_str().map(Path::new) {
         Some(path) => match kustomization(path) {
             Some(folder) => build(call, folder).await.map(|text| vec![text]),
-            None => read_files(path),
+            None => yaml_files::read(path).map_err(Error::from),
         },
         None => Ok(inline(config)),
     };
     let is_within_limit =
         |texts: &[Text]| texts.iter().map(|text| text.bytes.len()).sum::<usize>() <= MAX_BYTES;
-    texts.and_then(|texts| if is_within_limit(&texts) { Ok(texts) } else { Err(Error::TooLarge) }).map_err(
-        |error| Diagnostic::error("Cannot read the bundle's YAML", error.to_string()).at(argument(config)),
-    )
+    texts
+        .and_then(
+            |texts| if is_within_limit(&texts) { Ok(texts) } else { Err(yaml_files::Error::TooLarge.into()) },
+        )
+        .map_err(|error| {
+            Diagnostic::error("Cannot read the bundle's YAML", error.to_string()).at(argument(config))
+        })
 }
 
 /// Stands for the bytes of the files at `path`. There is none for a kustomization, which is slow to build.
 pub(super) fn files_digest(path: &str, salt: &str) -> Option<String> {
     let path = Some(Path::new(path)).filter(|path| kustomization(path).is_none())?;
-    let texts = read_files(path).ok()?;
+    let texts = yaml_files::read(path).ok()?;
     let digests: String =
         texts.iter().map(|text| digest(&[salt, &String::from_utf8_lossy(&text.bytes)])).collect();
     Some(digest(&[&digests]))
@@ -88,40 +87,6 @@ fn kustomization(path: &Path) -> Option<&Path> {
         return path.parent();
     }
     KUSTOMIZATIONS.iter().any(|name| path.join(name).is_file()).then_some(path)
-}
-
-fn read_files(path: &Path) -> Result<Vec<Text>, Error> {
-    let (mut files, mut room) = (Vec::new(), MAX_BYTES as u64);
-    find_files(path, &mut files, &mut room)?;
-    let read = |file: PathBuf| match std::fs::read(&file) {
-        Ok(bytes) => Ok(Text { origin: file.display().to_string(), bytes }),
-        Err(error) => Err(Error::Unreadable(file, error)),
-    };
-    files.into_iter().map(read).collect()
-}
-
-/// Like `kubectl apply --recursive`, it follows no link to a folder. It also skips hidden names, such as `.terraform`.
-fn find_files(path: &Path, files: &mut Vec<PathBuf>, room: &mut u64) -> Result<(), Error> {
-    let unreadable = |error| Error::Unreadable(path.into(), error);
-    let metadata = path.metadata().map_err(unreadable)?;
-    if metadata.is_file() {
-        *room = room.checked_sub(metadata.len()).ok_or(Error::TooLarge)?;
-        files.push(path.into());
-        return Ok(());
-    }
-    if !metadata.is_dir() {
-        return Err(Error::Special(path.into()));
-    }
-    let mut entries: Vec<_> = path.read_dir().and_then(Iterator::collect).map_err(unreadable)?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-        let path = entry.path();
-        let is_yaml = path.extension().is_some_and(|found| EXTENSIONS.iter().any(|each| found == *each));
-        if entry.file_type().map_err(unreadable)?.is_dir() || (is_yaml && !path.is_dir()) {
-            find_files(&path, files, room)?;
-        }
-    }
-    Ok(())
 }
 
 async fn build(call: &Call, folder: &Path) -> Result<Text, Error> {

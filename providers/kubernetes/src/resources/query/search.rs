@@ -5,7 +5,6 @@ use std::time::Duration;
 use k8s::client::{Cluster, Error, Pages};
 use k8s::core::export::export;
 use k8s::core::json::{name, text};
-use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, GroupKind, ObjectRef};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
@@ -75,9 +74,7 @@ pub(super) async fn config(
 ) -> Result<Value, Diagnostic> {
     let kind = object.kind.group_kind();
     // Only a CRD's schema has defaults that the quirks lack. Without it they stay in, which is harmless.
-    let published =
-        if kind.is_built_in() { None } else { manager(call, connection)?.schema(&object.kind).await.ok() };
-    let schema = published.unwrap_or_else(|| KindSchema::unpublished(kind));
+    let schema = manager(call, connection)?.crd_schema(&object.kind).await;
     if kind == GroupKind::SECRET {
         call.report(Diagnostic::warning(
             "A Secret's data is left out of its configuration",

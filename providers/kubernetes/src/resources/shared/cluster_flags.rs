@@ -20,6 +20,14 @@ impl ClusterFlags {
         provider: &dyn Configure<Connection>,
     ) -> Result<Connection, Diagnostic> {
         let block = Value::object([("config_path", self.kubeconfig), ("config_context", self.context)]);
-        provider.client(call, block).await
+        let connection = provider.client(call, block).await?;
+        match connection.cluster()?.default_namespace().await {
+            Err(error) if error.is_without_cluster() => Err(Diagnostic::error(
+                "No cluster is named",
+                "Pass `--kubeconfig FILE`, or set KUBE_CONFIG_PATH. KUBECONFIG, ~/.kube/config and the provider \
+                 block are not read.",
+            )),
+            _ => Ok(connection),
+        }
     }
 }

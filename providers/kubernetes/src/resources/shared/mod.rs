@@ -13,5 +13,7 @@ pub mod listing;
 pub mod lookup;
 pub mod manifests;
 pub mod rerun;
+pub mod stdout;
 pub mod wait;
+pub mod yaml_files;
 pub mod yaml_objects;

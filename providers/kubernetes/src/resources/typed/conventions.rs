@@ -8,10 +8,7 @@ use k8s_terraform::connection::Connection;
 use shape::{Author, Blocks, Conventions, Field, Mapping, Shape};
 use tfplugin::{Block, Value};
 
-use super::{
-    formats,
-    tables::{Row, shapes},
-};
+use super::{formats, tables::Row};
 
 /// List items that admission adds to every pod: the block, and how the item's key begins.
 const INJECTED_INTO_PODS: [(&str, &str); 4] = [
@@ -47,18 +44,22 @@ impl<'a> KubernetesConventions<'a> {
 
     /// The schema's root block. Types share the blocks inside it, since a pod spec appears in many.
     pub fn block(&self) -> Block {
+        if self.row.is_added() {
+            return self.mapping().block(&mut Blocks::default());
+        }
         static BUILT: LazyLock<Mutex<Blocks>> = LazyLock::new(Mutex::default);
         self.mapping().block(&mut BUILT.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn mapping(&self) -> Mapping<'_> {
-        Mapping::new(shapes(), self.row.shape, self)
+        Mapping::new(self.row.table(), self.row.shape, self)
     }
 }
 
 impl Conventions for KubernetesConventions<'_> {
     fn author(&self, field: &Field, key: &str) -> Author {
         let is_ignored = match field.name.as_str() {
+            _ if field.verbatim => return Author::User,
             map @ ("annotations" | "labels") => {
                 self.connection.is_some_and(|connection| connection.drift_policy().ignores_key(map, key))
             }
@@ -87,6 +88,9 @@ impl Conventions for KubernetesConventions<'_> {
     }
 
     fn is_chosen_again(&self, field: &Field, prior: &Value, config: &Value) -> bool {
+        if self.row.is_added() {
+            return false;
+        }
         // An autoscaler's default metric would hold it in autoscaling/v2, which has no CPU target.
         if matches!(field.name.as_str(), "behavior" | "metric") {
             return !config[CPU_TARGET].is_null() && config[CPU_TARGET] != prior[CPU_TARGET];
@@ -100,7 +104,12 @@ impl Conventions for KubernetesConventions<'_> {
     }
 
     fn describe(&self, shape: &Shape, field: &Field) -> &'static str {
-        super::hover::text(shape, field)
+        // The table lasts longer than the engine's references to it.
+        let own = self.row.own_shapes.and_then(|table| table.shape(&shape.api).field(&field.name));
+        own.map_or_else(
+            || super::hover::kubernetes_text(shape, field),
+            |field| super::hover::text(shape, field),
+        )
     }
 }
 

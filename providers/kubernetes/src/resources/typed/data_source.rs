@@ -66,7 +66,7 @@ impl DataSource<Connection> for TypedSource {
         };
         body::hide_last_applied_secret(&mut live);
         let mut value = KubernetesConventions::of_data_source(self.row).mapping().describe(&config, &live);
-        behaviour::of(self.name, self.row.group_kind()).tidy(&config, &mut value);
+        behaviour::of(self.name, self.row).tidy(&config, &mut value);
         Ok(value)
     }
 }

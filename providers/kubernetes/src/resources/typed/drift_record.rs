@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use k8s::core::ObjectRef;
 use k8s::core::drift::{Adjustments, Observed};
-use k8s::manager::Manager;
+use k8s::core::schema::KindSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfplugin::Private;
@@ -32,11 +31,11 @@ impl DriftRecord {
         private.get(KEY).unwrap_or_default()
     }
 
-    /// Saves the immutability rules of a custom resource's CRD, for the plan.
-    pub async fn save_rules(manager: &Manager<'_>, object: &ObjectRef, live: &Json, private: &mut Private) {
-        if !object.kind.group_kind().is_built_in() {
+    /// Saves the immutability rules of a custom resource's CRD, for the plan. Without its schema, the earlier ones stay.
+    pub fn save_rules(schema: &KindSchema, live: &Json, private: &mut Private) {
+        if schema.is_published() {
             let mut record = Self::load(private);
-            manager.update_rules(&object.kind, live, record.observed.get_or_insert_default()).await;
+            record.observed.get_or_insert_default().rules = schema.immutability_rules(live);
             record.store(private);
         }
     }

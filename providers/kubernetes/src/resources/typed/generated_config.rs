@@ -1,11 +1,12 @@
 //! The configuration for an imported object: its state, less all that a plan would leave alone anyway and that
 //! nobody wrote.
 
-use shape::{Author, Cardinality, Conventions, Field, Mode, Shape, Table};
+use shape::{Author, Cardinality, Conventions, Field, Mapping, Mode, Shape, Table};
 use tfplugin::Value;
 
 pub(super) struct Generator<'a> {
     pub table: &'a Table,
+    pub mapping: Mapping<'a>,
     pub conventions: &'a dyn Conventions,
 }
 
@@ -38,7 +39,7 @@ impl Generator<'_> {
         if is_implied {
             return Value::Null;
         }
-        if field.cardinality != Cardinality::Map || field.mode == Mode::Required {
+        if field.cardinality != Cardinality::Map || field.mode == Mode::Required || field.verbatim {
             return imported.clone();
         }
         let stays =
@@ -51,6 +52,7 @@ impl Generator<'_> {
         let (all, by_people) = (items(imported), items(written));
         let is_optional = field.mode != Mode::Required && !field.required_by_api;
         if all.is_empty()
+            || field.verbatim && self.mapping.are_default_blocks(field, imported)
             || (is_optional && (field.is_computed() || field.keep_on_removal) && by_people.is_empty())
         {
             return Value::Null;
@@ -65,7 +67,7 @@ impl Generator<'_> {
             )
         };
         let mut blocks: Vec<_> = all.iter().enumerate().map(block).collect();
-        let is_made_unasked = field.is_computed() || field.server_default.is_some();
+        let is_made_unasked = field.is_computed() || field.server_default.is_some() && !field.verbatim;
         match field.cardinality {
             _ if is_optional && is_made_unasked && !field.is_array() && blocks.iter().all(is_blank) => {
                 Value::Null

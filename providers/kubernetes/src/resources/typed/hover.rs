@@ -4,6 +4,9 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use shape::{Field, Shape};
 
+/// Of a sentence from a CRD, in bytes.
+const LONGEST: usize = 300;
+
 type Texts = LazyLock<HashMap<&'static str, &'static str>>;
 
 // Two files, so that a start by the CLI reads only the short one.
@@ -15,13 +18,40 @@ fn parse(lines: &'static str) -> HashMap<&'static str, &'static str> {
 }
 
 /// One sentence, for an editor to show.
-pub(super) fn text(shape: &Shape, field: &Field) -> &'static str {
+pub(super) fn text<'f>(shape: &Shape, field: &'f Field) -> &'f str {
+    if field.description.is_empty() {
+        kubernetes_text(shape, field)
+    } else {
+        first_sentence(&field.description)
+    }
+}
+
+/// The same for a field that has no description of its own.
+pub(super) fn kubernetes_text(shape: &Shape, field: &Field) -> &'static str {
+    if field.has_dotted_key {
+        return "";
+    }
     key(shape, field)
         .map_or_else(|| own(&field.name), |key| SENTENCES.get(&*key).copied().unwrap_or_default())
 }
 
-/// All that Kubernetes says of a field, if anything.
-pub(super) fn paragraphs(shape: &Shape, field: &Field) -> Vec<&'static str> {
+/// The CLI reads every field's text at each start, and a CRD's can run to pages.
+fn first_sentence(description: &str) -> &str {
+    let paragraph = description.split("\n\n").next().unwrap_or_default();
+    let is_the_end = |at: &usize| {
+        paragraph[at + 1..].starts_with(char::is_whitespace)
+            && !["e.g", "i.e"].iter().any(|word| paragraph[..*at].ends_with(word))
+    };
+    let end =
+        paragraph.match_indices('.').map(|(at, _)| at).find(is_the_end).map_or(paragraph.len(), |at| at + 1);
+    &paragraph[..paragraph.floor_char_boundary(end.min(LONGEST))]
+}
+
+/// All that Kubernetes or a CRD says of a field, if anything.
+pub(super) fn paragraphs<'f>(shape: &Shape, field: &'f Field) -> Vec<&'f str> {
+    if !field.description.is_empty() {
+        return field.description.split("\n\n").collect();
+    }
     key(shape, field)
         .and_then(|key| PARAGRAPHS.get(&*key))
         .into_iter()

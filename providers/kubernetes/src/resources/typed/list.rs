@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use k8s::core::export::is_generated;
 use k8s::core::json::name;
+use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
@@ -14,7 +15,7 @@ use super::conventions::KubernetesConventions;
 use super::generated_config::Generator;
 use super::identity;
 use super::model::Typed;
-use super::tables::{rows, shapes};
+use super::user_types::rows;
 use crate::resources::shared::listing::{self, Importable};
 
 /// Every type that can be imported.
@@ -80,13 +81,21 @@ impl Importable for Typed {
 
     fn state(&self, connection: &Connection, object: &ObjectRef, live: &Json) -> Value {
         // Any warning comes again when the object is imported.
-        self.refresh(&Call::default(), connection, object, self.skeleton(object), live).value
+        self.refresh(
+            &Call::default(),
+            connection,
+            (object, &KindSchema::default()),
+            self.skeleton(object),
+            live,
+        )
+        .value
     }
 
     fn config(&self, connection: &Connection, object: &ObjectRef, live: &Json, exported: Json) -> Value {
         let conventions = KubernetesConventions::new(self.row, Some(connection));
         let [imported, written] = [live, &exported].map(|fields| self.state(connection, object, fields));
-        let generator = Generator { table: shapes(), conventions: &conventions };
+        let generator =
+            Generator { table: self.row.table(), mapping: conventions.mapping(), conventions: &conventions };
         generator.block(conventions.mapping().root(), &imported, &written)
     }
 }

@@ -25,19 +25,31 @@ mod stored;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod user_types;
 mod write;
 
+use std::path::Path;
+
 use k8s_terraform::connection::Connection;
-use tfplugin::Catalog;
+use tfplugin::{Catalog, Diagnostic};
 
 pub(crate) use self::explain::Explain;
 pub(crate) use self::list::{importables, namespaced_importables};
 pub(crate) use self::stored::moved_object;
-use self::{data_source::TypedSource, model::Typed, tables::rows};
+pub(crate) use self::user_types::Types;
+use self::{data_source::TypedSource, model::Typed, tables::Rows, user_types::rows};
 
-/// Every generated type.
+/// Every generated type, and those that the user has added.
 pub(crate) fn catalog() -> Catalog<Connection> {
-    let rows = rows();
+    catalog_of(rows()).failing(user_types::load_error())
+}
+
+/// The resources and data sources in a file that `types add` has written.
+pub fn catalog_of_types(file: &Path) -> Result<Catalog<Connection>, Diagnostic> {
+    Ok(catalog_of(Box::leak(Box::new(user_types::load(file)?))))
+}
+
+fn catalog_of(rows: &'static Rows) -> Catalog<Connection> {
     let resources = rows
         .resources
         .iter()

@@ -7,13 +7,16 @@ use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome;
 use operation::{Operation, Timeouts, parse_duration};
+use serde_json::Value as Json;
 use shape::Record;
-use tfplugin::{Attribute, Block, Call, Diagnostic, State, Type, Value};
+use tfplugin::{Attribute, Block, Call, Change, Diagnostic, State, Type, Value};
 
 use super::behaviour::{self, Behaviour};
+use super::bodies::Bodies;
 use super::conventions::KubernetesConventions;
 use super::identity;
 use super::tables::Row;
+use super::write::Conversion;
 use crate::resources::shared::default_labels;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -26,7 +29,7 @@ pub(super) struct Typed {
 
 impl Typed {
     pub fn new(name: &'static str, row: &'static Row) -> Self {
-        Self { name, row, behaviour: behaviour::of(name, row.group_kind()) }
+        Self { name, row, behaviour: behaviour::of(name, row) }
     }
 
     pub fn block(&self) -> Block {
@@ -47,7 +50,7 @@ impl Typed {
 
     /// The object that a plan or a state is about.
     pub fn object(&self, value: &Value) -> ObjectRef {
-        self.row.object(self.behaviour.api_version(value).unwrap_or(self.row.api_version), value)
+        self.row.object(self.api_version(value), value)
     }
 
     pub fn manager<'a>(
@@ -72,5 +75,19 @@ impl Typed {
         let mut state = State::from(Value::object([("id", identity::id(object))]));
         Record::importing().store(&mut state.private);
         state
+    }
+}
+
+impl Conversion for Typed {
+    fn api_version(&self, value: &Value) -> &'static str {
+        self.behaviour.api_version(value).unwrap_or(self.row.api_version)
+    }
+
+    fn amend(&self, change: &Change, live: &Json, bodies: &mut Bodies) {
+        self.behaviour.amend(change, live, bodies);
+    }
+
+    fn tidy(&self, guide: &Value, value: &mut Value) {
+        self.behaviour.tidy(guide, value);
     }
 }

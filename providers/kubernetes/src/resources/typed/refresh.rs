@@ -24,22 +24,26 @@ use super::model::Typed;
 use crate::resources::shared::default_labels;
 
 impl Typed {
-    /// The state as `live` has it.
+    /// The state as `live` has it. `schema` is that of a custom resource, if it could be fetched.
     pub fn refresh(
         &self,
         call: &Call,
         connection: &Connection,
-        object: &ObjectRef,
+        (object, schema): (&ObjectRef, &KindSchema),
         state: State,
         live: &Json,
     ) -> State {
         let State { value: prior, mut private } = state;
         let (record, mut drift) = (Record::load(&private), DriftRecord::load(&private));
         let conventions = KubernetesConventions::new(self.row, Some(connection));
+        let saved_rules = drift.observed.as_ref().map_or(&Json::Null, |observed| &observed.rules);
         let refresh = Refresh {
             typed: self,
             mapping: conventions.mapping(),
-            schema: KindSchema::unpublished(object.kind.group_kind()),
+            schema: match schema.is_published() {
+                true => schema.clone(),
+                false => KindSchema::with_rules(object.kind.group_kind(), saved_rules),
+            },
             prior: &prior,
             record: &record,
             live,

@@ -10,6 +10,8 @@ use operation::{Deadline, Phase};
 use shape::{Mapping, parse_json_path};
 use tfplugin::{Diagnostic, Path, Value};
 
+const GKE_GROUPS: [&str; 2] = ["cloud.google.com", "networking.gke.io"];
+
 /// Words the errors of one write.
 pub(super) struct Refusals<'a> {
     pub manager: &'a Manager<'a>,
@@ -33,8 +35,10 @@ impl Refusals<'_> {
         let (status, mut found) = (error.status().filter(|status| status.is_invalid()), Vec::new());
         for field in status.iter().flat_map(|status| status.unknown_fields()) {
             let path = self.locate(field);
+            let source =
+                if self.object.kind.group_kind().is_built_in() { "the cluster" } else { "the kind's CRD" };
             let detail = format!(
-                "{} has no such field, `{field}`. Remove it, or upgrade the cluster.",
+                "{} has no such field, `{field}`. Remove it, or upgrade {source}.",
                 self.this_cluster().await
             );
             found.push(Diagnostic::error(format!("The cluster does not know {path}"), detail).at(path));
@@ -92,8 +96,10 @@ impl Refusals<'_> {
         let kind = &self.object.kind;
         let cure = if !kind.group_kind().is_built_in() {
             format!(
-                "Its CustomResourceDefinition (CRD), {}.{}, is not installed, or lacks this version. GKE clusters have it.",
-                kind.plural, kind.group
+                "Its CustomResourceDefinition (CRD), {}.{}, is not installed, or lacks this version.{}",
+                kind.plural,
+                kind.group,
+                if GKE_GROUPS.contains(&kind.group.as_str()) { " GKE clusters have it." } else { "" }
             )
         } else {
             "The cluster is too old for it, or has that API turned off.".to_owned()

@@ -25,7 +25,7 @@ use super::write::Write;
 use super::{automount, check, identity, stored};
 use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
-use crate::resources::shared::imported_secret;
+use crate::resources::shared::{imported_secret, wait};
 
 #[async_trait]
 impl Resource<Connection> for Typed {
@@ -53,6 +53,9 @@ impl Resource<Connection> for Typed {
             .for_each(|diagnostic| call.report(diagnostic));
         Timeouts(&self.timeouts()).validate(call, config);
         self.behaviour.validate(call, config);
+        if self.row.is_added() {
+            wait::validate(call, config, &ObjectId::from(&self.object(config)));
+        }
 
         let metadata = identity::metadata(config);
         let lacks = |name: &str| metadata[name].is_null() || metadata[name].as_str() == Some("");
@@ -72,6 +75,9 @@ impl Resource<Connection> for Typed {
     fn upgrade(&self, version: i64, mut stored: Json) -> Result<Json, Diagnostic> {
         if version < self.row.version {
             stored::upgrade_from_version_0(&mut stored);
+        }
+        if self.row.is_added() {
+            stored::forget_retyped(self.row.table(), self.row.shape, &mut stored);
         }
         Ok(stored)
     }
@@ -99,8 +105,9 @@ impl Resource<Connection> for Typed {
         let state = match &live {
             Some(live) => {
                 manager.warn_if_terminating(&object, live);
-                let mut state = self.refresh(call, connection, &object, state, live);
-                DriftRecord::save_rules(&manager, &object, live, &mut state.private).await;
+                let schema = manager.crd_schema(&object.kind).await;
+                let mut state = self.refresh(call, connection, (&object, &schema), state, live);
+                DriftRecord::save_rules(&schema, live, &mut state.private);
                 state
             }
             None if record.is_importing() => return Ok(None),
@@ -314,9 +321,9 @@ impl Typed {
             planned: PlannedUpdate::take(&mut change.private),
             change,
             type_name: self.name,
-            row: self.row,
+            is_stored: self.behaviour.is_stored(),
             mapping,
-            behaviour: self.behaviour,
+            conversion: self,
             drift: Default::default(),
         }
     }

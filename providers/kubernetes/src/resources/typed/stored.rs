@@ -3,9 +3,9 @@
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Moved, State, Type, Value};
 
-use super::{conventions::KubernetesConventions, model::Typed, tables::rows};
+use super::{conventions::KubernetesConventions, model::Typed, user_types::rows};
 use k8s::core::{ApiKind, GroupKind, ObjectRef};
-use shape::Record;
+use shape::{Cardinality, Record, Table, ValueType};
 
 /// Version 0 of the workloads had a container's limits and requests as blocks, not maps.
 pub(super) fn upgrade_from_version_0(stored: &mut Json) {
@@ -25,6 +25,40 @@ pub(super) fn upgrade_from_version_0(stored: &mut Json) {
             }
         }
         _ => {}
+    }
+}
+
+/// Clears each value in a block that its field can no longer hold, since a newer CRD has given the field another
+/// type. The next plan writes the configured value.
+pub(super) fn forget_retyped(table: &Table, shape: &str, block: &mut Json) {
+    for field in &table.shape(shape).fields {
+        let Some(value) = block.get_mut(&field.name).filter(|value| !value.is_null()) else { continue };
+        let fits = match (field.shape(), &mut *value) {
+            (Some(inner), Json::Array(items)) if items.iter().all(Json::is_object) => {
+                items.iter_mut().for_each(|item| forget_retyped(table, inner, item));
+                field.is_array() || items.len() <= 1
+            }
+            (Some(_), _) => false,
+            (None, value) => holds(field.cardinality, &field.value_type, value),
+        };
+        if !fits {
+            *value = Json::Null;
+        }
+    }
+}
+
+fn holds(cardinality: Cardinality, value_type: &ValueType, stored: &Json) -> bool {
+    let is_scalar = |value: &Json| match value_type.scalar_type() {
+        _ if value.is_null() => true,
+        Type::Bool => value.is_boolean(),
+        Type::Number => value.is_number(),
+        _ => value.is_string(),
+    };
+    match (cardinality, stored) {
+        (Cardinality::List | Cardinality::Set, Json::Array(items)) => items.iter().all(is_scalar),
+        (Cardinality::Map, Json::Object(entries)) => entries.values().all(is_scalar),
+        (Cardinality::One, value) => is_scalar(value),
+        _ => false,
     }
 }
 
@@ -72,7 +106,7 @@ impl Typed {
         if row.read_only || row.api_version != self.row.api_version {
             let mut state =
                 self.skeleton(&row.object(self.row.api_version, &Value::from_json(&source.stored)));
-            let kept = ["metadata", "timeouts", "wait_for_load_balancer"];
+            let kept = ["metadata", "timeouts", "wait", "wait_for_load_balancer"];
             let stored: Json = kept.iter().map(|name| (*name, source.stored[name].clone())).collect();
             state.value = Value::from_stored(&stored, &self.ty())?.with("id", &state.value["id"]);
             return Ok(state);

@@ -12,7 +12,7 @@ use k8s::core::{ApiKind, GroupKind};
 pub(super) const DEPRECATED: &str = "Deprecated Resource";
 
 /// Every type, by its name.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub(super) struct Rows {
     pub resources: BTreeMap<&'static str, Row>,
@@ -20,14 +20,14 @@ pub(super) struct Rows {
 }
 
 /// One resource type or data source.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Row {
     pub api_version: &'static str,
     pub kind: &'static str,
-    plural: &'static str,
+    pub plural: &'static str,
     pub namespaced: bool,
-    /// The name of its root in [`shapes`].
+    /// The name of its root in [`Row::table`].
     pub shape: &'static str,
     /// Whether hashicorp/kubernetes has it.
     pub inherited: bool,
@@ -45,23 +45,38 @@ pub(super) struct Row {
     pub was: Option<&'static str>,
     /// Its arguments do not mean the same in today's API version, so it cannot write.
     pub read_only: bool,
+    /// For a type that the user has added, what its definition says of the kind.
+    #[serde(skip)]
+    pub description: &'static str,
+    /// For a type that the user has added, its table.
+    #[serde(skip)]
+    pub own_shapes: Option<&'static Table>,
 }
 
 // A test shows that both tables parse.
-static ROWS: LazyLock<Rows> =
+static BUILT_IN_ROWS: LazyLock<Rows> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../../tables/types.json")).unwrap_or_default());
 static SHAPES: LazyLock<Table> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../../tables/shapes.json")).unwrap_or_default());
 
-pub(super) fn rows() -> &'static Rows {
-    &ROWS
+pub(super) fn built_in_rows() -> &'static Rows {
+    &BUILT_IN_ROWS
 }
 
+/// Those of the built-in types.
 pub(super) fn shapes() -> &'static Table {
     &SHAPES
 }
 
 impl Row {
+    pub fn is_added(&self) -> bool {
+        self.own_shapes.is_some()
+    }
+
+    pub fn table(&self) -> &'static Table {
+        self.own_shapes.unwrap_or_else(shapes)
+    }
+
     pub fn api_kind(&self, api_version: &str) -> ApiKind {
         ApiKind::new(api_version, self.kind, self.plural, self.namespaced)
     }

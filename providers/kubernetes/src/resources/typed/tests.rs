@@ -11,7 +11,7 @@ use super::{
     behaviour,
     conventions::KubernetesConventions,
     model::Typed,
-    tables::{rows, shapes},
+    tables::{built_in_rows as rows, shapes},
 };
 
 /// Makes configurations, and notes which fields it has filled.
@@ -115,7 +115,7 @@ fn every_field_of_every_type_round_trips() {
             let created = mapping.refresh(&applied.value, &applied.record, &sent);
             let imported = mapping.refresh(&Value::Null, &Record::importing(), &sent);
             for (how, (mut state, record)) in [("creating", created), ("importing", imported)] {
-                behaviour::of(name, row.group_kind()).tidy(&Value::Null, &mut state);
+                behaviour::of(name, row).tidy(&Value::Null, &mut state);
                 block.complete(&mut state);
                 let again = mapping.plan(&config, Some((&state, &record)));
                 assert_eq!(again.value.to_json(), state.to_json(), "{name} plans a change after {how}");

@@ -15,14 +15,24 @@ use serde_json::Value as Json;
 use shape::{Mapping, Record};
 use tfplugin::{Change, Failure, State, Value};
 
-use super::behaviour::Behaviour;
 use super::bodies::{self, Bodies, PlannedUpdate, WRITER};
 use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
-use super::tables::Row;
 use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
+
+/// What a type adds to its table's conversion between values and fields.
+pub(super) trait Conversion: Sync {
+    /// The API version of a plan or a state.
+    fn api_version(&self, value: &Value) -> &'static str;
+
+    /// Adds to what is sent. `live` is null for a new object.
+    fn amend(&self, change: &Change, live: &Json, bodies: &mut Bodies);
+
+    /// Corrects a value that was just read from an object, given the one that guided the reading.
+    fn tidy(&self, guide: &Value, value: &mut Value);
+}
 
 /// One create or update. A behaviour sends it, does what else it must, and asks it for the state.
 pub(super) struct Write<'a> {
@@ -31,9 +41,10 @@ pub(super) struct Write<'a> {
     pub object: ObjectRef,
     pub change: Change,
     pub type_name: &'a str,
-    pub row: &'a Row,
+    /// Whether the cluster keeps the object.
+    pub is_stored: bool,
     pub mapping: Mapping<'a>,
-    pub behaviour: &'a dyn Behaviour,
+    pub conversion: &'a dyn Conversion,
     pub planned: PlannedUpdate,
     /// The record as the reply to the write has left it.
     pub drift: OnceLock<DriftRecord>,
@@ -98,7 +109,14 @@ impl Write<'_> {
         }
         let applied = self.mapping.state_after_apply(&self.change.planned, &self.record(), &written);
         if applied.dropped.is_empty() {
-            self.note_admission(&applied.value, &applied.record, &written);
+            let mut drift = self.note_admission(&applied.value, &applied.record, &written);
+            if self.phase() == Phase::Create {
+                drift.observed = Some(Observed::default());
+            }
+            if let Some(observed) = &mut drift.observed {
+                self.manager.update_rules(&self.object.kind, &written, observed).await;
+            }
+            self.drift.get_or_init(|| drift);
             return Ok(written);
         }
         let mut state = self.state(&written);
@@ -111,11 +129,11 @@ impl Write<'_> {
         let applied = self.mapping.state_after_apply(&self.change.planned, &self.record(), live);
         let mut state = State { value: applied.value, private: self.change.private.clone() };
         applied.record.store(&mut state.private);
-        self.behaviour.tidy(&self.change.planned, &mut state.value);
+        self.conversion.tidy(&self.change.planned, &mut state.value);
         let mut drift = self.drift.get().cloned().unwrap_or_else(|| DriftRecord::load(&state.private));
         if self.phase() == Phase::Create {
             state.value.set("id", identity::id(&self.object.named_as(live)));
-            drift.observed = Some(Observed::default());
+            drift.observed.get_or_insert_default();
         }
         drift.observed.iter_mut().for_each(|observed| observed.note_write(live, &WRITER));
         drift.store(&mut state.private);
@@ -135,10 +153,9 @@ impl Write<'_> {
             after: encode(&self.change.planned, &record),
         };
         if self.phase() == Phase::Update {
-            bodies.before["apiVersion"] =
-                self.behaviour.api_version(&self.change.prior).unwrap_or(self.row.api_version).into();
+            bodies.before["apiVersion"] = self.conversion.api_version(&self.change.prior).into();
         }
-        self.behaviour.amend(&self.change, live, &mut bodies);
+        self.conversion.amend(&self.change, live, &mut bodies);
         bodies
     }
 
@@ -175,7 +192,7 @@ impl Write<'_> {
                 outcome::with_import_block(diagnostic.at("metadata"), self.type_name, &identity::id(object))
                     .into()
             }
-            Error::Unconfirmed { object, .. } if self.behaviour.is_stored() => {
+            Error::Unconfirmed { object, .. } if self.is_stored => {
                 let state = self.state(&ObjectId::from(&**object).stub());
                 outcome::unconfirmed_create(diagnostic, &fingerprint, state)
             }
@@ -210,8 +227,8 @@ impl Write<'_> {
         Err(outcome::update_in_doubt(diagnostic, waits, unchanged))
     }
 
-    /// Records what the reply has instead of the values in `state`.
-    fn note_admission(&self, state: &Value, record: &Record, written: &Json) {
+    /// The record, with what the reply has instead of the values in `state`.
+    fn note_admission(&self, state: &Value, record: &Record, written: &Json) -> DriftRecord {
         let encode = |value: &Value, record: &Record| self.mapping.encode_with_defaults(value, record);
         let (stored, stored_record) = self.mapping.refresh(state, record, written);
         let mut drift = DriftRecord::load(&self.change.private);
@@ -229,7 +246,7 @@ impl Write<'_> {
             warnings::adjusted(self.manager.call, self.object.named_as(written), &paths);
             drift.adjusted = adjusted;
         }
-        self.drift.get_or_init(|| drift);
+        drift
     }
 
     fn record(&self) -> Record {

@@ -7,6 +7,7 @@ mod job;
 mod load_balancer;
 mod namespace;
 pub(super) mod secret;
+mod user_type;
 mod waiting;
 
 use k8s::core::GroupKind;
@@ -16,11 +17,14 @@ use serde_json::Value as Json;
 use tfplugin::{Block, Call, Change, Diagnostic, Failure, Plan, State, Value, async_trait};
 
 use super::bodies::Bodies;
+use super::tables::Row;
 use super::write::Write;
 
 /// The behaviour of the type `name`.
-pub(super) fn of(name: &str, GroupKind(group, kind): GroupKind<'_>) -> &'static dyn Behaviour {
+pub(super) fn of(name: &str, row: &Row) -> &'static dyn Behaviour {
+    let GroupKind(group, kind) = row.group_kind();
     match (group, kind) {
+        _ if row.is_added() => &user_type::UserType,
         ("", "Namespace") => &namespace::Namespace,
         ("", "PersistentVolume") => &waiting::AFTER_CREATION,
         ("", "PersistentVolumeClaim") => &waiting::CLAIM,

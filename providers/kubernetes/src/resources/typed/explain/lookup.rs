@@ -4,7 +4,7 @@ use k8s_terraform::connection::{Connection, block};
 use tfplugin::{Block, Catalog, Diagnostic};
 
 use super::{node::Node, replacement};
-use crate::resources::typed::tables::{Row, rows};
+use crate::resources::typed::{tables::Row, user_types::rows};
 
 /// What a configuration writes before a type that is not a managed resource.
 const KEYWORDS: [&str; 4] = ["data", "ephemeral", "list", "action"];
@@ -53,8 +53,7 @@ pub fn find(catalog: &Catalog<Connection>, path: &str) -> Result<Found, Diagnost
     let found = addresses.iter().find(is_it).and_then(|address| Some((address, schema(catalog, address)?)));
     let (address, (block, row)) = found.ok_or_else(|| no_such_type(&typed, &addresses))?;
 
-    let (mut node, mut path) =
-        (Node::root(address.clone(), block, row.map(|row| row.shape)), address.clone());
+    let (mut node, mut path) = (Node::root(address.clone(), block, row), address.clone());
     for name in names {
         let mut children = node.children();
         let index = children.iter().position(|child| child.name == *name);

@@ -8,17 +8,14 @@ mod replacement;
 mod tests;
 mod text;
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::{collections::BTreeMap, process::ExitCode};
 
 use k8s_terraform::connection::Connection;
 use serde_json::{Value as Json, json};
 use tfplugin::{Call, Catalog, Configure, Diagnostic, Subcommand, async_trait, clap};
 
-use super::tables::{rows, shapes};
+use super::tables::{built_in_rows, shapes};
+use crate::resources::shared::stdout;
 
 /// The command, for the types that `catalog` gives.
 pub(crate) struct Explain {
@@ -46,19 +43,13 @@ impl Subcommand<Connection> for Explain {
         _: &dyn Configure<Connection>,
         arguments: Arguments,
     ) -> Result<ExitCode, Diagnostic> {
-        let catalog = (self.catalog)();
+        let catalog = (self.catalog)().checked()?;
         let text = match arguments.path {
             Some(path) => text::describe(&lookup::find(&catalog, &path)?),
             None if arguments.reference_notes => reference_notes().to_string(),
             None => lookup::addresses(&catalog).join("\n"),
         };
-        // A reader such as `head` may stop early.
-        match writeln!(io::stdout(), "{text}") {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Diagnostic::error("Cannot print", error.to_string()))
-            }
-            _ => Ok(ExitCode::SUCCESS),
-        }
+        stdout::print_lines([text])
     }
 }
 
@@ -68,6 +59,6 @@ fn reference_notes() -> Json {
         shapes().0.values().flat_map(|shape| &shape.fields).filter_map(|field| field.check.as_deref());
     let allowed: BTreeMap<_, _> = checks.map(|check| (check, allowed::values(check))).collect();
     let replacements: BTreeMap<_, _> =
-        rows().resources.iter().map(|(name, row)| (name, replacement::notes(row))).collect();
+        built_in_rows().resources.iter().map(|(name, row)| (name, replacement::notes(row))).collect();
     json!({"allowed": allowed, "replacements": replacements})
 }

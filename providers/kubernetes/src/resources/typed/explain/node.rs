@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use shape::{Field, Shape};
+use shape::{Field, Shape, Table};
 use tfplugin::{Attribute, Block, Mode, Nested, Nesting, Type};
 
-use crate::resources::typed::{hover, tables::shapes};
+use crate::resources::typed::{hover, tables::Row};
 
 pub struct Node {
     pub name: String,
@@ -19,19 +19,23 @@ pub struct Node {
     pub field: Option<(&'static Shape, &'static Field)>,
     block: Option<Arc<Block>>,
     shape: Option<&'static Shape>,
+    table: Option<&'static Table>,
 }
 
 impl Node {
-    /// A whole type. `shape` is its root in the tables, if it is generated.
-    pub fn root(name: String, block: Block, shape: Option<&str>) -> Self {
+    /// A whole type. It has a `row` if it is generated.
+    pub fn root(name: String, block: Block, row: Option<&Row>) -> Self {
         Self {
             name,
             ty: String::new(),
             marks: block.deprecated.then_some("deprecated").into_iter().collect(),
-            summary: block.description.to_string(),
+            summary: format!("{} {}", block.description, row.map_or("", |row| row.description))
+                .trim_end()
+                .to_owned(),
             field: None,
             block: Some(block.into()),
-            shape: shape.map(|name| shapes().shape(name)),
+            shape: row.map(|row| row.table().shape(row.shape)),
+            table: row.map(Row::table),
         }
     }
 
@@ -88,7 +92,11 @@ impl Node {
             summary: fallback.unwrap_or(description).to_owned(),
             field,
             block: None,
-            shape: field.and_then(|(_, field)| field.shape()).map(|name| shapes().shape(name)),
+            shape: field
+                .and_then(|(_, field)| field.shape())
+                .zip(self.table)
+                .map(|(name, table)| table.shape(name)),
+            table: self.table,
         }
     }
 }

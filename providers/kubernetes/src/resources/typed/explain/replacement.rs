@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use k8s::core::immutable;
-use shape::{Field, Mode, Shape};
+use k8s::core::{immutable, schema::forbids_changes};
+use shape::{Field, Mode, Shape, Table};
 
-use crate::resources::typed::tables::{Row, shapes};
+use crate::resources::typed::tables::Row;
 
 /// The reason that holds whatever the old and new values are.
 const ALWAYS: &str = "cannot be changed";
@@ -16,12 +16,13 @@ pub fn notes(row: &Row) -> BTreeMap<String, String> {
     for (path, reason) in immutable::reasons(row.group_kind()) {
         rules.entry(path.replace(".*", "")).or_insert(reason);
     }
-    let mut search = Search { rules, notes: BTreeMap::new() };
-    search.visit(shapes().shape(row.shape), &[], &[], None);
+    let mut search = Search { table: row.table(), rules, notes: BTreeMap::new() };
+    search.visit(row.table().shape(row.shape), &[], &[], None);
     search.notes
 }
 
 struct Search {
+    table: &'static Table,
     /// By the path in the API's JSON, without indexes.
     rules: BTreeMap<String, Option<&'static str>>,
     notes: BTreeMap<String, String>,
@@ -39,12 +40,14 @@ impl Search {
             let key = json_path.join(".");
             let reason = if field.replaces {
                 Some(ALWAYS)
+            } else if field.schema.as_ref().is_some_and(forbids_changes) {
+                Some("is immutable by its CRD's rules")
             } else {
                 self.rules.get(&key).copied().unwrap_or(inherited)
             };
             self.notes.extend(self.note(field, &key, reason).map(|note| (path.join("."), note)));
             if let Some(inner) = field.shape() {
-                self.visit(shapes().shape(inner), &path, &json_path, reason);
+                self.visit(self.table.shape(inner), &path, &json_path, reason);
             }
         }
     }

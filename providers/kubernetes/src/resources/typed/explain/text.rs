@@ -1,7 +1,7 @@
 //! What `explain` prints.
 
 use serde_json::Value as Json;
-use shape::Field;
+use shape::{Field, ValueType};
 
 use super::{allowed, lookup::Found, node::Node};
 use crate::resources::typed::hover;
@@ -13,9 +13,16 @@ pub fn describe(found: &Found) -> String {
     let field = node.field.map(|(_, field)| field);
     let facts = [
         ("Type", Some(node.ty.clone())),
+        (
+            "Written as",
+            field.and_then(|field| match field.value_type {
+                ValueType::Json => Some("`jsonencode(...)`, with the API's own names".to_owned()),
+                _ => None,
+            }),
+        ),
         ("Use", Some(node.marks.join(", "))),
         ("Default", field.and_then(default)),
-        ("Allowed", field.and_then(|field| allowed::values(field.check.as_deref()?))),
+        ("Allowed", field.and_then(allowed::of_field)),
         (
             "Sent if",
             field
