@@ -31,8 +31,9 @@ pub use fetch::{Access, Credentials, FetchError, Fetcher, Reference, Settings, T
 pub use glob::Glob;
 pub use load::{Chart, File, LoadError, MAX_CHART_BYTES, MAX_FILE_BYTES};
 pub use manifest::{Event, Hook, Manifest, split_documents};
-pub use metadata::{Dependency, Import, Maintainer, Metadata};
+pub use metadata::{Dependency, Import, Maintainer, Metadata, is_in_range};
 pub use render::{
-    Capabilities, Cluster, Entropy, KubeVersion, Release, RenderError, Rendered, Request, render,
+    Capabilities, Cluster, Entropy, KubeVersion, Lookup, Release, RenderError, Rendered, Request, crds,
+    render,
 };
 pub use values::{SetType, Values, ValuesError, merge_values};

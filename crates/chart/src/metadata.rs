@@ -201,7 +201,7 @@ impl Import {
 }
 
 /// False if either cannot be read.
-pub(crate) fn is_in_range(version: &str, range: &str) -> bool {
+pub fn is_in_range(version: &str, range: &str) -> bool {
     Constraints::parse(range)
         .is_ok_and(|range| Version::parse(version).is_ok_and(|version| range.matches(&version)))
 }

@@ -56,9 +56,14 @@ impl Diagnose for Error {
 
 /// The report of a wait that did not reach its goal.
 pub fn wait_report(failure: WaitFailure) -> Report {
+    wait_report_with(failure, "raise the limit in the `timeouts` block")
+}
+
+/// The same, for a resource that has its own way to allow more time.
+pub(crate) fn wait_report_with(failure: WaitFailure, how_to_wait_longer: &str) -> Report {
     match failure.end {
         WaitEnd::TimedOut if !failure.is_stuck => {
-            failure.report.advice("If it only needs longer, raise the limit in the `timeouts` block.")
+            failure.report.advice(format!("If it only needs longer, {how_to_wait_longer}."))
         }
         _ => failure.report,
     }

@@ -55,6 +55,11 @@ impl Reference {
         })
     }
 
+    /// Whether `version` chooses the chart, as it does in a repository or a registry.
+    pub fn has_versions(&self) -> bool {
+        !matches!(self.locate(), Ok(Location::Local(_) | Location::Archive(_)))
+    }
+
     fn locate(&self) -> Result<Location, FetchError> {
         let (chart, repository) = (self.chart.trim(), self.repository.trim());
         let is_path = chart.contains(['/', '\\']) || chart.starts_with('.') || chart.ends_with(".tgz");

@@ -9,6 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
+use aws_lc_rs::digest::{Context, SHA256};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::fields::Fields;
 use crate::{Dependency, Metadata};
 
@@ -150,6 +153,37 @@ impl Chart {
         let is_manifest =
             |name: &str| [".yaml", ".yml", ".json"].iter().any(|end| name.to_lowercase().ends_with(end));
         self.files.iter().filter(move |file| file.name.starts_with("crds/") && is_manifest(&file.name))
+    }
+
+    /// Stands for all that can decide what the chart installs. A README counts only if some template reads `.Files`.
+    pub fn digest(&self) -> String {
+        let mut context = Context::new(&SHA256);
+        self.add_to_digest(&mut context, self.reads_files());
+        BASE64_STANDARD.encode(context.finish())
+    }
+
+    fn add_to_digest(&self, context: &mut Context, with_files: bool) {
+        let mut files: Vec<_> = self
+            .templates
+            .iter()
+            .chain(self.files.iter().filter(|_| with_files))
+            .chain(self.crds())
+            .collect();
+        files.sort_by_key(|file| &file.name);
+        let metadata = serde_json::to_vec(&self.metadata).unwrap_or_default();
+        let files = files.into_iter().flat_map(|file| [file.name.as_bytes(), &file.data]);
+        for part in [&metadata[..], &self.values].into_iter().chain(files) {
+            context.update(&(part.len() as u64).to_le_bytes());
+            context.update(part);
+        }
+        self.subcharts.iter().for_each(|subchart| subchart.add_to_digest(context, with_files));
+    }
+
+    /// Whether any template may read `.Files`.
+    pub fn reads_files(&self) -> bool {
+        let mut texts = self.templates.iter().map(|file| &file.data).chain([&self.values]);
+        texts.any(|text| String::from_utf8_lossy(text).contains(".Files"))
+            || self.subcharts.iter().any(|subchart| subchart.reads_files())
     }
 
     /// `values.yaml` as JSON.

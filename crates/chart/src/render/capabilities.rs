@@ -2,6 +2,9 @@
 
 use gotemplate::semver::Version;
 use gotemplate::{Data, List, Object, Param, Struct, Value};
+use serde::{Deserialize, Serialize};
+
+use super::host::Trace;
 
 /// What hashicorp/helm 3.1.2 reports, which has no patch number.
 const HELM_VERSION: &str = "v3.18";
@@ -33,7 +36,7 @@ const BUILT_IN: [(&str, &str); 22] = [
 ];
 
 /// What a cluster offers. The default is what hashicorp/helm assumes without one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Capabilities {
     /// The API server's version.
     pub kube_version: KubeVersion,
@@ -42,7 +45,7 @@ pub struct Capabilities {
 }
 
 /// The version of Kubernetes, as the API server spells it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KubeVersion {
     /// Such as `v1.34.3-eks-1`.
     pub version: String,
@@ -77,7 +80,7 @@ impl Default for Capabilities {
 }
 
 impl Capabilities {
-    pub(super) fn to_value(&self) -> Value {
+    pub(super) fn to_value(&self, trace: &Trace) -> Value {
         let KubeVersion { version, major, minor } = &self.kube_version;
         let fields = Struct::new("chartutil.KubeVersion")
             .field("Version", "Version", version.as_str())
@@ -95,7 +98,11 @@ impl Capabilities {
                 "KubeVersion",
                 Value::object(KubeVersionObject { fields, version: version.as_str().into() }),
             )
-            .field("APIVersions", "APIVersions", Value::object(VersionSet(api_versions.into())))
+            .field(
+                "APIVersions",
+                "APIVersions",
+                Value::object(VersionSet(api_versions.into(), trace.clone())),
+            )
             .field("HelmVersion", "HelmVersion", helm)
             .into()
     }
@@ -128,7 +135,7 @@ impl Object for KubeVersionObject {
     }
 }
 
-struct VersionSet(Value);
+struct VersionSet(Value, Trace);
 
 impl Object for VersionSet {
     fn type_name(&self) -> &str {
@@ -145,6 +152,7 @@ impl Object for VersionSet {
 
     fn call(&self, _name: &str, arguments: &[Value]) -> Result<Value, String> {
         let wanted = arguments.first().and_then(Value::as_bytes);
+        self.1.lock().asked_apis.extend(wanted.map(|api| String::from_utf8_lossy(api).into_owned()));
         Ok(self.0.as_list().is_some_and(|all| all.iter().any(|version| version.as_bytes() == wanted)).into())
     }
 }

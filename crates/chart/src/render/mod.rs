@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use gotemplate::{Engine, Map, MapType, Options, Value};
 
 pub use self::capabilities::{Capabilities, KubeVersion};
-use self::host::Host;
-pub use self::host::{Cluster, Entropy};
+pub use self::host::{Cluster, Entropy, Lookup};
+use self::host::{Host, Trace};
 use crate::load::base_name;
 use crate::metadata::is_in_range;
 use crate::subcharts::Node;
@@ -65,12 +65,14 @@ pub struct Request<'a> {
     pub with_subchart_notes: bool,
     /// Where random values and the time come from.
     pub entropy: Entropy,
+    /// Whether the chart's `kubeVersion` and the schemas of its values are ignored.
+    pub skips_checks: bool,
 }
 
 impl<'a> Request<'a> {
     /// With real randomness, and the chart's own notes only.
     pub fn new(release: Release, values: &'a [Values]) -> Self {
-        Self { release, values, with_subchart_notes: false, entropy: Entropy::System }
+        Self { release, values, with_subchart_notes: false, entropy: Entropy::System, skips_checks: false }
     }
 }
 
@@ -87,6 +89,8 @@ pub struct Rendered {
     pub notes: String,
     /// The chart's metadata with its enabled dependencies only, as a release record stores it.
     pub metadata: Metadata,
+    /// Its default values with those that it imports, as a release record stores them.
+    pub defaults: serde_json::Value,
 }
 
 /// Why a chart was not rendered.
@@ -139,12 +143,14 @@ pub fn render(
     }
     let capabilities = cluster.capabilities().map_err(RenderError::Cluster)?;
     let (needed, found) = (&chart.metadata.kube_version, &capabilities.kube_version.version);
-    if !needed.is_empty() && !is_in_range(found, needed) {
+    if !request.skips_checks && !needed.is_empty() && !is_in_range(found, needed) {
         return Err(RenderError::KubeVersion { needed: needed.clone(), found: found.clone() });
     }
-    let mut host = Host::new(cluster, request.entropy);
-    let rendered =
-        Engine::run(&mut host, Options::default(), |engine| run(engine, chart, request, &capabilities))?;
+    let trace = &Trace::default();
+    let mut host = Host::new(cluster, request.entropy, trace.clone());
+    let rendered = Engine::run(&mut host, Options::default(), |engine| {
+        run(engine, chart, request, &capabilities, trace)
+    })?;
     host.finish()?;
     rendered
 }
@@ -154,19 +160,23 @@ fn run(
     chart: &Chart,
     request: &Request<'_>,
     capabilities: &Capabilities,
+    trace: &Trace,
 ) -> Result<Rendered, RenderError> {
     let values = values::merge(request.values)?;
     let root = Node::resolve(chart, &values)?;
     let values = with_defaults(&root, &values, Nulls::Delete).map_err(RenderError::Merge)?;
-    schema::validate(&root, &values)?;
+    if !request.skips_checks {
+        schema::validate(&root, &values)?;
+    }
+    let defaults = Value::from(root.defaults.clone()).to_json().map_err(RenderError::Merge)?;
 
     let mut templates = Templates {
         release: objects::release(&request.release),
-        capabilities: capabilities.to_value(),
+        capabilities: capabilities.to_value(trace),
         all: BTreeMap::new(),
     };
     templates.add(&root, values, true);
-    let mut files = templates.execute(engine)?;
+    let mut files = templates.execute(engine, trace)?;
 
     let mut notes: Vec<_> = files.extract_if(.., |name, _| name.ends_with(NOTES)).collect();
     let own_notes = format!("{}/templates/{NOTES}", root.path());
@@ -175,18 +185,28 @@ fn run(
     let notes: Vec<_> = notes.into_iter().map(|(_, text)| text).collect();
 
     let (manifests, hooks) = manifest::sort(&files)?;
+    Ok(Rendered {
+        manifests,
+        hooks,
+        crds: crds_of(&root),
+        notes: notes.join("\n"),
+        metadata: root.metadata(),
+        defaults,
+    })
+}
+
+/// [`Rendered::crds`] alone. Helm installs them before it renders, so that the templates see their APIs.
+pub fn crds(chart: &Chart, values: &[Values]) -> Result<Vec<File>, RenderError> {
+    Ok(crds_of(&Node::resolve(chart, &values::merge(values)?)?))
+}
+
+fn crds_of(root: &Node<'_>) -> Vec<File> {
     let crds = root.all().into_iter().flat_map(|node| {
         node.chart
             .crds()
             .map(|file| File { name: format!("{}/{}", node.path(), file.name), data: file.data.clone() })
     });
-    Ok(Rendered {
-        manifests,
-        hooks,
-        crds: crds.collect(),
-        notes: notes.join("\n"),
-        metadata: root.metadata(),
-    })
+    crds.collect()
 }
 
 /// The templates of a tree of charts, by their full names.
@@ -228,7 +248,11 @@ impl<'a> Templates<'a> {
     }
 
     /// Helm goes from the deepest name to the shallowest, so that a parent's `define` replaces its subchart's.
-    fn execute(&self, engine: &mut Engine<'_>) -> Result<BTreeMap<String, String>, RenderError> {
+    fn execute(
+        &self,
+        engine: &mut Engine<'_>,
+        trace: &Trace,
+    ) -> Result<BTreeMap<String, String>, RenderError> {
         let mut ordered: Vec<_> = self.all.iter().collect();
         ordered.sort_by_cached_key(|(name, _)| Reverse((name.matches('/').count(), *name)));
         for (name, template) in &ordered {
@@ -236,6 +260,7 @@ impl<'a> Templates<'a> {
         }
         let (mut files, mut budget) = (BTreeMap::new(), MAX_CHART_BYTES);
         for (name, template) in ordered.into_iter().filter(|(name, _)| !base_name(name).starts_with('_')) {
+            trace.lock().template.clone_from(name);
             let about = [("Name", name.clone()), ("BasePath", format!("{}/templates", template.chart_path))];
             let about: Map = about.into_iter().map(|(key, text)| (key, Value::from(text))).collect();
             template.scope.insert("Template", about.with_type(MapType::Values));

@@ -15,6 +15,8 @@ pub enum Values {
     Yaml(String),
     /// The same as JSON, such as the values of an earlier release.
     Json(serde_json::Value),
+    /// The same with whole numbers kept whole, as `set` keeps them.
+    Typed(serde_json::Value),
     /// `NAME=VALUE`, in the grammar of `--set`.
     Set {
         /// A path such as `ports[0].name`.
@@ -47,8 +49,9 @@ impl Values {
     fn apply(&self, values: &Map) -> Result<(), String> {
         match self {
             Self::Yaml(text) => overlay(values, &Fields::parse(text.as_bytes())?.into_map()),
-            Self::Json(json) => {
-                let fields = Fields::of(&Value::from_json(json, Numbers::Float)).ok_or("it is not a map")?;
+            Self::Json(json) | Self::Typed(json) => {
+                let numbers = if matches!(self, Self::Json(_)) { Numbers::Float } else { Numbers::Int64 };
+                let fields = Fields::of(&Value::from_json(json, numbers)).ok_or("it is not a map")?;
                 overlay(values, &fields.into_map());
             }
             Self::Set { name, value, set_type: SetType::Literal } => {

@@ -261,10 +261,7 @@ fn the_caller_decides_lookups_randomness_and_the_time() {
 
         fn lookup(
             &mut self,
-            _: &str,
-            kind: &str,
-            namespace: &str,
-            name: &str,
+            chart::Lookup { kind, namespace, name, .. }: chart::Lookup,
         ) -> Result<Option<Json>, String> {
             Ok(Some(json!({"found": format!("{kind}/{namespace}/{name}")})))
         }

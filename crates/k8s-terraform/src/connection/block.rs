@@ -68,16 +68,25 @@ pub fn access() -> Block {
 pub fn schema() -> Block {
     let experiments =
         Block::new("Has no effect.").attribute("manifest_resource", flag("Has no effect.").deprecated());
-    access()
+    add_behaviour(access())
+        .attribute(
+            "default_labels",
+            Attribute::optional(
+                Type::map(Type::String),
+                "Labels for each object that a resource makes. Its own win.",
+            ),
+        )
+        .block("experiments", Nested::list(experiments))
+}
+
+/// A block with the arguments for drift and for failures, which every provider has.
+pub fn add_behaviour(block: Block) -> Block {
+    block
         .attribute(
             "drift",
             text("Which additions by others a plan shows: `configured`, `manual` or `all`. Default: `manual`."),
         )
         .attribute("ignore_managers", texts("Field managers whose additions are never drift."))
-        .attribute(
-            "default_labels",
-            Attribute::optional(Type::map(Type::String), "Labels for each object that a resource makes. Its own win."),
-        )
         .attribute(
             "max_container_failures",
             Attribute::optional(
@@ -91,7 +100,6 @@ pub fn schema() -> Block {
             "show_logs",
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
-        .block("experiments", Nested::list(experiments))
 }
 
 fn exec() -> Block {

@@ -5,19 +5,38 @@ use k8s::manager;
 use tfplugin::{Call, Diagnostic};
 
 use super::Masking;
+use crate::Diagnose;
+use crate::errors::wait_report_with;
 use crate::warnings::{self, lines};
-use crate::{Diagnose, wait_report};
 
 /// An apply reports this many failing objects, and counts the rest.
 const ERRORS_SHOWN: usize = 20;
+
+/// The words in which one kind of set is spoken of.
+pub struct Terms {
+    /// The set itself, such as `bundle`.
+    pub noun: &'static str,
+    /// What its objects come from, such as `YAML`.
+    pub source: &'static str,
+    /// How to take over an object that belongs to nobody.
+    pub how_to_adopt: &'static str,
+    /// How to get an object that belongs to another set.
+    pub how_to_move: &'static str,
+    /// How to allow a wait more time.
+    pub how_to_wait_longer: &'static str,
+    /// Which rights its record needs.
+    pub record_rights: &'static str,
+    /// What to do about a record that cannot be read.
+    pub how_to_discard_record: &'static str,
+}
 
 /// Tells the user of one set.
 #[derive(Clone, Copy)]
 pub struct Reporter<'a> {
     /// Takes the diagnostics.
     pub call: &'a Call,
-    /// What the resource calls its set, such as `bundle`.
-    pub noun: &'a str,
+    /// What the resource calls things.
+    pub terms: &'a Terms,
     /// What errors may not quote.
     pub masking: &'a Masking,
 }
@@ -32,7 +51,7 @@ impl Reporter<'_> {
         }
         if self.call.cancellation().is_cancelled() {
             let detail = "What was done is recorded, and the next run goes on from there.";
-            return Err(Diagnostic::error(format!("The {} was interrupted", self.noun), detail));
+            return Err(Diagnostic::error(format!("The {} was interrupted", self.terms.noun), detail));
         }
         let mut errors = self.errors(changes.errors);
         errors.sort_by(|one, other| one.summary.cmp(&other.summary));
@@ -48,24 +67,25 @@ impl Reporter<'_> {
 
     /// Reports notices as warnings.
     pub fn warn(self, notices: Vec<Notice>) {
+        let source = self.terms.source;
         for notice in notices {
             match notice {
                 Notice::Adjusted(key, paths) => warnings::adjusted(self.call, key, &paths),
-                Notice::NotStored(key, paths) => warnings::not_stored(self.call, key, &paths, "YAML"),
+                Notice::NotStored(key, paths) => warnings::not_stored(self.call, key, &paths, source),
                 Notice::Withheld(key, causes) => {
                     let detail = format!(
                         "Someone changed it, and Kubernetes cannot change it back in place:\n\n{}\nIt is left as it is, \
-                         since recreating it could lose data or run it again. Make the YAML match the object, or \
+                         since recreating it could lose data or run it again. Make the {source} match the object, or \
                          delete the object.",
                         lines(causes)
                     );
-                    self.call.report(Diagnostic::warning(format!("{key} differs from its YAML"), detail));
+                    self.call.report(Diagnostic::warning(format!("{key} differs from its {source}"), detail));
                 }
                 Notice::Unreadable(key, error) => {
                     let detail = format!(
                         "{}\n\nThe rest of the {} is planned as usual.",
                         error.explanation(),
-                        self.noun
+                        self.terms.noun
                     );
                     self.call.report(Diagnostic::warning(format!("Cannot check {key} for drift"), detail));
                 }
@@ -78,9 +98,9 @@ impl Reporter<'_> {
         if !spared.is_empty() {
             let detail = format!(
                 "Deleting these could lose data, or objects that have to stay:\n\n{spared}\nThey return to a {} of \
-                 this name whose YAML has them. Otherwise delete them yourself when it is safe. To have objects that \
+                 this name whose {} has them. Otherwise delete them yourself when it is safe. To have objects that \
                  hold data pruned, list them in `allow_data_loss`.",
-                self.noun
+                self.terms.noun, self.terms.source
             );
             self.call.report(Diagnostic::warning("Some objects are left behind", detail));
         }
@@ -96,21 +116,10 @@ impl Reporter<'_> {
                 other => diagnostics.push(self.error(other)),
             }
         }
-        let noun = self.noun;
+        let Terms { noun, how_to_adopt, how_to_move, .. } = self.terms;
         let foreign = [
-            (
-                unowned,
-                "already exist".to_owned(),
-                "To take them over from kubectl, Helm or another resource, set `adopt = true`.".to_owned(),
-            ),
-            (
-                owned,
-                format!("belong to another {noun}"),
-                format!(
-                    "To move one, take it out of that {noun}'s YAML in the same run. If that {noun} is in another state, \
-                     first take it out there and list it in `keep`, then add it here with `adopt = true`."
-                ),
-            ),
+            (unowned, "already exist".into(), how_to_adopt),
+            (owned, format!("belong to another {noun}"), how_to_move),
         ];
         for (objects, what, advice) in foreign.into_iter().filter(|(objects, ..)| !objects.is_empty()) {
             let detail = format!("These are in the cluster:\n\n{}\n{advice}", lines(objects));
@@ -120,13 +129,16 @@ impl Reporter<'_> {
     }
 
     fn error(self, error: Error) -> Diagnostic {
+        let source = self.terms.source;
         match error {
             Error::Read(error) => error.into(),
             Error::Storage(error) => self.storage_error(&error),
             Error::MissingNamespace(name) => Diagnostic::error(
                 format!("The namespace {name:?} does not exist"),
-                "Nothing was written. Set `create_namespace = true`, put the Namespace in the YAML, or add \
-                 `depends_on` for the resource that makes it.",
+                format!(
+                    "Nothing was written. Set `create_namespace = true`, put the Namespace in the {source}, or add \
+                 `depends_on` for the resource that makes it."
+                ),
             ),
             Error::Namespace(name, error) => {
                 error.diagnostic(format!("Cannot create the namespace {name:?}"))
@@ -148,12 +160,16 @@ impl Reporter<'_> {
             Error::Write(object, error) => {
                 self.about(&object, error.diagnostic(format!("Cannot apply {}", object.key)))
             }
-            Error::Wait(object, failure) => self.about(&object, wait_report(*failure).into()),
+            Error::Wait(object, failure) => {
+                self.about(&object, wait_report_with(*failure, self.terms.how_to_wait_longer).into())
+            }
             Error::Vanished(key) => Diagnostic::error(
                 format!("{key} has vanished"),
-                "It was removed before anyone saw it end, and no event says how it did. So it does not count as a \
+                format!(
+                    "It was removed before anyone saw it end, and no event says how it did. So it does not count as a \
                  success, and the next apply runs it again. If it has done its work and must not be repeated, take it \
-                 out of the YAML first.",
+                 out of the {source} first."
+                ),
             ),
             Error::Remove(key, error) => error.diagnostic(format!("Cannot remove {key}")),
         }
@@ -161,14 +177,11 @@ impl Reporter<'_> {
 
     /// Why a record could not be read or saved.
     pub fn storage_error(self, error: &StorageError) -> Diagnostic {
-        let (summary, noun) = (format!("Cannot use the {}'s record", self.noun), self.noun);
+        let (summary, noun) = (format!("Cannot use the {}'s record", self.terms.noun), self.terms.noun);
         match error {
             StorageError::Cluster(error @ manager::Error::Client(cause)) if cause.is_forbidden() => {
                 let mut diagnostic = error.diagnostic(summary);
-                diagnostic.detail += &format!(
-                    "\n\nA {noun} keeps its record in a Secret. A plan needs the right to get Secrets in that namespace, \
-                     and an apply the rights to create, update and delete them too."
-                );
+                diagnostic.detail += &format!("\n\n{}", self.terms.record_rights);
                 diagnostic
             }
             StorageError::Cluster(error) => error.diagnostic(summary),
@@ -176,20 +189,16 @@ impl Reporter<'_> {
                 format!("Another run is writing the {noun}"),
                 "Let it finish, then plan again. A run that has died stops counting after ten seconds.",
             ),
-            StorageError::Damaged(_) => Diagnostic::error(
-                summary,
-                format!(
-                    "{error} If another run is writing it, try again. Otherwise delete it: the next apply is then an \
-                     install, which keeps the objects and runs the install hooks."
-                ),
-            ),
+            StorageError::Damaged(_) => {
+                Diagnostic::error(summary, format!("{error} {}", self.terms.how_to_discard_record))
+            }
             StorageError::UnknownFormat(..) => {
                 Diagnostic::error(summary, format!("{error} Upgrade the provider."))
             }
         }
     }
 
-    /// A diagnostic about one object, with its place in the YAML and without its masked values.
+    /// A diagnostic about one object, with its origin and without its masked values.
     pub(super) fn about(self, object: &Object, diagnostic: Diagnostic) -> Diagnostic {
         let mut detail = self.masking.redact(&object.key, &object.body(), diagnostic.detail.trim_end());
         if !object.origin.is_empty() {

@@ -105,7 +105,8 @@ impl Review<'_> {
         }
         if !detail.is_empty() {
             let detail = format!(
-                "These live values differ from the YAML. All others match it already.\n\n{}",
+                "These live values differ from the {}. All others match it already.\n\n{}",
+                self.reporter.terms.source,
                 detail.trim_end()
             );
             call.report(Diagnostic::warning("Objects that exist already will be changed", detail));
@@ -160,8 +161,8 @@ impl Review<'_> {
         for name in missing.iter().filter(|name| !is_made(name)) {
             let detail = format!(
                 "The {} has objects in it, so the apply fails unless something makes it first. Put the Namespace in the \
-                 YAML, or for the {0}'s own `namespace` set `create_namespace = true`.",
-                self.reporter.noun
+                 {1}, or for the {0}'s own `namespace` set `create_namespace = true`.",
+                self.reporter.terms.noun, self.reporter.terms.source
             );
             self.reporter
                 .call

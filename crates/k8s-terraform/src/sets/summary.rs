@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use k8s::applier::Key;
 use k8s::core::GroupKind;
 
-use super::{SharedField, Views};
+use super::{Effects, SharedField, Views};
 
 /// A line names this many objects, and counts the rest.
 const NAMED: usize = 6;
@@ -16,17 +16,9 @@ pub struct Summary<'a> {
     pub prior: (&'a Views, &'a [SharedField]),
     /// The same as planned.
     pub planned: (&'a Views, &'a [SharedField]),
-    /// The names of the hooks in either.
-    pub hooks: BTreeSet<String>,
-    /// Objects that have drifted, perhaps in what no view shows.
-    pub drifted: &'a BTreeSet<Key>,
-    /// Objects that are deleted and made again, and Jobs that run again.
-    pub replaced: BTreeSet<Key>,
-    /// Objects that leave the set and stay in the cluster.
-    pub orphaned: BTreeSet<Key>,
-    /// The hooks that run, in order.
-    pub hooks_run: Vec<Key>,
-    /// Whether those are left out, or others run, should the objects turn out to be installed already.
+    /// What the views do not show.
+    pub effects: Effects,
+    /// Whether the hooks are left out, or others run, should the objects turn out to be installed already.
     pub may_adopt: bool,
 }
 
@@ -34,37 +26,41 @@ impl Summary<'_> {
     /// The lines; none if no object is touched.
     pub fn text(&self) -> Option<String> {
         let ((prior, prior_shared), (planned, shared)) = (self.prior, self.planned);
+        let Effects { hooks, drifted, replaced, orphaned, unknown, hooks_run } = &self.effects;
         let keys = |views: &Views| -> BTreeSet<Key> {
             views
                 .0
                 .keys()
-                .filter(|name| !self.hooks.contains(*name))
+                .filter(|name| !hooks.contains(*name))
                 .map(|name| name.as_str().into())
+                .filter(|key| !unknown.contains(key))
                 .collect()
         };
         let (old, new) = (keys(prior), keys(planned));
-        let staying = || new.intersection(&old).filter(|key| !self.replaced.contains(key));
+        let staying = || new.intersection(&old).filter(|key| !replaced.contains(key));
         let has_changed =
-            |key: &&Key| self.drifted.contains(key) || prior.get(key.as_str()) != planned.get(key.as_str());
+            |key: &&Key| drifted.contains(key) || prior.get(key.as_str()) != planned.get(key.as_str());
         let restarts = |key: &&Key| {
             let [old, new] = [prior, planned].map(|views| &views.get(key.as_str())["spec"]);
             matches!(key.group_kind(), GroupKind("apps", "Deployment" | "StatefulSet" | "DaemonSet"))
                 && old["template"] != new["template"]
         };
-        let hooks = if self.may_adopt { "Run hooks, unless an installation is adopted" } else { "Run hooks" };
-        let groups: [(_, Vec<_>); 7] = [
+        let running =
+            if self.may_adopt { "Run hooks, unless an installation is adopted" } else { "Run hooks" };
+        let groups: [(_, Vec<_>); 8] = [
             ("Add", new.difference(&old).collect()),
             ("Change", staying().filter(has_changed).collect()),
-            ("Make again", new.intersection(&old).filter(|key| self.replaced.contains(key)).collect()),
+            ("Make again", new.intersection(&old).filter(|key| replaced.contains(key)).collect()),
             (
                 "Prune",
                 old.difference(&new)
-                    .filter(|key| !self.orphaned.contains(key) && !planned.0.contains_key(key.as_str()))
+                    .filter(|key| !orphaned.contains(key) && !planned.0.contains_key(key.as_str()))
                     .collect(),
             ),
-            ("Leave in the cluster", self.orphaned.iter().collect()),
+            ("Known only after apply", unknown.iter().collect()),
+            ("Leave in the cluster", orphaned.iter().collect()),
             ("Restart", staying().filter(restarts).collect()),
-            (hooks, self.hooks_run.iter().collect()),
+            (running, hooks_run.iter().collect()),
         ];
         // What is lost, stopped or run is never just counted.
         let limit = |heading: &str| if matches!(heading, "Add" | "Change") { NAMED } else { usize::MAX };

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use k8s::applier::{Key, Object, digest};
+use k8s::applier::{Key, digest};
 use k8s::core::GroupKind;
 use k8s::core::body::{CHANGED_SECRET, PUBLIC_IN_SECRET};
 use k8s::core::json::{entries, items, text, to_text};
@@ -36,6 +36,12 @@ pub struct Masking {
     pub fields: BTreeSet<String>,
     /// Whether every text is, but for names, kinds, labels and images.
     pub hides_text: bool,
+    /// Single places, by object. A map or a list in such a place is masked as one value, keys and all.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub places: BTreeMap<Key, BTreeSet<Vec<String>>>,
+    /// Whether a value that was masked stays so until it changes, so that a plan does not show it as changing.
+    #[serde(skip)]
+    pub keeps_masks: bool,
 }
 
 /// An earlier version of an object.
@@ -60,7 +66,16 @@ impl Masking {
     /// What either of the two masks.
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {
-        Self { fields: &self.fields | &other.fields, hides_text: self.hides_text || other.hides_text }
+        let mut places = self.places.clone();
+        for (key, paths) in &other.places {
+            places.entry(key.clone()).or_default().extend(paths.iter().cloned());
+        }
+        Self {
+            fields: &self.fields | &other.fields,
+            hides_text: self.hides_text || other.hides_text,
+            places,
+            keeps_masks: self.keeps_masks || other.keeps_masks,
+        }
     }
 
     /// The view of an object.
@@ -96,8 +111,17 @@ impl Masking {
             listed.extend(names.map(|name| vec![name.clone()]));
         }
         let is_crd = key.group_kind() == GroupKind::CRD;
-        Walk { listed, hides_text: self.hides_text, is_crd, path: Vec::new(), mask }
-            .visit(body, earlier, false)
+        let places = self.places.get(key);
+        Walk {
+            listed,
+            places,
+            keeps_masks: self.keeps_masks,
+            hides_text: self.hides_text,
+            is_crd,
+            path: Vec::new(),
+            mask,
+        }
+        .visit(body, earlier, false)
     }
 }
 
@@ -106,6 +130,8 @@ type Mask<'a> = dyn FnMut(&Json, Earlier<'_>, bool) -> Json + 'a;
 
 struct Walk<'a, 'b> {
     listed: BTreeSet<Vec<String>>,
+    places: Option<&'a BTreeSet<Vec<String>>>,
+    keeps_masks: bool,
     hides_text: bool,
     is_crd: bool,
     path: Vec<String>,
@@ -116,6 +142,7 @@ impl Walk<'_, '_> {
     fn visit(&mut self, value: &Json, earlier: Earlier<'_>, is_within_listed: bool) -> Json {
         let is_listed = is_within_listed || self.listed.contains(&self.path);
         match value {
+            _ if self.is_hidden_place(value, earlier) => (self.mask)(value, earlier, true),
             _ if self.is_schema() && !is_listed && !self.has_listed_below() => match value {
                 Json::String(_) => value.clone(),
                 _ => summary_of("a schema", &value.to_string()),
@@ -146,7 +173,9 @@ impl Walk<'_, '_> {
             _ if is_listed && (!self.is_item_name() || self.listed.contains(&self.path)) => {
                 (self.mask)(value, earlier, true)
             }
-            Json::String(_) if self.hides_text && !self.is_public() => (self.mask)(value, earlier, false),
+            Json::String(_) if self.hides_text && !is_public(&self.path) => {
+                (self.mask)(value, earlier, false)
+            }
             Json::String(text) if text.len() > LONGEST_SHOWN => summary_of("text", text),
             _ => value.clone(),
         }
@@ -164,6 +193,11 @@ impl Walk<'_, '_> {
         self.path.iter().rev().nth(up).map_or("", String::as_str)
     }
 
+    fn is_hidden_place(&self, value: &Json, earlier: Earlier<'_>) -> bool {
+        let was_masked = || self.keeps_masks && revision_of(earlier.view).is_some() && value == earlier.body;
+        !value.is_null() && (self.places.is_some_and(|places| places.contains(&self.path)) || was_masked())
+    }
+
     fn is_schema(&self) -> bool {
         self.is_crd && self.path.len() == 4 && self.step(0) == "schema" && self.step(2) == "versions"
     }
@@ -175,11 +209,6 @@ impl Walk<'_, '_> {
     fn is_item_name(&self) -> bool {
         self.step(0) == "name" && self.step(1).parse::<usize>().is_ok()
     }
-
-    fn is_public(&self) -> bool {
-        PUBLIC_MAPS.contains(&self.step(1))
-            || (PUBLIC_FIELDS.contains(&self.step(0)) && !is_user_map(self.step(1)))
-    }
 }
 
 impl Earlier<'_> {
@@ -187,21 +216,10 @@ impl Earlier<'_> {
     pub const NONE: Self = Self { body: &Json::Null, view: &Json::Null };
 }
 
-/// The name of each object in a plan. A hook that has the key of another object is told apart by a number.
-pub fn named<'a>(
-    objects: impl IntoIterator<Item = &'a Object>,
-    hooks: &'a [Object],
-) -> BTreeMap<String, &'a Object> {
-    let mut named: BTreeMap<_, _> =
-        objects.into_iter().map(|object| (object.key.as_str().to_owned(), object)).collect();
-    for hook in hooks {
-        let key = hook.key.as_str();
-        let mut names =
-            std::iter::once(key.to_owned()).chain((1..).map(|number| format!("{key} (hook {number})")));
-        let name = names.find(|name| !named.contains_key(name)).unwrap_or_default();
-        named.insert(name, hook);
-    }
-    named
+/// Whether the text at this path is a name, a kind, a label or an image.
+pub fn is_public(path: &[String]) -> bool {
+    let step = |up| path.iter().rev().nth(up).map_or("", String::as_str);
+    PUBLIC_MAPS.contains(&step(1)) || (PUBLIC_FIELDS.contains(&step(0)) && !is_user_map(step(1)))
 }
 
 /// The number in what stands for a masked value.
@@ -270,7 +288,7 @@ mod tests {
 
     #[test]
     fn the_items_of_a_masked_list_keep_their_names_and_their_own_revisions() {
-        let masking = Masking { fields: ["env".into()].into(), hides_text: false };
+        let masking = Masking { fields: ["env".into()].into(), ..Masking::default() };
         let pod = |variables: &[(&str, &str)]| json!({"env": variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Json>()});
         let (before, after) =
             (pod(&[("A", "on"), ("B", "on"), ("C", "off")]), pod(&[("B", "off"), ("C", "off")]));

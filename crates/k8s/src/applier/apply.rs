@@ -49,9 +49,10 @@ pub(super) struct Execution<'a> {
 
 impl Applier<'_> {
     /// Carries out a plan for a record that was [opened](Self::open). However that ends, `record` says what was done.
+    /// Without a `storage`, nothing is saved.
     pub async fn apply(
         self,
-        storage: &dyn Storage,
+        storage: Option<&dyn Storage>,
         record: &mut Record,
         set: &Set,
         plan: Plan,
@@ -61,13 +62,13 @@ impl Applier<'_> {
             return ChangeSet { errors: plan.refusals, ..ChangeSet::default() };
         }
         let namespaces: BTreeSet<_> =
-            set.namespace.as_deref().into_iter().chain([storage.namespace()]).collect();
+            set.namespace.as_deref().into_iter().chain(storage.map(Storage::namespace)).collect();
         for namespace in namespaces {
             if let Err(error) = self.ensure_namespace(set, namespace).await {
                 return error.into();
             }
         }
-        let lease = &Lease::new(self.manager, Some(storage));
+        let lease = &Lease::new(self.manager, storage);
         let mut execution = Execution::new(self, lease, record, set, plan.steps);
         let result = lease.hold(execution.apply(event)).await;
         execution.end(result.err()).await
@@ -334,6 +335,7 @@ impl<'a> Execution<'a> {
         if waits.iter().any(|(.., may_get_status)| *may_get_status) {
             applier.manager.pause(FIRST_STATUS).await;
         }
+        let applier = Applier { manager: &applier.for_wait(), ..applier };
         let workloads: Vec<_> = waits.iter().map(|(_, written, ..)| &written.live).collect();
         let all = waits.iter().map(|(task, written, goal, looks_again)| async move {
             (task, goal.is_empty(), applier.wait(written, goal, *looks_again).await)

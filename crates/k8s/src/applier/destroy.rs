@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::apply::{Execution, Failed};
 use super::lease::Lease;
-use super::{Applier, ChangeSet, Key, Reason, Record, Set, Storage, Task};
+use super::{Applier, ChangeSet, Error, Key, Reason, Record, Set, Storage, Task};
 use crate::core::GroupKind;
 use crate::core::ordering::{Event, Phase};
 
@@ -36,6 +36,17 @@ impl Applier<'_> {
         // Any error is in the change set.
         let _ = execution.remove(namespaces, reason).await;
         execution.changes
+    }
+
+    /// Removes some objects of a record that was [opened](Self::open), as if the set had dropped them.
+    pub async fn prune(self, storage: &dyn Storage, record: &mut Record, keys: Vec<Key>) -> ChangeSet {
+        let (set, lease) = (&Set::default(), &Lease::new(self.manager, Some(storage)));
+        if let Err(error) = lease.take(record).await {
+            return Error::from(error).into();
+        }
+        let mut execution = Execution::new(self, lease, record, set, BTreeMap::new());
+        let result = lease.hold(execution.remove(keys, Reason::Prune)).await;
+        execution.end(result.err()).await
     }
 }
 

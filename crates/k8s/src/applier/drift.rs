@@ -98,14 +98,15 @@ impl Applier<'_> {
         let is_update_in_doubt = progress.entries.get(key).is_some_and(|entry| entry.is_in_doubt);
         let mut computed = self.computed(key, &body, live);
         computed.extend(mark_paths(&[&progress.marks, &self.dialect.marks(Some(&progress.id))]));
+        computed.extend(self.dropped_paths(&object.kind, &body, live).await?);
         let diff = Diff {
             kind: &object.kind,
             manifest: &body,
-            live,
+            live: &self.as_own(live),
             writer: self.writer(&[]),
             computed: &computed,
             observed: &Some(Observed { is_update_in_doubt, ..applied.observed.clone() }),
-            adjustments: &applied.adjustments,
+            adjustments: &self.adjustments(progress, applied, &object.kind, live).await?,
         };
         self.manager.diff(diff).await.map(Some)
     }

@@ -26,6 +26,12 @@ impl Key {
         Self(format!("Namespace/{name}"))
     }
 
+    /// The key of the same kind and name in another namespace, or in none.
+    #[must_use]
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self::of(&ObjectId { namespace: namespace.into(), ..self.id(&format!("{}/", self.group_kind().0)) })
+    }
+
     /// As it is written.
     pub fn as_str(&self) -> &str {
         &self.0

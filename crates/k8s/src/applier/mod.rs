@@ -6,7 +6,7 @@
 //!
 //! | Step | File | Writes |
 //! |---|---|---|
-//! | [`Applier::inspect`]: how the objects have drifted | `drift` | No |
+//! | [`Applier::inspect`]: how the objects have drifted | `drift`, with `inherited` | No |
 //! | [`Applier::plan`]: what each object needs | `plan` | No |
 //! | [`Applier::apply`]: the stages in order, then pruning | `apply`, with `write`, `entries`, `hooks`, `runs` and `evict` | Yes |
 //! | [`Applier::destroy`] | `destroy`, with `remove`, which also prunes | Yes |
@@ -14,10 +14,12 @@
 mod apply;
 mod change_set;
 mod destroy;
+mod dialect;
 mod drift;
 mod entries;
 mod evict;
 mod hooks;
+mod inherited;
 mod key;
 mod lease;
 mod lookup;
@@ -33,9 +35,12 @@ mod tests;
 mod transfers;
 mod write;
 
+use std::time::Duration;
+
 use serde_json::Value as Json;
 
 pub use self::change_set::{Change, ChangeSet, Error, Notice};
+pub use self::dialect::{Conventions, Dialect, Owner, UnknownFields};
 pub use self::drift::Drift;
 pub use self::key::Key;
 pub use self::lookup::Found;
@@ -43,7 +48,7 @@ pub use self::plan::{Action, Plan, Step};
 pub use self::record::{Applied, Content, Entry, Outcome, Pending, Progress, Record, Run, digest, random_id};
 pub use self::remove::{Disposition, Reason};
 pub use self::set::{Object, Set, Task};
-pub use self::storage::{SecretStorage, Storage, StorageError};
+pub use self::storage::{SecretStorage, Storage, StorageError, pack, save_object, unpack};
 pub use self::transfers::Transfers;
 use crate::core::compare::contains;
 use crate::core::controllers::controlled_paths;
@@ -62,63 +67,6 @@ pub struct Applier<'a> {
     pub transfers: &'a Transfers,
 }
 
-/// What differs between kinds of set, and between their users' wishes. Which hooks exist is in each object's
-/// [`Placement`](crate::core::ordering::Placement).
-pub trait Dialect: Sync {
-    /// The name under which objects are written.
-    fn field_manager(&self) -> &str;
-
-    /// The labels and annotations, as a partial object, that say that an object is this set's. `id` is the record's,
-    /// and is `None` while there is no record.
-    fn marks(&self, id: Option<&str>) -> Json;
-
-    /// Those for an object that the set leaves behind.
-    fn orphan_marks(&self) -> Json;
-
-    /// A label selector that finds the marked objects.
-    fn selector(&self) -> String;
-
-    /// Whose an object is, by its marks. `id` is the record's.
-    fn owner(&self, live: &Json, id: &str) -> Owner;
-
-    /// Whether objects that nobody has marked may be taken over.
-    fn adopts(&self) -> bool;
-
-    /// Whether an ordinary object is waited for. CRDs, and hooks that run, always are.
-    fn waits_for(&self, key: &Key) -> bool;
-
-    /// Whether the user, or the object itself, asks that it never be deleted.
-    fn keeps(&self, key: &Key, object: &Json) -> bool;
-
-    /// Whether an upgrade may delete the object although it holds data.
-    fn allows_data_loss(&self, key: &Key) -> bool;
-
-    /// The configured paths that the user lets others change.
-    fn computed_fields(&self, key: &Key, configured: &Json) -> Vec<Vec<String>>;
-}
-
-/// Whose an object is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Owner {
-    /// It has this set's id.
-    This,
-    /// It has this set's name and no id, as one has that another set has handed over.
-    Namesake,
-    /// A set of this name has left it behind.
-    Orphan,
-    /// It has no marks.
-    Nobody,
-    /// It is another set's.
-    Other {
-        /// What to call that set.
-        name: String,
-        /// Its id, or nothing.
-        id: String,
-        /// Whether it has this set's name.
-        is_namesake: bool,
-    },
-}
-
 impl<'a> Applier<'a> {
     /// A set writes only what its plan showed, so it may take those fields from anyone.
     fn writer<'w>(self, predecessors: &'w [&'w str]) -> Writer<'w>
@@ -126,6 +74,19 @@ impl<'a> Applier<'a> {
         'a: 'w,
     {
         Writer { manager: self.dialect.field_manager(), predecessors, conflicts: Conflicts::Force }
+    }
+
+    /// The marks that an object is written with.
+    fn marks_for(self, object: &Object, id: &str) -> Json {
+        match object.hook().is_some() && self.dialect.conventions().leaves_hooks {
+            true => Json::Null,
+            false => self.dialect.marks(Some(id)),
+        }
+    }
+
+    /// The manager for one wait.
+    fn for_wait(self) -> Manager<'a> {
+        self.manager.capped(self.dialect.conventions().wait_limit.unwrap_or(Duration::MAX))
     }
 
     /// The configured paths that others may change.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::drift::{marks_of, with_marks};
 use super::parallel::{self, REQUESTS};
-use super::{Applied, Applier, Error, Found, Key, Object, Outcome, Owner, Record, Set};
+use super::{Applied, Applier, Entry, Error, Found, Key, Object, Outcome, Owner, Record, Set};
 use crate::client::{self, Selection};
 use crate::core::body::writable;
 use crate::core::drift::{Addition, Adjustments, Difference, Observed, differences};
@@ -251,8 +251,11 @@ impl Planner<'_> {
             });
         };
         let live_uid = uid(live).unwrap_or_default();
-        let is_sure = entry
-            .is_some_and(|entry| !entry.is_in_doubt && !entry.is_hook && entry.uid.as_deref() == uid(live));
+        let is_same = |entry: &Entry| match &entry.uid {
+            Some(recorded) => recorded == live_uid,
+            None => self.applier.dialect.owner(live, &self.record.progress.id) == Owner::This,
+        };
+        let is_sure = entry.is_some_and(|entry| !entry.is_in_doubt && !entry.is_hook && is_same(entry));
         let mut step = match self.applied(&object.key).filter(|_| is_sure) {
             Some(applied) => self.edit(object, applied, (place, live), has_drifted).await?,
             None => self.take_over(object, place, live).await?,
@@ -295,7 +298,8 @@ impl Planner<'_> {
         if !before["spec"]["replicas"].is_null() && self.hands_replicas_over(object, live).await {
             set_at(&mut before, &base::Path::new("spec").attribute("replicas"), Json::Null);
         }
-        let step = Step { observed, adjustments: applied.adjustments.clone(), ..Step::default() };
+        let adjustments = self.applier.adjustments(&self.record.progress, applied, &place.kind, live).await?;
+        let step = Step { observed, adjustments, ..Step::default() };
         Ok(self.decide(object, (place, live), before, Vec::new(), step).await)
     }
 
@@ -312,12 +316,13 @@ impl Planner<'_> {
         if self.hands_replicas_over(object, live).await {
             computed.push(vec!["spec".into(), "replicas".into()]);
         }
+        computed.extend(applier.dropped_paths(&place.kind, &body, live).await?);
         // The comparison cannot see a null. Left out here, it is always written.
         let configured = with_marks(writable(&body), &self.live_marks(live));
         let diff = Diff {
             kind: &place.kind,
             manifest: &configured,
-            live,
+            live: &applier.as_own(live),
             writer: applier.writer(&[]),
             computed: &computed,
             observed: &applied.map(|applied| applied.observed.clone()),
@@ -343,7 +348,7 @@ impl Planner<'_> {
     ) -> Step {
         let Applier { manager, dialect, .. } = self.applier;
         let before = with_marks(before, &self.live_marks(live));
-        let after = with_marks(object.body(), &dialect.marks(Some(&self.record.progress.id)));
+        let after = with_marks(object.body(), &self.applier.marks_for(object, &self.record.progress.id));
         // A CRD's rules matter only if they may lead to a replacement. Otherwise the server is left to refuse the update.
         step.observed.rules = Json::Null;
         if before != after && dialect.allows_data_loss(&object.key) {

@@ -70,7 +70,13 @@ impl Applier<'_> {
 
 impl Execution<'_> {
     /// Removes these objects stage by stage, and with each its entry. It stops after a stage with errors.
-    pub async fn remove(&mut self, keys: Vec<Key>, reason: Reason) -> Result<(), Failed> {
+    pub async fn remove(&mut self, mut keys: Vec<Key>, reason: Reason) -> Result<(), Failed> {
+        if self.applier.dialect.conventions().leaves_hooks {
+            let entries = &mut self.record.progress.entries;
+            keys.retain(|key| {
+                !entries.get(key).is_some_and(|entry| entry.is_hook) || entries.remove(key).is_none()
+            });
+        }
         self.applier.transfers.give_up(&self.record.progress.id, keys.iter().cloned());
         let targets = self.take_targets(&keys, reason).await?;
         let ordered = self.ordered(targets).await;
@@ -167,12 +173,13 @@ impl Execution<'_> {
     }
 
     async fn remove_stage(&mut self, targets: Vec<Target>) -> Result<(), Failed> {
-        let this = &*self;
+        let (this, waiting) = (&*self, &self.applier.for_wait());
+        let skips_waits = self.applier.dialect.conventions().skips_deletion_waits;
         let start = |target: Target| async move { (this.start_removal(&target).await, target) };
         let finish = |(started, target): (Result<(Change, bool), Error>, Target)| async move {
             let result = match started {
-                Ok((change, true)) => {
-                    let deleted = this.applier.manager.delete(&target.place, uid(&target.live)).await;
+                Ok((change, true)) if !skips_waits => {
+                    let deleted = waiting.delete(&target.place, uid(&target.live)).await;
                     deleted.map(|()| change).map_err(|error| Error::Remove(target.key.clone(), error))
                 }
                 other => other.map(|(change, _)| change),
@@ -219,6 +226,9 @@ impl Execution<'_> {
     async fn relabel(&self, Target { place, live, .. }: &Target, marks: &Json) -> Result<(), manager::Error> {
         let (applier, progress) = (self.applier, &self.record.progress);
         let before = marks_of(live, &[&progress.marks, &applier.dialect.marks(Some(&progress.id)), marks]);
+        if before == *marks {
+            return Ok(());
+        }
         let edit = Edit::new(&before, marks, applier.writer(&[]));
         match applier
             .manager

@@ -125,10 +125,7 @@ impl SecretStorage {
     }
 
     fn unpack<T: DeserializeOwned>(&self, packed: &[u8]) -> Result<T, StorageError> {
-        let mut json = Vec::new();
-        let read = GzDecoder::new(packed).take(MAX_UNPACKED_BYTES).read_to_end(&mut json);
-        let value = read.ok().and_then(|_| serde_json::from_slice(&json).ok());
-        value.ok_or_else(|| StorageError::Damaged(self.secret.clone().into()))
+        unpack(packed).ok_or_else(|| StorageError::Damaged(self.secret.clone().into()))
     }
 
     /// Puts content into `secret`, or into parts that it then names.
@@ -161,26 +158,8 @@ impl SecretStorage {
         Ok(())
     }
 
-    /// Writes the Secret, unless another writer has changed it.
-    async fn write(&self, manager: &Manager<'_>, mut secret: Json) -> Result<Json, StorageError> {
-        secret["metadata"]["annotations"][WRITER] = self.writer.as_str().into();
-        let mut backoff = Backoff::default();
-        loop {
-            match send(manager, &self.secret, &secret, uid(&secret).is_some()).await {
-                Err(error) if is_conflict(&error) => {}
-                written => return Ok(written?),
-            }
-            // A quota that two creates race for also answers 409, and a controller may have added a label.
-            match manager.cluster.get_for_create(manager.call, &manager.deadline, &self.secret).await? {
-                None if uid(&secret).is_none() => manager.pause(backoff.pause()).await,
-                Some(live) if live["metadata"]["annotations"][WRITER] == *self.writer => {
-                    for name in ["uid", "resourceVersion"] {
-                        secret["metadata"][name] = live["metadata"][name].clone();
-                    }
-                }
-                _ => return Err(StorageError::Locked),
-            }
-        }
+    async fn write(&self, manager: &Manager<'_>, secret: Json) -> Result<Json, StorageError> {
+        save_object(manager, &self.secret, secret, &self.writer).await
     }
 
     /// Deletes the parts of a slot, the last one first so that a later run finds any that are left.
@@ -271,6 +250,34 @@ impl Storage for SecretStorage {
     }
 }
 
+/// Writes the object that holds a record, unless another than `writer` has changed it since it was read. It is made if
+/// `body` has no uid.
+pub async fn save_object(
+    manager: &Manager<'_>,
+    object: &ObjectRef,
+    mut body: Json,
+    writer: &str,
+) -> Result<Json, StorageError> {
+    body["metadata"]["annotations"][WRITER] = writer.into();
+    let mut backoff = Backoff::default();
+    loop {
+        match send(manager, object, &body, uid(&body).is_some()).await {
+            Err(error) if is_conflict(&error) => {}
+            written => return Ok(written?),
+        }
+        // A quota that two creates race for also answers 409, and a controller may have added a label.
+        match manager.cluster.get_for_create(manager.call, &manager.deadline, object).await? {
+            None if uid(&body).is_none() => manager.pause(backoff.pause()).await,
+            Some(live) if live["metadata"]["annotations"][WRITER] == writer => {
+                for name in ["uid", "resourceVersion"] {
+                    body["metadata"][name] = live["metadata"][name].clone();
+                }
+            }
+            _ => return Err(StorageError::Locked),
+        }
+    }
+}
+
 fn empty_secret(secret: &ObjectRef) -> Json {
     let metadata = json!({
         "name": secret.name,
@@ -291,11 +298,25 @@ fn parts_of(secret: &Json) -> Option<(&str, usize)> {
     Some((slot, count.parse().ok()?))
 }
 
-fn pack(value: &impl Serialize) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
-    // Neither can fail: a record's maps have text for keys, and the writer is memory.
-    let _ = encoder.write_all(&serde_json::to_vec(value).unwrap_or_default());
-    encoder.finish().unwrap_or_default()
+/// Reads gzipped JSON.
+pub fn unpack<T: DeserializeOwned>(packed: &[u8]) -> Option<T> {
+    let mut json = Vec::new();
+    GzDecoder::new(packed).take(MAX_UNPACKED_BYTES).read_to_end(&mut json).ok()?;
+    serde_json::from_slice(&json).ok()
+}
+
+/// Gzipped JSON. It is packed quickly, unless that takes more than half of what a Secret holds.
+pub fn pack(value: &impl Serialize) -> Vec<u8> {
+    // Nothing here can fail: a record's maps have text for keys, and the writer is memory.
+    let json = serde_json::to_vec(value).unwrap_or_default();
+    let at = |level| {
+        let mut encoder = GzEncoder::new(Vec::new(), level);
+        let _ = encoder.write_all(&json);
+        encoder.finish().unwrap_or_default()
+    };
+    Some(at(Compression::new(2)))
+        .filter(|packed| packed.len() < PART_BYTES / 2)
+        .unwrap_or_else(|| at(Compression::best()))
 }
 
 async fn send(

@@ -31,7 +31,10 @@ pub(super) struct Written {
 impl Applier<'_> {
     /// Asks the server whether it would take a step of the set with this id. Nothing is written.
     pub async fn dry_run(self, id: &str, object: &Object, place: &ObjectRef, step: &Step) -> Option<Refusal> {
-        let body = with_marks(object.body(), &self.dialect.marks(Some(id)));
+        let body = self
+            .known_fields(&place.kind, with_marks(object.body(), &self.marks_for(object, id)))
+            .await
+            .ok()?;
         match &step.action {
             Action::Create => self.manager.dry_run_create(self.create(place, &body), None).await,
             Action::Replace(_) => {
@@ -52,9 +55,11 @@ impl Applier<'_> {
         object: &Object,
         step: &Step,
     ) -> Result<Written, manager::Error> {
-        let (manager, body) = (self.manager, with_marks(object.body(), &self.dialect.marks(Some(id))));
+        let manager = self.manager;
         let place = manager.locate_for_write(&object.id()).await?;
-        let (live, before) = match &step.action {
+        let body =
+            self.known_fields(&place.kind, with_marks(object.body(), &self.marks_for(object, id))).await?;
+        let (mut live, before) = match &step.action {
             Action::Create => (manager.create(self.create(&place, &body)).await?, Json::Null),
             Action::Replace(_) => {
                 (manager.replace(self.create(&place, &body), step.uid.as_deref()).await?, Json::Null)
@@ -68,6 +73,14 @@ impl Applier<'_> {
             }
             _ => (manager.get_planned(&place, step.uid.as_deref()).await?, Json::Null),
         };
+        let has_old_pods =
+            matches!(step.action, Action::Update { .. } | Action::Wait) && object.hook().is_none();
+        if has_old_pods
+            && self.dialect.conventions().recreates_pods
+            && self.for_wait().delete_pods(&live).await?
+        {
+            live = manager.get_planned(&place, uid(&live)).await?;
+        }
         Ok(Written { object: object.clone(), place, live, before })
     }
 
@@ -101,15 +114,16 @@ impl Applier<'_> {
                 Observed { rules: Json::Null, added: FieldSet::default(), ..step.observed.clone() };
         }
         let known = if is_new { &Adjustments::default() } else { &step.adjustments };
-        let (before, computed) =
+        let (before, mut computed) =
             (if step.action == Action::Wait { &body } else { before }, self.computed(key, &body, live));
+        computed.extend(self.dropped_paths(&place.kind, &body, live).await.unwrap_or_default());
         // The write is made, so this is no reason to fail. The next refresh compares again.
         let Ok(stored) = self.manager.stored(&place.kind, [before, &body], live, known, &computed).await
         else {
             return (applied, Vec::new());
         };
         applied.adjustments = stored.adjustments;
-        if stored.unexplained.is_empty() && self.other_managers(live).is_empty() {
+        if stored.unexplained.is_empty() && self.other_managers(&self.as_own(live)).is_empty() {
             applied.fingerprint = self.fingerprint(key, live);
         }
         let notices = [

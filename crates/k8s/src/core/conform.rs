@@ -3,7 +3,7 @@
 use base::{Path, UNKNOWN};
 use serde_json::Value as Json;
 
-use super::json::quantity;
+use super::json::{entries, items, quantity};
 use super::schema::FieldSchema;
 
 /// Converts values as Terraform would, such as `"3"` to a number, and describes what does not fit even so.
@@ -14,6 +14,25 @@ pub fn conform(manifest: &mut Json, schema: FieldSchema<'_>) -> Vec<String> {
     let mut problems = Vec::new();
     visit(manifest, schema, &Path::default(), &mut problems);
     problems
+}
+
+/// The paths of the fields that the kind does not have.
+pub fn unknown_fields(value: &Json, schema: FieldSchema<'_>) -> Vec<Path> {
+    let mut found = Vec::new();
+    find_unknown(value, schema, &Path::default(), &mut found);
+    found
+}
+
+fn find_unknown(value: &Json, schema: FieldSchema<'_>, path: &Path, found: &mut Vec<Path>) {
+    for (name, field) in entries(value) {
+        match schema.refuses(name) {
+            true => found.push(path.attribute(name)),
+            false => find_unknown(field, schema.field(name), &path.attribute(name), found),
+        }
+    }
+    for (index, item) in items(value).iter().enumerate() {
+        find_unknown(item, schema.item(), &path.index(index), found);
+    }
 }
 
 /// Whether [`conform`] might convert a string in the manifest, so that it cannot be sent without its schema.

@@ -33,6 +33,7 @@ pub fn controlled_paths(configured: &Json, live: &Json) -> Vec<Vec<String>> {
         let name = text(&entry["manager"]);
         !managers::is_manual(name)
             && !managers::is_terraform(name)
+            && !managers::is_helm(name)
             && entry["fieldsV1"].to_string().contains(r#""f:caBundle""#)
     };
     let bundles = ca_bundles(configured);

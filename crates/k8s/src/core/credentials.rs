@@ -39,6 +39,11 @@ pub fn remove(object: &mut Json) {
     remove_in("", object);
 }
 
+/// Where they are in an object. `counts` says whether to include the value of a variable with an ordinary name.
+pub fn paths(object: &Json, counts: &dyn Fn(&str) -> bool) -> Vec<Vec<String>> {
+    paths_in("", object, counts)
+}
+
 /// Puts back those that `source`, a part of the same object, has.
 pub fn restore(object: &mut Json, source: &Json) {
     restore_in("", object, source);
@@ -55,6 +60,21 @@ fn is_credential(parent: &str, map: &Json, key: &str) -> bool {
         _ => is_credential_name(key),
     };
     is_secret && map[key].is_string() && !SELECTORS.contains(&parent)
+}
+
+fn paths_in(parent: &str, value: &Json, counts: &dyn Fn(&str) -> bool) -> Vec<Vec<String>> {
+    let below = |step: String, paths: Vec<Vec<String>>| {
+        paths.into_iter().map(move |path| [vec![step.clone()], path].concat())
+    };
+    let in_items = items(value).iter().enumerate();
+    let in_items =
+        in_items.flat_map(|(index, item)| below(index.to_string(), paths_in(parent, item, counts)));
+    let in_fields = entries(value).flat_map(|(key, field)| {
+        let name = value["name"].as_str().filter(|_| key == "value").unwrap_or(key);
+        let is_found = is_credential(parent, value, key) && (is_credential_name(name) || counts(text(field)));
+        below(key.clone(), if is_found { vec![Vec::new()] } else { paths_in(key, field, counts) })
+    });
+    in_items.chain(in_fields).collect()
 }
 
 fn remove_in(parent: &str, value: &mut Json) {

@@ -12,6 +12,8 @@ pub const TYPED: &str = "Windlass";
 pub const MANIFEST: &str = "Terraform";
 /// The manager of hashicorp/kubernetes' typed resources.
 pub const HASHICORP: &str = "HashiCorp";
+/// The manager of Helm's own program, and of releases.
+pub const HELM: &str = "helm";
 /// The default manager of patches. A manifest may own the rest of the object under its own name.
 pub const PATCH: &str = "windlass-patch";
 /// Owns fields for a moment, in order to write them and leave them without an owner.
@@ -63,6 +65,11 @@ pub fn is_system(manager: &str) -> bool {
 /// Whether it is one of this provider's, or of hashicorp/kubernetes'.
 pub fn is_terraform(manager: &str) -> bool {
     [TYPED, MANIFEST, HASHICORP].contains(&manager) || manager.starts_with("windlass-")
+}
+
+/// Whether it is Helm's, or hashicorp/helm's, which is named after that provider's file.
+pub fn is_helm(manager: &str) -> bool {
+    manager.trim_end_matches(".exe") == HELM || manager.starts_with("terraform-provider-helm")
 }
 
 /// The entries of an object's `metadata.managedFields`.

@@ -10,6 +10,7 @@ pub mod credentials;
 pub mod data;
 pub mod deep_json;
 pub mod diagnosis;
+pub mod document;
 pub mod drift;
 pub mod export;
 pub mod field_path;
@@ -30,6 +31,7 @@ pub mod readiness;
 pub(crate) mod reference;
 pub mod schema;
 pub mod ssa;
+pub mod yaml_objects;
 
 pub use self::group_kind::GroupKind;
 pub use self::id::{BadId, ObjectId};

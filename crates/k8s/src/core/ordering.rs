@@ -164,6 +164,16 @@ impl Placement {
         Ok(Self { tier: Tier::of(GroupKind::of(object)), wave, hook })
     }
 
+    /// Reads only Helm's annotations. As in Helm, a weight that is no number is 0.
+    pub fn for_helm(object: &Json) -> Self {
+        let annotations = &object["metadata"]["annotations"];
+        let hook = Hook::of(
+            &[HELM_HOOK, HELM_DELETE_POLICY].into_iter().map(|key| (key, annotations[key].clone())).collect(),
+        );
+        let wave = hook.as_ref().and_then(|_| to_text(&annotations[HELM_WEIGHT]).parse().ok()).unwrap_or(0);
+        Self { tier: Tier::of(GroupKind::of(object)), wave, hook }
+    }
+
     /// Its stage in a phase.
     pub fn stage_in(&self, phase: Phase) -> Stage {
         Stage { phase, wave: self.wave, tier: self.tier }
@@ -287,6 +297,12 @@ pub fn asks_to_be_kept(object: &Json) -> bool {
         })
     };
     has("annotations") || has("labels")
+}
+
+/// Whether the object asks Helm not to delete it.
+pub fn asks_helm_to_keep_it(object: &Json) -> bool {
+    let (key, value) = KEEP[0];
+    text(&object["metadata"]["annotations"][key]).trim().eq_ignore_ascii_case(value)
 }
 
 fn words(list: &Json) -> impl Iterator<Item = &str> {

@@ -1,9 +1,13 @@
-//! Restarting a workload's pods, as `kubectl rollout restart` does.
+//! Restarting a workload's pods: as `kubectl rollout restart` does, or by deleting them.
 
+use futures_util::future::try_join_all;
 use serde_json::{Value as Json, json};
 
 use super::{Error, Manager};
-use crate::core::ObjectRef;
+use crate::client::Selection;
+use crate::core::diagnosis::pods;
+use crate::core::json::{name, uid};
+use crate::core::{ApiKind, GroupKind, ObjectRef};
 
 const MANAGER: &str = "windlass-restart";
 
@@ -19,6 +23,21 @@ pub fn restart_obstacle(live: &Json) -> Option<&'static str> {
 }
 
 impl Manager<'_> {
+    /// Deletes the pods of a workload that keeps some running, all at once, and says whether there were any.
+    pub async fn delete_pods(&self, workload: &Json) -> Result<bool, Error> {
+        let keeps_pods =
+            matches!(GroupKind::of(workload), GroupKind("apps", _) | GroupKind("", "ReplicationController"));
+        let Some(labels) = pods::selector(workload).filter(|_| keeps_pods) else { return Ok(false) };
+        let (kind, namespace) = (ApiKind::pods(), workload["metadata"]["namespace"].as_str());
+        let pods =
+            self.list(&kind, &Selection { namespace, labels: Some(&labels), ..Selection::default() }).await?;
+        let places: Vec<_> =
+            pods.iter().map(|pod| kind.object(namespace.unwrap_or_default(), name(pod))).collect();
+        let deletions: Vec<_> =
+            places.iter().zip(&pods).map(|(place, pod)| self.delete(place, uid(pod))).collect();
+        Ok(!try_join_all(deletions).await?.is_empty())
+    }
+
     /// Starts a rollout of the same template, and gives the workload. A request that is sent again has the same
     /// time in it, so it starts no second one.
     pub async fn restart(&self, object: &ObjectRef) -> Result<Json, Error> {

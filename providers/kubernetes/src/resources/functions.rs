@@ -6,7 +6,7 @@ use kubeyaml::{Document, Node};
 use serde_json::Value as Json;
 use tfplugin::{Catalog, Function, FunctionError, Literal, Parameter, Signature, Tuple, Type, Value, nfc};
 
-use super::shared::yaml_objects::{self, NotAnObject, check, flatten};
+use k8s::core::yaml_objects::{self, NotAnObject, check, flatten};
 
 pub fn catalog<C: Send + Sync>() -> Catalog<C> {
     Catalog::default()

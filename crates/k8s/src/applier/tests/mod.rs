@@ -156,7 +156,7 @@ async fn run(cluster: &Fake, set: Option<&Set>, remembers: &Progress) -> ChangeS
     let drifted = applier.inspect(record).await.unwrap().0.into_keys().collect();
     let (plan, event) =
         (applier.plan(record, set, &drifted).await.unwrap(), record.progress.event_for(&set.digest));
-    applier.apply(storage, record, set, plan, event).await
+    applier.apply(Some(storage), record, set, plan, event).await
 }
 
 /// The world after a run, which must succeed unless it is stopped.

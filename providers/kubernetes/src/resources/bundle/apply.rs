@@ -3,7 +3,7 @@
 use k8s::applier::{Applier, Error, Plan, Record, SecretStorage, Set, Storage, StorageError, random_id};
 use k8s::core::ordering::Event;
 use k8s_terraform::connection::Connection;
-use k8s_terraform::sets::Reporter;
+use k8s_terraform::sets::{Names, Reporter, Viewer};
 use operation::Operation;
 use serde_json::json;
 use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
@@ -12,7 +12,7 @@ use super::arguments::{self, TIMEOUTS};
 use super::dialect::{BundleDialect, Name};
 use super::legacy::Values;
 use super::load::{Loaded, Loader};
-use super::state::{Inventory, Settings, Viewer, digest_of};
+use super::state::{Inventory, Settings, digest_of};
 use super::{Bundle, moves, reporter};
 
 impl Bundle {
@@ -35,7 +35,7 @@ impl Bundle {
         let (set, prior_views, recorded) = (&loaded.set, &inventory.views(prior), &record.content.clone());
         // A create is planned without the record that it may go on with.
         let earlier = if prior.is_null() { &Default::default() } else { recorded };
-        let viewer = Viewer { masking, prior: prior_views, recorded: earlier };
+        let viewer = Viewer { names: Names::default(), masking, prior: prior_views, recorded: earlier };
         let views = viewer.of_objects(set.objects.values(), &set.hooks);
         ensure_as_planned(planned, &digest_of(&views))?;
         self.register(call, dialect, &record, set).await;
@@ -54,7 +54,7 @@ impl Bundle {
         let is_refused = !plan.refusals.is_empty();
         record.progress.settings = json!(settings);
 
-        let result = reporter.report(applier.apply(&storage, &mut record, set, plan, event).await);
+        let result = reporter.report(applier.apply(Some(&storage), &mut record, set, plan, event).await);
         if is_refused || storage.is_empty().await {
             result.clone()?;
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Field, Masking, Selector};
+use k8s_terraform::sets::{Masking, Selections};
 use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
@@ -26,36 +26,48 @@ pub(super) fn block() -> Block {
     let output = |description| Attribute::computed(Type::String, description);
     let objects = "Each object as JSON, by `Kind.group/namespace/name`. Secrets are masked, long values summarised, and \
                    labels and annotations that many objects share left out.";
-    Block::new("Any number of objects from YAML, applied in order, waited for and pruned as one resource.")
-        .attribute("name", Attribute::required(Type::String, "Says which objects are this bundle's, in a label."))
+    let block = Block::new(
+        "Any number of objects from YAML, applied in order, waited for and pruned as one resource.",
+    );
+    Selections::add_arguments(block)
+        .attribute(
+            "name",
+            Attribute::required(Type::String, "Says which objects are this bundle's, in a label."),
+        )
         .attribute("namespace", text("The namespace of objects that name none."))
-        .attribute("create_namespace", flag("Makes that namespace, and the record's, if it is missing. A destroy leaves it."))
-        .attribute("record_namespace", text("Where the bundle's record is kept. The default is its namespace."))
+        .attribute(
+            "create_namespace",
+            flag("Makes that namespace, and the record's, if it is missing. A destroy leaves it."),
+        )
+        .attribute(
+            "record_namespace",
+            text("Where the bundle's record is kept. The default is its namespace."),
+        )
         .attribute("path", text("A file, a folder tree or a kustomization. Give this, `yaml` or `yaml_wo`."))
         .attribute("yaml", texts("Texts with any number of documents each.").sensitive())
         .attribute("yaml_wo", texts("The same, kept out of plans and state.").write_only())
-        .attribute("yaml_wo_revision", Attribute::optional(Type::Number, "If it is set, `yaml_wo` is read only when this changes."))
+        .attribute(
+            "yaml_wo_revision",
+            Attribute::optional(Type::Number, "If it is set, `yaml_wo` is read only when this changes."),
+        )
         .attribute("show_values", flag("Shows the text in `yaml`, which plans otherwise hide."))
         .attribute("wait", flag("Whether apply waits until every object is ready. The default is true."))
-        .attribute("skip_wait", texts("Objects that are not waited for, each as `Kind` or `Kind/name`."))
         .attribute("adopt", flag("Takes over objects that exist already, unless they are another bundle's."))
-        .attribute("keep", texts("Objects that are never deleted, each as `Kind` or `Kind/name`."))
-        .attribute(
-            "allow_data_loss",
-            texts("Objects that may be pruned or recreated although they hold data, each as `Kind` or `Kind/name`."),
-        )
-        .attribute("sensitive_fields", texts("Paths of fields to mask, as a Secret's values are."))
-        .attribute("computed_fields", texts("Paths of configured fields that others may change."))
         .attribute("summary", output("What a plan does, in a few lines. It is null in state."))
         .attribute("objects", Attribute::computed(Type::map(Type::String), objects))
         .attribute("yaml_digest", output("Ties an apply to the objects that its plan showed.").sensitive())
-        .attribute("inventory", output("Which record is the bundle's, and what a refresh found. Its format may change.").sensitive())
+        .attribute(
+            "inventory",
+            output("Which record is the bundle's, and what a refresh found. Its format may change.")
+                .sensitive(),
+        )
         .attribute(UNFINISHED, output("`pending` while the next apply has something to finish."))
         .block("timeouts", TIMEOUTS.block())
 }
 
 pub(super) fn validate(call: &Call, config: &Value) {
     TIMEOUTS.validate(call, config);
+    Selections::validate(call, config);
     let invalid = |argument: &str, detail: String| {
         call.report(Diagnostic::error(format!("Invalid `{argument}`"), detail).at(argument));
     };
@@ -84,19 +96,6 @@ pub(super) fn validate(call: &Call, config: &Value) {
             invalid(argument, detail.into());
         }
     }
-    for argument in ["keep", "allow_data_loss", "skip_wait"] {
-        for text in config[argument].strings().filter(|text| Selector::parse(text).is_none()) {
-            invalid(argument, format!("{text:?} is not `Kind`, `Kind/name` or `Kind/namespace/name`."));
-        }
-    }
-    for argument in ["sensitive_fields", "computed_fields"] {
-        for text in config[argument].strings().filter(|text| Field::parse(text).is_none()) {
-            invalid(
-                argument,
-                format!("{text:?} is not a path such as `spec.token` or `ConfigMap/app data[\"a.b\"]`."),
-            );
-        }
-    }
 }
 
 /// What the arguments ask to be masked. Text that is passed in may have come from a sensitive value, which a provider
@@ -105,5 +104,6 @@ pub(super) fn masking(resource: &Value) -> Masking {
     Masking {
         fields: resource["sensitive_fields"].strings().map(Into::into).collect(),
         hides_text: resource["path"].is_null() && resource["show_values"].as_bool() != Some(true),
+        ..Masking::default()
     }
 }

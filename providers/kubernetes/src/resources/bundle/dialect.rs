@@ -5,7 +5,7 @@ use std::fmt;
 use k8s::applier::{Dialect, Key, Owner, SecretStorage, digest};
 use k8s::core::json::text;
 use k8s::core::ordering::asks_to_be_kept;
-use k8s_terraform::sets::{Field, Selector};
+use k8s_terraform::sets::Selections;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
@@ -84,10 +84,7 @@ pub(super) struct BundleDialect {
     pub successor: Option<Name>,
     waits: bool,
     adopts: bool,
-    computed: Vec<Field>,
-    keep: Vec<Selector>,
-    allow_data_loss: Vec<Selector>,
-    skip_wait: Vec<Selector>,
+    selections: Selections,
 }
 
 impl BundleDialect {
@@ -97,16 +94,12 @@ impl BundleDialect {
     }
 
     pub fn of(resource: &Value) -> Self {
-        let selectors = |name: &str| resource[name].strings().filter_map(Selector::parse).collect();
         Self {
             name: Name::of_resource(resource),
             successor: None,
             waits: resource["wait"].as_bool() != Some(false),
             adopts: resource["adopt"].as_bool() == Some(true),
-            computed: resource["computed_fields"].strings().filter_map(Field::parse).collect(),
-            keep: selectors("keep"),
-            allow_data_loss: selectors("allow_data_loss"),
-            skip_wait: selectors("skip_wait"),
+            selections: Selections::of(resource),
         }
     }
 }
@@ -145,24 +138,20 @@ impl Dialect for BundleDialect {
     }
 
     fn waits_for(&self, key: &Key) -> bool {
-        self.waits && !lists(&self.skip_wait, key)
+        self.waits && !self.selections.skips_wait(key)
     }
 
     fn keeps(&self, key: &Key, object: &Json) -> bool {
-        lists(&self.keep, key) || asks_to_be_kept(object)
+        self.selections.keeps(key) || asks_to_be_kept(object)
     }
 
     fn allows_data_loss(&self, key: &Key) -> bool {
-        lists(&self.allow_data_loss, key)
+        self.selections.allows_data_loss(key)
     }
 
     fn computed_fields(&self, key: &Key, configured: &Json) -> Vec<Vec<String>> {
-        self.computed.iter().flat_map(|field| field.paths(key, configured)).collect()
+        self.selections.computed_fields(key, configured)
     }
-}
-
-fn lists(selectors: &[Selector], key: &Key) -> bool {
-    selectors.iter().any(|selector| selector.matches(key))
 }
 
 /// The id of the record that an object belongs to, or nothing.

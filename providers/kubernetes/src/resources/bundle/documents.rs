@@ -1,25 +1,15 @@
 //! From text to the objects that it describes.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use k8s::applier::digest;
-use k8s::core::body::writable;
-use k8s::core::compare::decoded;
-use k8s::core::controllers::remove_placeholders;
-use k8s::core::json::{entries, put, text};
 use k8s::core::ordering::{Event, Placement, is_skipped, unknown_hook};
-use k8s::core::quirks::LAST_APPLIED;
-use k8s::core::{GroupKind, ObjectId, nulls};
+use k8s::core::yaml_objects::{self, flatten};
+use k8s::core::{ObjectId, document};
 use kubeyaml::{MAX_BYTES, Node};
-use serde_json::Value as Json;
 
 use super::dialect::unmark;
 use super::source::Text;
-use crate::resources::shared::yaml_objects::{self, NotAnObject, flatten};
 
 const MAX_OBJECTS: usize = 10_000;
-/// The API server reads no larger request.
-const MAX_OBJECT_BYTES: usize = 3 << 20;
 
 /// One object as it was written.
 pub(super) struct Document {
@@ -37,12 +27,6 @@ pub(super) struct Document {
     pub is_skipped: bool,
     /// A name in its hook annotation that no event has.
     pub unknown_hook: Option<String>,
-}
-
-impl From<NotAnObject> for String {
-    fn from(error: NotAnObject) -> Self {
-        format!("{error}.")
-    }
 }
 
 /// Every object. The error says where the first mistake is.
@@ -95,37 +79,19 @@ pub(super) fn fingerprint(jsons: impl Iterator<Item = impl AsRef<str>>) -> Strin
 
 impl Document {
     fn new(origin: &str, object: &Node) -> Result<Self, String> {
-        if object.min_json_len() > MAX_OBJECT_BYTES {
-            return Err(format!("{origin}: the object is over 3 MiB, which Kubernetes does not accept."));
-        }
-        let mut body = with_nulls_that_count(with_empty_entries(object.to_json()));
-        let placement = Placement::of(&body).map_err(|error| format!("{origin}: {error}."))?;
-        let is_nameless_hook = placement.hook.is_some() && body["metadata"]["name"].is_null();
-        let generate_name =
-            body["metadata"]["generateName"].as_str().filter(|_| is_nameless_hook).map(str::to_owned);
-        if let Some(prefix) = &generate_name {
-            put(&mut body, &["metadata", "name"], prefix.trim_end_matches(['-', '.']).into());
-        }
-        let (id, spec) = (ObjectId::of(&body), &body["spec"]);
-        let defines = (id.group_kind() == GroupKind::CRD).then(|| {
-            ((text(&spec["group"]).into(), text(&spec["names"]["kind"]).into()), spec["scope"] != "Cluster")
-        });
+        let invalid = |problem: String| format!("{origin}: {problem}.");
+        let mut body = document::body(object).map_err(invalid)?;
+        let placement = Placement::of(&body).map_err(|error| invalid(error.to_string()))?;
+        let generate_name = placement.hook.as_ref().and_then(|_| document::name_by_prefix(&mut body));
+        let id = ObjectId::of(&body);
         let (is_skipped, unknown_hook, problem) =
-            (is_skipped(&body), unknown_hook(&body).map(Into::into), problem(&body));
-        normalize(&mut body);
-        let json = body.to_string();
-        let document = Self {
-            origin: origin.into(),
-            id,
-            placement,
-            generate_name,
-            json,
-            defines,
-            is_skipped,
-            unknown_hook,
-        };
+            (is_skipped(&body), unknown_hook(&body).map(Into::into), document::problem(&body));
+        unmark(&mut body);
+        document::normalize(&mut body);
+        let (origin, defines, json) = (origin.into(), document::defined_kind(&body), body.to_string());
+        let document = Self { origin, id, placement, generate_name, json, defines, is_skipped, unknown_hook };
         match problem.filter(|_| document.is_written()) {
-            Some(problem) => Err(format!("{origin}: {problem}.")),
+            Some(problem) => Err(invalid(problem)),
             None => Ok(document),
         }
     }
@@ -134,83 +100,6 @@ impl Document {
     pub fn is_written(&self) -> bool {
         let events = [Event::Install, Event::Upgrade, Event::Delete];
         self.placement.hook.as_ref().is_none_or(|hook| events.into_iter().any(|event| hook.runs_on(event)))
-    }
-}
-
-/// The writable part of an object. Which of a custom resource's nulls are sent is for its schema to say.
-fn with_nulls_that_count(object: Json) -> Json {
-    let mut body = writable(&object);
-    if nulls::has_any(&object) {
-        let content = entries(&object)
-            .filter(|(name, field)| *name != "metadata" && *name != "status" && !field.is_null());
-        content.for_each(|(name, field)| body[name] = field.clone());
-    }
-    body
-}
-
-/// The server reads `key:` with no value as an empty text. To Terraform's other resources a null is no entry.
-fn with_empty_entries(mut object: Json) -> Json {
-    if matches!(GroupKind::of(&object), GroupKind::SECRET | GroupKind("", "ConfigMap")) {
-        for name in ["binaryData", "data", "stringData"] {
-            let entries = object
-                .get_mut(name)
-                .and_then(Json::as_object_mut)
-                .into_iter()
-                .flat_map(|map| map.values_mut());
-            entries.filter(|value| value.is_null()).for_each(|value| *value = "".into());
-        }
-    }
-    object
-}
-
-fn problem(body: &Json) -> Option<String> {
-    let metadata = &body["metadata"];
-    if text(&metadata["name"]).is_empty() && metadata["generateName"].is_string() {
-        return Some("only a hook may have `generateName` in place of `metadata.name`".into());
-    }
-    let namespace = Some(("metadata.namespace", &metadata["namespace"]));
-    let names =
-        [("apiVersion", &body["apiVersion"]), ("kind", &body["kind"]), ("metadata.name", &metadata["name"])];
-    for (field, value) in
-        names.into_iter().chain(namespace.filter(|(_, value)| !value.is_null() && *value != ""))
-    {
-        let forbidden: &[char] = match field {
-            "apiVersion" => &[],
-            "kind" => &['/', '.'],
-            _ => &['/', '%'],
-        };
-        match value {
-            Json::String(text) if text.contains(forbidden) => {
-                return Some(format!("`{field}` may not contain any of {forbidden:?}"));
-            }
-            Json::String(text) if !text.is_empty() => {}
-            Json::String(_) | Json::Null => return Some(format!("it needs `{field}`")),
-            _ => return Some(format!("`{field}` must be text, so put it in quotes")),
-        }
-    }
-    let is_no_map = |name: &&str| !metadata[*name].is_null() && !metadata[*name].is_object();
-    ["labels", "annotations"]
-        .into_iter()
-        .find(is_no_map)
-        .map(|name| format!("`metadata.{name}` must be a map"))
-}
-
-/// Takes out what a tool or a controller writes, which would otherwise be drift in every plan.
-fn normalize(body: &mut Json) {
-    unmark(body);
-    remove_placeholders(body);
-    if let Some(Json::Object(annotations)) = body.pointer_mut("/metadata/annotations") {
-        annotations.remove(LAST_APPLIED);
-    }
-    // The server stores the bytes, and so drops the line breaks that `base64` adds.
-    if GroupKind::of(body) == GroupKind::SECRET
-        && let Some(Json::Object(data)) = body.get_mut("data")
-    {
-        for value in data.values_mut() {
-            if let Some(bytes) = decoded(value) {
-                *value = BASE64_STANDARD.encode(bytes).into();
-            }
-        }
     }
 }
 
@@ -264,7 +153,7 @@ pub(super) mod tests {
                 .unwrap()
                 .contains("more than 10000")
         );
-        let large = MAP.replace("}}", &format!("}}, data: {{a: {}}}}}", "x".repeat(MAX_OBJECT_BYTES)));
+        let large = MAP.replace("}}", &format!("}}, data: {{a: {}}}}}", "x".repeat(3 << 20)));
         assert!(parsed(&large).err().unwrap().contains("line 1: the object is over 3 MiB"));
     }
 

@@ -177,12 +177,7 @@ impl Loader<'_> {
     async fn namespace(self, documents: &[Document]) -> Result<String, Diagnostic> {
         let named: BTreeSet<_> = documents.iter().map(|document| Key::of(&document.id)).collect();
         let was_implied = |key: &&Key| {
-            !key.namespace().is_empty()
-                && !named.contains(key)
-                && named.contains(&Key::of(&ObjectId {
-                    namespace: String::new(),
-                    ..key.id(&format!("{}/", key.group_kind().0))
-                }))
+            !key.namespace().is_empty() && !named.contains(key) && named.contains(&key.in_namespace(""))
         };
         let known = self.config["namespace"]
             .as_text()

@@ -21,7 +21,7 @@ mod state;
 use k8s::applier::{Applier, Transfers};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
-use k8s_terraform::sets::{Masking, Reporter};
+use k8s_terraform::sets::{Masking, Reporter, Terms};
 use serde_json::Value as Json;
 use tfplugin::{
     Call, Catalog, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, Schema, State,
@@ -29,6 +29,19 @@ use tfplugin::{
 };
 
 use self::dialect::BundleDialect;
+
+const TERMS: Terms = Terms {
+    noun: "bundle",
+    source: "YAML",
+    how_to_adopt: "To take them over from kubectl, Helm or another resource, set `adopt = true`.",
+    how_to_move: "To move one, take it out of that bundle's YAML in the same run. If that bundle is in another state, \
+                  first take it out there and list it in `keep`, then add it here with `adopt = true`.",
+    how_to_wait_longer: "raise the limit in the `timeouts` block",
+    record_rights: "A bundle keeps its record in a Secret. A plan needs the right to get Secrets in that namespace, and \
+                    an apply the rights to create, update and delete them too.",
+    how_to_discard_record: "If another run is writing it, try again. Otherwise delete it: the next apply is then an \
+                            install, which keeps the objects and runs the install hooks.",
+};
 
 pub fn catalog() -> Catalog<Connection> {
     Catalog::default().resource("kubernetes_bundle", Bundle::default())
@@ -47,7 +60,7 @@ impl Bundle {
 }
 
 fn reporter<'a>(call: &'a Call, masking: &'a Masking) -> Reporter<'a> {
-    Reporter { call, noun: "bundle", masking }
+    Reporter { call, terms: &TERMS, masking }
 }
 
 #[async_trait]

@@ -1,16 +1,11 @@
 //! Planning a create or an update. Its values come from the YAML, the state and the record, which only an apply of
 //! this bundle changes.
 
-use std::collections::BTreeSet;
-
-use k8s::applier::{
-    Action, Applier, Content, Dialect, Disposition, Key, Object, Outcome, Reason, Record, Set, Storage,
-};
-use k8s::core::data;
+use k8s::applier::{Applier, Content, Dialect, Key, Object, Record, Set, Storage};
 use k8s::core::ordering::Event;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Masking, Review, Selector, SharedField, Summary, Views, is_masked, named};
+use k8s_terraform::sets::{Effects, Masking, Names, Review, Selector, Summary, Viewer, is_masked};
 use k8s_terraform::warnings::lines;
 use operation::Operation;
 use serde_json::Value as Json;
@@ -21,7 +16,7 @@ use super::arguments::{self, TIMEOUTS};
 use super::delete::mark_successor;
 use super::dialect::BundleDialect;
 use super::load::{Loaded, Loader};
-use super::state::{Inventory, Viewer, digest_of};
+use super::state::{Inventory, digest_of};
 use super::{Bundle, moves, reporter, second_plan};
 
 const OUTPUTS: [&str; 5] = ["objects", "summary", "yaml_digest", "inventory", UNFINISHED];
@@ -135,7 +130,8 @@ async fn without_cluster(loader: Loader<'_>, masking: &Masking, unknown: Value) 
     let prior_views = &inventory.views(prior);
     let objects = set.objects.iter().map(|(key, object)| (key.clone(), object.clone().into())).collect();
     let recorded = &Content { objects, hooks: set.hooks.clone() };
-    let views = Viewer { masking, prior: prior_views, recorded }.of_objects(set.objects.values(), &set.hooks);
+    let views = Viewer { names: Names::default(), masking, prior: prior_views, recorded }
+        .of_objects(set.objects.values(), &set.hooks);
     // State has the text of `yaml`, so an edit to it is no secret.
     let is_sure = |view: &Json| {
         prior.is_null() || !is_masked(view) || (!config["yaml"].is_null() && config["yaml"] == prior["yaml"])
@@ -167,79 +163,30 @@ impl Planned<'_> {
     async fn values(self, unknown: Value) -> Value {
         let (Loader { prior, inventory, .. }, set) = (self.loader, &self.loaded.set);
         let prior_views = &inventory.views(prior);
-        let viewer = Viewer { masking: self.masking, prior: prior_views, recorded: &self.record.content };
+        let viewer = Viewer {
+            names: Names::default(),
+            masking: self.masking,
+            prior: prior_views,
+            recorded: &self.record.content,
+        };
         let views = &viewer.of_objects(set.objects.values(), &set.hooks);
         let (objects, shared) = views.store(&prior["objects"]);
-        let summary = self.summary((prior_views, &inventory.shared), (views, &shared)).await;
+        let event = choose_event(self.record, self.loaded, inventory, None);
+        let (applier, record, drifted) = (self.applier, self.record, &inventory.drifted);
+        let effects = Effects::of(applier, record, set, event, drifted, Names::default()).await;
+        let may_adopt = event == Some(Event::Install) && applier.dialect.adopts();
+        let summary = Summary {
+            prior: (prior_views, &inventory.shared),
+            planned: (views, &shared),
+            effects,
+            may_adopt,
+        }
+        .text();
         let are_known = ["adopt", "keep", "allow_data_loss"].iter().all(|name| !unknown[*name].has_unknown());
         unknown
             .with("objects", objects)
             .with("yaml_digest", digest_of(views))
             .with("summary", if are_known { summary.into() } else { Value::Unknown })
-    }
-
-    async fn summary(
-        self,
-        prior: (&Views, &[SharedField]),
-        planned: (&Views, &[SharedField]),
-    ) -> Option<String> {
-        let (Record { progress, content }, set, applier) = (self.record, &self.loaded.set, self.applier);
-        let recorded = named(content.objects.values().map(|applied| &applied.object), &content.hooks);
-        let all = named(set.objects.values(), &set.hooks).into_iter().chain(recorded);
-        let stays = |object: &&Object| {
-            let body = object.body();
-            set.skipped.contains(&object.key)
-                || applier.disposition(&object.key, &body, data::holds_data(&body), Reason::Prune)
-                    != Disposition::Delete
-        };
-        let outgoing = content
-            .objects
-            .values()
-            .map(|applied| &applied.object)
-            .filter(|object| !set.objects.contains_key(&object.key));
-        let event = choose_event(self.record, self.loaded, self.loader.inventory, None);
-        let summary = Summary {
-            prior,
-            planned,
-            hooks: all.filter(|(_, object)| object.hook().is_some()).map(|(name, _)| name).collect(),
-            drifted: &self.loader.inventory.drifted,
-            replaced: self.replaced().await,
-            orphaned: outgoing.filter(stays).map(|object| object.key.clone()).collect(),
-            hooks_run: set.hooks_to_run(event, progress).into_iter().map(|hook| hook.key.clone()).collect(),
-            may_adopt: event == Some(Event::Install) && applier.dialect.adopts(),
-        };
-        summary.text()
-    }
-
-    /// The record names the candidates. The cluster is asked only for their immutable fields, which cannot change
-    /// between two plans: an edit that writes out such a field's value replaces nothing.
-    async fn replaced(self) -> BTreeSet<Key> {
-        let (Record { progress, content }, mut replaced, mut candidates) =
-            (self.record, BTreeSet::new(), Set::default());
-        for (key, object) in &self.loaded.set.objects {
-            let run = progress.entries.get(key).and_then(|entry| entry.run.as_ref());
-            let edited = content.objects.get(key).filter(|applied| applied.object.json != object.json);
-            if let Some(run) = run {
-                replaced.extend(
-                    (run.outcome == Outcome::Failed || run.digest != object.run_digest())
-                        .then(|| key.clone()),
-                );
-            } else if edited.is_some_and(|applied| {
-                !applied
-                    .observed
-                    .replacements(key.group_kind(), &Json::Null, [&applied.object.body(), &object.body()])
-                    .is_empty()
-            }) {
-                candidates.objects.insert(key.clone(), object.clone());
-            }
-        }
-        let plan = self.applier.plan(self.record, &candidates, &BTreeSet::new()).await.unwrap_or_default();
-        let is_in_place = |key: &Key| {
-            plan.steps
-                .get(key)
-                .is_some_and(|step| matches!(step.action, Action::Update { .. } | Action::Wait))
-        };
-        replaced.into_iter().chain(candidates.objects.into_keys().filter(|key| !is_in_place(key))).collect()
     }
 
     async fn review(self) -> Result<(), Diagnostic> {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use k8s::applier::{Applier, Drift, Key, Record, Storage};
 use k8s_terraform::connection::Connection;
-use k8s_terraform::sets::{Masking, Views};
+use k8s_terraform::sets::{Masking, Names, Viewer, Views};
 use operation::Operation;
 use tfplugin::{Call, Diagnostic, State, Value};
 
 use super::arguments::TIMEOUTS;
 use super::dialect::{BundleDialect, Name};
 use super::legacy::{Legacy, Values};
-use super::state::{Inventory, Viewer};
+use super::state::Inventory;
 use super::{Bundle, moves, reporter, second_plan};
 
 impl Bundle {
@@ -83,7 +83,7 @@ impl Refresh<'_> {
         let is_unfinished = record.progress.is_unfinished();
         if stamp != self.inventory.stamp || is_unfinished || had_drifted || !drifted.is_empty() {
             let (masking, prior) = (&self.inventory.masking.clone(), &self.inventory.views(&self.state));
-            let viewer = Viewer { masking, prior, recorded: &record.content };
+            let viewer = Viewer { names: Names::default(), masking, prior, recorded: &record.content };
             self.show(viewer, viewer.of_record(record), &drifted);
         }
         Ok(is_unfinished)
@@ -101,7 +101,11 @@ impl Refresh<'_> {
         let masking: &Masking = &self.inventory.masking.clone();
         reporter(self.applier.manager.call, masking).warn(notices);
         let views = legacy.views(masking);
-        self.show(Viewer { masking, prior: &views, recorded: &record.content }, views.clone(), &drifted);
+        self.show(
+            Viewer { names: Names::default(), masking, prior: &views, recorded: &record.content },
+            views.clone(),
+            &drifted,
+        );
         self.inventory.drifted.extend(legacy.drifted());
         Ok(record.progress.is_unfinished())
     }

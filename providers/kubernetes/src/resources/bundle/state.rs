@@ -5,15 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use k8s::applier::{
-    Content, Drift, Entry, Key, Object, Progress, Record, SecretStorage, StorageError, digest,
-};
+use k8s::applier::{Content, Entry, Key, Progress, Record, SecretStorage, StorageError, digest};
 use k8s::core::ordering::{Phase, Placement, Tier};
 use k8s::manager::{Error, Manager};
 use k8s_terraform::outcome::{PENDING, UNFINISHED};
-use k8s_terraform::sets::{Earlier, Masking, OnChange, SharedField, Views, named};
+use k8s_terraform::sets::{Masking, SharedField, Views};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 use tfplugin::{Diagnostic, Value};
 
 use super::dialect::Name;
@@ -182,64 +180,6 @@ impl Inventory {
             .with("inventory", json!(self).to_string())
             .with(UNFINISHED, is_pending.then_some(PENDING))
             .with("summary", Value::Null)
-    }
-}
-
-/// Makes views, in which a masked value keeps its revision for as long as it stays the recorded one.
-#[derive(Clone, Copy)]
-pub(super) struct Viewer<'a> {
-    pub masking: &'a Masking,
-    /// The views in state.
-    pub prior: &'a Views,
-    /// The fields that those stand for.
-    pub recorded: &'a Content,
-}
-
-impl Viewer<'_> {
-    /// The views of objects that are to be written, or have just been.
-    pub fn of_objects<'o>(self, objects: impl IntoIterator<Item = &'o Object>, hooks: &'o [Object]) -> Views {
-        let recorded = self.recorded();
-        let view = |(name, object): (String, &Object)| {
-            let body = object.body();
-            let earlier =
-                recorded.get(&name).map(|earlier| (earlier.json != object.json).then(|| earlier.body()));
-            let earlier = earlier.as_ref().map_or(&Json::Null, |changed| changed.as_ref().unwrap_or(&body));
-            let earlier = Earlier { body: earlier, view: self.prior.get(&name) };
-            (name, self.masking.view(&object.key, &body, earlier, OnChange::NextRevision))
-        };
-        Views(named(objects, hooks).into_iter().map(view).collect())
-    }
-
-    /// The views of all that a record has. An object whose fields it lacks keeps its view, or shows only its name.
-    pub fn of_record(self, Record { progress, content }: &Record) -> Views {
-        let mut views =
-            self.of_objects(content.objects.values().map(|applied| &applied.object), &content.hooks);
-        for (key, entry) in progress.entries.iter().filter(|(_, entry)| !entry.is_hook) {
-            let stub = || json!({"apiVersion": entry.api_version, "kind": key.group_kind().1, "metadata": {"name": key.name()}});
-            views
-                .0
-                .entry(key.as_str().into())
-                .or_insert_with(|| self.prior.0.get(key.as_str()).cloned().unwrap_or_else(stub));
-        }
-        views
-    }
-
-    /// Puts drift into views, so that the plan shows its repair.
-    pub fn add_drift(self, views: &mut Views, drifted: &BTreeMap<Key, Drift>) {
-        for (key, drift) in drifted {
-            let view = views.0.remove(key.as_str()).unwrap_or_default();
-            if let (Drift::Changed(fields), Some(applied)) = (drift, self.recorded.objects.get(key)) {
-                let earlier = Earlier { body: &applied.object.body(), view: &view };
-                views.0.insert(
-                    key.as_str().into(),
-                    self.masking.view(key, fields, earlier, OnChange::MarkAsDrift),
-                );
-            }
-        }
-    }
-
-    fn recorded(&self) -> BTreeMap<String, &Object> {
-        named(self.recorded.objects.values().map(|applied| &applied.object), &self.recorded.hooks)
     }
 }
 

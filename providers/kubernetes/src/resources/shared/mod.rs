@@ -14,4 +14,3 @@ pub mod lookup;
 pub mod manifests;
 pub mod rerun;
 pub mod wait;
-pub mod yaml_objects;

@@ -4,11 +4,18 @@ use kubeyaml::Node;
 
 /// Why a value is no object. Each has what to call the value.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
 pub enum NotAnObject {
     #[error("{0} is not a Kubernetes manifest: it is not a map")]
     NotAMap(String),
     #[error("{0} is not a Kubernetes manifest: missing field {1:?}")]
     Missing(String, &'static str),
+}
+
+impl From<NotAnObject> for String {
+    fn from(error: NotAnObject) -> Self {
+        format!("{error}.")
+    }
 }
 
 /// Whether a document is `{}`, which kubectl skips.
