@@ -6,7 +6,7 @@ use k8s::core::data;
 use k8s::core::drift::Addition;
 use k8s::core::immutable::Replacement;
 use k8s::core::{GroupKind, ObjectId};
-use k8s::manager::{Error, Refusal};
+use k8s::manager::{Error, Manager, Refusal};
 use tfplugin::{Call, Diagnostic, Path, Severity};
 
 use crate::Diagnose;
@@ -119,9 +119,24 @@ pub fn with_conflict_advice(error: &Error, summary: String, argument: &str) -> D
     diagnostic
 }
 
-/// The warning for a kind that the cluster lacks, unless a CRD in the same run could add it.
-pub fn not_served(id: &ObjectId) -> Option<Diagnostic> {
+/// What to say of a kind that the cluster lacks, if anything.
+pub async fn not_served(manager: &Manager<'_>, id: &ObjectId) -> Option<Diagnostic> {
+    let missing = manager.missing_kind(id).await?;
+    let detail = match (missing.lookalike, missing.other_version) {
+        (Some(kind), _) => format!("Did you mean {kind}?"),
+        (None, Some(version)) => format!("It serves that kind in {version}."),
+        (None, None) => "Check the spelling and the version.".to_owned(),
+    };
     let summary = format!("The cluster does not serve {} in {}", id.kind, id.api_version);
-    let warning = Diagnostic::warning(summary, "Check the spelling and the version, or the apply will fail.");
-    id.group_kind().is_built_in().then_some(warning)
+    Some(match missing.is_fatal {
+        true => Diagnostic::error(summary, detail),
+        false => {
+            Diagnostic::warning(summary, detail + " The apply fails unless something adds the kind first.")
+        }
+    })
+}
+
+/// The severity of a mistake that something else in the same run might cure.
+pub fn curable(manager: &Manager<'_>) -> Severity {
+    if manager.settings.is_strict { Severity::Error } else { Severity::Warning }
 }

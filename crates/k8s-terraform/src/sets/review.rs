@@ -11,8 +11,9 @@ use k8s::core::ordering::Event;
 use k8s::core::{ApiKind, GroupKind, data};
 use k8s::manager::{AdmissionChanges, Finding, Refusal};
 use serde_json::Value as Json;
-use tfplugin::{Call, Diagnostic, Path, Severity};
+use tfplugin::{Call, Diagnostic, Path};
 
+use super::own_crds::OwnCrds;
 use super::{Earlier, Masking, OnChange, Reporter};
 use crate::Diagnose;
 use crate::warnings::{self, lines};
@@ -57,11 +58,13 @@ impl Review<'_> {
         self.warn_of_adoption(&plan);
         self.warn_of_pruning().await?;
         let missing = self.warn_of_namespaces(&written).await;
+        let crds = OwnCrds::for_objects(self.set, written.iter().map(|(object, _)| *object));
+        written.retain(|(object, _)| crds.admits(self.reporter, object));
         let new_kinds = self.new_kinds();
         let is_new_kind =
             |key: &Key| new_kinds.iter().any(|(group, kind)| key.group_kind() == GroupKind(group, kind));
-        written.retain(|(object, _)| !is_new_kind(&object.key) && !missing.contains(object.key.namespace()));
-        parallel::each(REQUESTS, written, |(object, step)| self.dry_run(object, step)).await;
+        written.retain(|(object, _)| !is_new_kind(&object.key));
+        parallel::each(REQUESTS, written, |(object, step)| self.dry_run(object, step, &missing)).await;
         Ok(())
     }
 
@@ -72,7 +75,11 @@ impl Review<'_> {
         // Another resource may delete them or give them up in the same run.
         for error in self.reporter.errors(foreign) {
             let detail = format!("{} As things stand, the apply will fail and write nothing.", error.detail);
-            self.reporter.call.report(Diagnostic { severity: Severity::Warning, detail, ..error });
+            self.reporter.call.report(Diagnostic {
+                severity: warnings::curable(self.applier.manager),
+                detail,
+                ..error
+            });
         }
     }
 
@@ -105,7 +112,8 @@ impl Review<'_> {
         }
         if !detail.is_empty() {
             let detail = format!(
-                "These live values differ from the YAML. All others match it already.\n\n{}",
+                "These live values differ from the {}. All others match it already.\n\n{}",
+                self.reporter.terms.source,
                 detail.trim_end()
             );
             call.report(Diagnostic::warning("Objects that exist already will be changed", detail));
@@ -160,12 +168,11 @@ impl Review<'_> {
         for name in missing.iter().filter(|name| !is_made(name)) {
             let detail = format!(
                 "The {} has objects in it, so the apply fails unless something makes it first. Put the Namespace in the \
-                 YAML, or for the {0}'s own `namespace` set `create_namespace = true`.",
-                self.reporter.noun
+                 {1}, or for the {0}'s own `namespace` set `create_namespace = true`.",
+                self.reporter.terms.noun, self.reporter.terms.source
             );
-            self.reporter
-                .call
-                .report(Diagnostic::warning(format!("The namespace {name:?} does not exist"), detail));
+            let error = Diagnostic::error(format!("The namespace {name:?} does not exist"), detail);
+            self.reporter.call.report(Diagnostic { severity: warnings::curable(manager), ..error });
         }
         missing
     }
@@ -183,14 +190,16 @@ impl Review<'_> {
         self.set.all().filter(is_new).map(defined).collect()
     }
 
-    async fn dry_run(self, object: &Object, step: &Step) {
+    /// Only its kind can be checked of an object whose namespace is `missing`.
+    async fn dry_run(self, object: &Object, step: &Step, missing: &BTreeSet<&str>) {
         let (id, reporter) = (&object.id(), self.reporter);
         if id.group_kind() == GroupKind::CRD && object.json.len() > LARGEST_CHECKED_CRD {
             return;
         }
         let Ok(located) = self.applier.manager.locate_for_dry_run(id).await else { return };
         let diagnostic = match located {
-            None => warnings::not_served(id),
+            None => warnings::not_served(self.applier.manager, id).await,
+            Some(_) if missing.contains(object.key.namespace()) => None,
             Some(place) => {
                 match &self.applier.dry_run(&self.record.progress.id, object, &place, step).await {
                     Some(refusal @ Refusal { finding: Finding::Refused(error), .. }) => {

@@ -28,6 +28,12 @@ const GROUP_LISTED_WITHIN: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub(super) struct Cache(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Answer>>>>>);
 
+impl Cache {
+    fn slot(&self, api_version: &str) -> Arc<tokio::sync::Mutex<Option<Answer>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.into()).or_default().clone()
+    }
+}
+
 struct Answer {
     asked: Instant,
     answered: Instant,
@@ -44,14 +50,7 @@ impl Cluster {
         kind: &str,
     ) -> Result<Option<ApiKind>, Error> {
         let arrived = Instant::now();
-        let slot = self
-            .kinds
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(api_version.into())
-            .or_default()
-            .clone();
+        let slot = self.kinds.slot(api_version);
         let mut slot =
             deadline.bound(slot.lock()).await.map_err(|stop| Error::new(action(api_version), stop))?;
         let pick = |kinds: &[ApiKind]| kinds.iter().find(|served| served.kind == kind).cloned();
@@ -68,6 +67,19 @@ impl Cluster {
         let kinds = self.kinds_in(call, deadline, api_version).await;
         let answer = slot.insert(Answer { asked, answered: Instant::now(), kinds });
         answer.kinds.as_deref().map(pick).map_err(Error::clone)
+    }
+
+    /// The kinds that [`Self::resolve`] last saw in an API version. It sends nothing.
+    pub async fn known_kinds(
+        &self,
+        _: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+    ) -> Result<Vec<String>, Error> {
+        let slot = self.kinds.slot(api_version);
+        let slot = deadline.bound(slot.lock()).await.map_err(|stop| Error::new(action(api_version), stop))?;
+        let kinds = slot.iter().flat_map(|answer| answer.kinds.iter().flatten());
+        Ok(kinds.map(|kind| kind.kind.clone()).collect())
     }
 
     /// Whether the cluster serves the kind in that version, asked afresh.

@@ -3,7 +3,7 @@
 use base::{Path, UNKNOWN};
 use serde_json::Value as Json;
 
-use super::json::quantity;
+use super::json::{entries, items, quantity};
 use super::schema::FieldSchema;
 
 /// Converts values as Terraform would, such as `"3"` to a number, and describes what does not fit even so.
@@ -12,8 +12,34 @@ use super::schema::FieldSchema;
 /// No description quotes a value.
 pub fn conform(manifest: &mut Json, schema: FieldSchema<'_>) -> Vec<String> {
     let mut problems = Vec::new();
-    visit(manifest, schema, &Path::default(), &mut problems);
+    visit(manifest, schema, &Path::default(), converted, &mut problems);
     problems
+}
+
+/// The same for an object that is sent as it is, so that nothing is converted.
+pub(crate) fn faults(object: &mut Json, schema: FieldSchema<'_>) -> Vec<String> {
+    let mut problems = Vec::new();
+    visit(object, schema, &Path::default(), |_, _| None, &mut problems);
+    problems
+}
+
+/// The paths of the fields that the kind does not have.
+pub fn unknown_fields(value: &Json, schema: FieldSchema<'_>) -> Vec<Path> {
+    let mut found = Vec::new();
+    find_unknown(value, schema, &Path::default(), &mut found);
+    found
+}
+
+fn find_unknown(value: &Json, schema: FieldSchema<'_>, path: &Path, found: &mut Vec<Path>) {
+    for (name, field) in entries(value) {
+        match schema.refuses(name) {
+            true => found.push(path.attribute(name)),
+            false => find_unknown(field, schema.field(name), &path.attribute(name), found),
+        }
+    }
+    for (index, item) in items(value).iter().enumerate() {
+        find_unknown(item, schema.item(), &path.index(index), found);
+    }
 }
 
 /// Whether [`conform`] might convert a string in the manifest, so that it cannot be sent without its schema.
@@ -28,11 +54,19 @@ pub fn has_convertible_text(manifest: &Json) -> bool {
     }
 }
 
-fn visit(value: &mut Json, schema: FieldSchema<'_>, path: &Path, problems: &mut Vec<String>) {
+type Convert = fn(&Json, FieldSchema<'_>) -> Option<Json>;
+
+fn visit(
+    value: &mut Json,
+    schema: FieldSchema<'_>,
+    path: &Path,
+    convert: Convert,
+    problems: &mut Vec<String>,
+) {
     if value.is_null() || *value == UNKNOWN {
         return;
     }
-    if let Some(converted) = converted(value, schema) {
+    if let Some(converted) = convert(value, schema) {
         *value = converted;
     }
     if let Some(wanted) = type_error(value, schema) {
@@ -45,14 +79,14 @@ fn visit(value: &mut Json, schema: FieldSchema<'_>, path: &Path, problems: &mut 
                 problems.push(format!("{}: unknown field{}", path.attribute(name), suggestion(name, schema)));
             } else {
                 let path = if schema.is_map() { path.key(name) } else { path.attribute(name) };
-                visit(field, schema.field(name), &path, problems);
+                visit(field, schema.field(name), &path, convert, problems);
             }
         }),
         Json::Array(items) => {
             items
                 .iter_mut()
                 .enumerate()
-                .for_each(|(index, item)| visit(item, schema.item(), &path.index(index), problems));
+                .for_each(|(index, item)| visit(item, schema.item(), &path.index(index), convert, problems));
         }
         _ => {}
     }

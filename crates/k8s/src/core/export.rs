@@ -22,11 +22,23 @@ const MARKS_OF_GENERATED: [(&str, &str); 4] = [
     ("annotations", INSTANTIATE),
 ];
 
+/// Labels and annotations of the objects of a bundle or of a Helm release.
+const MARKS_OF_SETS: [(&str, &str); 3] = [
+    ("labels", "windlass/bundle"),
+    ("annotations", "meta.helm.sh/release-name"),
+    ("annotations", "helm.sh/hook"),
+];
+
 /// Blocks that Go's types store as `{}` when nobody wrote them.
 const ALWAYS_STORED: [&str; 5] = ["metadata", "resources", "securityContext", "strategy", "updateStrategy"];
 
+/// Whether a person made the object, and it has no other owner than one that an import would replace.
+pub fn is_importable(live: &Json) -> bool {
+    !is_generated(live) && !MARKS_OF_SETS.iter().any(|(map, key)| !live["metadata"][map][key].is_null())
+}
+
 /// Whether Kubernetes or a controller made the object, or is removing it, so that nobody would import it.
-pub fn is_generated(live: &Json) -> bool {
+fn is_generated(live: &Json) -> bool {
     let (metadata, writers) = (&live["metadata"], managers::names(live));
     let by_kind = match GroupKind::of(live) {
         GroupKind("", "ConfigMap") => name(live) == "kube-root-ca.crt",
@@ -35,7 +47,10 @@ pub fn is_generated(live: &Json) -> bool {
             name(live) == "default" || (metadata["namespace"] == "kube-system" && writers.is_empty())
         }
         GroupKind::SECRET => {
-            matches!(text(&live["type"]), "helm.sh/release.v1" | "bootstrap.kubernetes.io/token")
+            matches!(
+                text(&live["type"]),
+                "helm.sh/release.v1" | "windlass/record" | "bootstrap.kubernetes.io/token"
+            )
         }
         GroupKind("coordination.k8s.io", "Lease") => !live["spec"]["renewTime"].is_null(),
         GroupKind("" | "events.k8s.io", "Event") => true,

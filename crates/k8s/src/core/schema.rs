@@ -37,7 +37,7 @@ impl KindSchema {
         }
     }
 
-    /// A kind with only the rules that [`KindSchema::immutability_rules`] gave.
+    /// A kind with a CRD's schema, or only the part of it that [`KindSchema::immutability_rules`] gave.
     pub fn with_rules(kind: GroupKind<'_>, rules: &Json) -> Self {
         if rules.is_null() {
             return Self::unpublished(kind);
@@ -145,6 +145,8 @@ impl<'a> FieldSchema<'a> {
         self.is_struct()
             && self.node["properties"].get(name).is_none()
             && self.node["x-kubernetes-preserve-unknown-fields"] != true
+            && !(self.node["x-kubernetes-embedded-resource"] == true
+                && matches!(name, "apiVersion" | "kind" | "metadata"))
     }
 
     /// Whether null is one of its values.

@@ -34,6 +34,8 @@ pub struct Settings {
     pub drift: Policy,
     /// Whether a failure report may quote a container's log.
     pub shows_logs: bool,
+    /// Whether a plan stops at a mistake that something else in the same run might cure.
+    pub is_strict: bool,
     /// After how many restarts or failed pulls of a container a wait fails.
     pub max_container_failures: Option<u32>,
 }

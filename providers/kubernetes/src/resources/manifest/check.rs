@@ -62,7 +62,7 @@ pub(super) async fn update(
 }
 
 /// Where the object goes, if a dry run can be had and the cluster serves its kind. If it does not, that is reported
-/// with this `severity`.
+/// with at least this `severity`.
 async fn served<'a>(
     call: &'a Call,
     connection: &'a Connection,
@@ -72,8 +72,11 @@ async fn served<'a>(
     let manager =
         connection.dry_runner(call).filter(|_| !id.api_version.is_empty() && !id.kind.is_empty())?;
     let object = manager.locate_for_dry_run(id).await.ok()?;
-    if let Some(warning) = warnings::not_served(id).filter(|_| object.is_none()) {
-        call.report(at_manifest(id, Diagnostic { severity, ..warning }));
+    if object.is_none()
+        && let Some(found) = warnings::not_served(&manager, id).await
+    {
+        let severity = if severity == Severity::Error { severity } else { found.severity };
+        call.report(at_manifest(id, Diagnostic { severity, ..found }));
     }
     Some((manager, object?))
 }

@@ -13,7 +13,7 @@ pub(super) struct List(pub Box<dyn Importable>);
 #[async_trait]
 impl ListResource<Connection> for List {
     fn schema(&self) -> Block {
-        let description = "Also finds what Kubernetes and controllers made.";
+        let description = "Also finds what Kubernetes, controllers, bundles and Helm releases made.";
         listing::with_selectors(self.0.list_block())
             .attribute(INCLUDE_GENERATED, Attribute::optional(Type::Bool, description))
     }

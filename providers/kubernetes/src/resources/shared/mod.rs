@@ -16,4 +16,3 @@ pub mod rerun;
 pub mod stdout;
 pub mod wait;
 pub mod yaml_files;
-pub mod yaml_objects;

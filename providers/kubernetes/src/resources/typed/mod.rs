@@ -34,14 +34,14 @@ use k8s_terraform::connection::Connection;
 use tfplugin::{Catalog, Diagnostic};
 
 pub(crate) use self::explain::Explain;
-pub(crate) use self::list::{importables, namespaced_importables};
+pub(crate) use self::list::{importables, importables_of};
 pub(crate) use self::stored::moved_object;
-pub(crate) use self::user_types::Types;
+pub(crate) use self::user_types::{Types, load_error};
 use self::{data_source::TypedSource, model::Typed, tables::Rows, user_types::rows};
 
 /// Every generated type, and those that the user has added.
 pub(crate) fn catalog() -> Catalog<Connection> {
-    catalog_of(rows()).failing(user_types::load_error())
+    catalog_of(rows()).failing(load_error())
 }
 
 /// The resources and data sources in a file that `types add` has written.

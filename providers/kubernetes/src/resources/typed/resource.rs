@@ -259,6 +259,9 @@ impl Typed {
                 let replaced = predecessor.clone().unwrap_or_else(|| ObjectId::from(&write.object));
                 imported_secret::refuse_empty_successor(connection, &write.manager, &replaced).await;
             }
+            if self.row.is_added() && is_new {
+                check::served(&write).await;
+            }
             check::dry_run(&write, predecessor.as_ref()).await;
         }
     }

@@ -146,6 +146,16 @@ impl Mutator<'_> {
         let choices = match node.schema["type"].as_str() {
             _ if node.schema["enum"].is_array() => node.schema["enum"].clone(),
             _ if node.name.ends_with(".Quantity") => json!(["1", "2", "1500m", "0.5"]),
+            // The free-form parts of a CRD, and the entries in its maps of objects.
+            Some("object") if node.schema["x-kubernetes-preserve-unknown-fields"] == true => {
+                json!([{}, {"a": false}, {"a": {"b": [1, "c"]}, "d": ""}])
+            }
+            Some("object") if node.is_struct() && !node.name.starts_with("io.k8s.") => {
+                let name = self.rng.choice(node.fields().collect::<Vec<_>>()).unwrap();
+                let mut entry = json!({name: self.value(node, name)});
+                self.complete(node, &mut entry);
+                json!([{}, entry])
+            }
             Some("object") if node.schema["additionalProperties"].is_null() => json!([{}]),
             Some("object") => {
                 let [a, b] = [(); 2].map(|()| self.any(&node.entry()));
@@ -153,6 +163,7 @@ impl Mutator<'_> {
             }
             Some("boolean") => json!([true, true, false]),
             Some("integer") => json!([1, 2]),
+            Some("number") => json!([1, 0.1]),
             Some("string") => json!(["a", "b"]),
             _ => json!([1, 2, 1, 2, "a", "50%"]),
         };

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::openapi::Node;
 use super::server::Server;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Seeds {
     kinds: Vec<Row>,
     widget: Json,
@@ -51,6 +51,17 @@ impl Seeds {
             }
         }
         serde_json::from_value(kubeyaml::read(&yaml).unwrap().remove(0).value).unwrap()
+    }
+
+    /// An object with an empty spec for each CRD.
+    pub fn of_crds(crds: &[Json]) -> Self {
+        let row = |crd: &Json| {
+            let (api_version, kind) =
+                (format!("{}/v1", text(&crd["spec"]["group"])), &crd["spec"]["names"]["kind"]);
+            let seed = json!({"apiVersion": api_version, "kind": kind, "spec": {}});
+            Row { seed, guard: Json::Null, namespace: None }
+        };
+        Self { kinds: crds.iter().map(row).collect(), ..Self::default() }
     }
 
     /// The definition of the custom resource.

@@ -8,6 +8,7 @@ mod objects;
 mod schema;
 mod secrets;
 mod switching;
+mod user_types;
 
 use testbed::{Cli, Namespace, Provider, Workspace};
 

@@ -28,7 +28,8 @@ pub(super) fn rows() -> &'static Rows {
     ROWS.as_ref().unwrap_or_else(|_| built_in_rows())
 }
 
-pub(super) fn load_error() -> Option<Diagnostic> {
+/// Why the added types cannot be used.
+pub(crate) fn load_error() -> Option<Diagnostic> {
     ROWS.as_ref().err().cloned()
 }
 
