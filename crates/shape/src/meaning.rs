@@ -4,6 +4,7 @@ use std::slice;
 
 use tfplugin::{Type, Value};
 
+use crate::scalar::same_but_for;
 use crate::{Cardinality, Condition, Field, Shape, ValueType, fill_defaults};
 
 /// Whether it is null, `""`, `0`, `false` or an empty collection.
@@ -17,6 +18,11 @@ pub fn is_zero(value: &Value) -> bool {
         Value::Object(entries) => entries.is_empty(),
         Value::Unknown | Value::Dynamic(..) => false,
     }
+}
+
+/// Whether it is null, `""` or an empty collection.
+fn is_empty(value: &Value) -> bool {
+    is_zero(value) && !matches!(value, Value::Bool(_) | Value::Number(_))
 }
 
 impl Field {
@@ -33,7 +39,8 @@ impl Field {
 
     /// Whether the object may lack a field that was sent with this value.
     pub(crate) fn may_vanish(&self, value: &Value) -> bool {
-        self.is_unset(value) || value.as_str() == Some("") && !self.verbatim
+        // A controller's own update drops a custom resource's empty values.
+        self.is_unset(value) || value.as_str() == Some("") || self.verbatim && is_empty(value)
     }
 
     /// Whether a configuration with this value leaves the choice to a default or the server.
@@ -54,7 +61,11 @@ impl Field {
     /// Whether `live` is what a server makes of `sent`.
     pub(crate) fn matches_stored(&self, sent: &Value, live: &Value) -> bool {
         if self.verbatim {
-            return self.same(sent, live);
+            let is_stored = |(sent, live)| same_but_for(is_empty, &sent, &live);
+            return self.compare(sent, live, |sent, live| {
+                self.value_type.same(sent, live)
+                    || self.stored_json(sent).zip(self.stored_json(live)).is_some_and(is_stored)
+            });
         }
         self.compare(sent, live, |sent, live| self.value_type.matches_stored(sent, live))
     }

@@ -104,21 +104,22 @@ impl ValueType {
         self.same(sent, live)
             || *self == Self::Json
                 && matches!((self.encode(sent), self.encode(live)), (Ok(sent), Ok(live))
-                    if same_but_for_empties(&Value::from_json(&sent), &Value::from_json(&live)))
+                    if same_but_for(crate::meaning::is_zero, &Value::from_json(&sent), &Value::from_json(&live)))
     }
 }
 
-fn same_but_for_empties(sent: &Value, live: &Value) -> bool {
+/// Whether `live` is `sent`, less some of the values that `may_vanish`.
+pub(crate) fn same_but_for(may_vanish: fn(&Value) -> bool, sent: &Value, live: &Value) -> bool {
     match (sent, live) {
         (Value::Object(entries), Value::Object(_) | Value::Null) => {
             live.entries().keys().all(|key| entries.contains_key(key))
-                && entries.iter().all(|(key, item)| same_but_for_empties(item, &live[key.as_str()]))
+                && entries.iter().all(|(key, item)| same_but_for(may_vanish, item, &live[key.as_str()]))
         }
         (Value::List(sent), Value::List(live)) => {
             sent.len() == live.len()
-                && sent.iter().zip(live).all(|(sent, live)| same_but_for_empties(sent, live))
+                && sent.iter().zip(live).all(|(sent, live)| same_but_for(may_vanish, sent, live))
         }
-        (_, Value::Null) => crate::meaning::is_zero(sent),
+        (_, Value::Null) => may_vanish(sent),
         _ => sent == live,
     }
 }

@@ -12,7 +12,9 @@ use crate::core::body::ensure_tracked;
 use crate::core::diagnosis::deletion::describe_termination;
 use crate::core::json::{put, uid};
 use crate::core::schema::KindSchema;
-use crate::core::ssa::{ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, build_apply};
+use crate::core::ssa::{
+    ApplyPatch, Conflicts, DuplicateKeys, Edit, Removal, add_object_defaults, build_apply,
+};
 use crate::core::{GroupKind, ObjectRef, managers, nulls, quirks};
 
 /// How often to start again because someone else wrote the object between our read and our write.
@@ -114,7 +116,17 @@ impl Write<'_> {
             if self.update.types == Types::Verbatim && nulls::has_any(&live) {
                 nulls::mark(&mut live, KindSchema::default().root());
             }
-            let mut patch = build_apply(&live, &self.update.edit);
+            let (edit, kind) = (self.update.edit, &self.update.object.kind);
+            let mut before = edit.before.clone();
+            if edit.removal != Removal::Release && !kind.group_kind().is_built_in() {
+                add_object_defaults(
+                    &mut before,
+                    edit.after,
+                    &live,
+                    self.manager.crd_schema(kind).await.root(),
+                );
+            }
+            let mut patch = build_apply(&live, &Edit { before: &before, ..edit });
             nulls::restore(&mut patch.body);
             match self.send(&live, &patch).await {
                 // What others added to a removed block may be invalid without the rest of it.

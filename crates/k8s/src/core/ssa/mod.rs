@@ -11,6 +11,7 @@ pub(crate) mod displaced;
 mod duplicate_keys;
 mod edit;
 mod lists;
+mod object_defaults;
 mod ownership;
 pub(crate) mod partial;
 #[cfg(test)]
@@ -20,3 +21,4 @@ pub(crate) use self::apply_patch::{ApplyPatch, build_apply};
 pub use self::duplicate_keys::DUPLICATE_KEY;
 pub(crate) use self::duplicate_keys::DuplicateKeys;
 pub use self::edit::{Conflicts, Edit, Removal, Writer};
+pub(crate) use self::object_defaults::add_object_defaults;

@@ -1,5 +1,6 @@
 //! Where the provider departs from the checks on purpose, and why.
 
+use k8s::core::GroupKind;
 use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 
@@ -164,6 +165,14 @@ const EXCEPTIONS: &[Exception] = &[
         "A value that was written out and equals a Job's default stays in a CronJob's template. It changes nothing.",
     ),
     (
+        &[HiddenDrift, Repair],
+        |it| {
+            let Difference { from, to, .. } = &it.differences[0];
+            !GroupKind::of(it.manifests[0]).is_built_in() && to.is_null() && is_hollow(from)
+        },
+        "A controller's own update drops a custom resource's empty values, so their removal is not drift.",
+    ),
+    (
         &[NextPlan],
         |it| it.is_typed && it.is_at("^/role_ref/0/api_group"),
         "This argument is required, so an empty one is compared as it is written.",
@@ -219,6 +228,12 @@ const EXCEPTIONS: &[Exception] = &[
         "Replicas that are not configured are left to an autoscaler.",
     ),
 ];
+
+fn is_hollow(value: &Json) -> bool {
+    *value == ""
+        || *value == json!([])
+        || value.as_object().is_some_and(|fields| fields.values().all(is_hollow))
+}
 
 pub fn find(context: &Context<'_>) -> Option<&'static str> {
     let applies = |row: &&Exception| row.0.contains(&context.check) && row.1(context);

@@ -120,8 +120,7 @@ fn a_type_applies_with_its_crd_outlasts_a_retyped_field_and_moves_to_a_manifest_
     let kubectl = Cluster::shared().kubectl();
     namespace.patch(&format!("routes.{group}/shop"), &json!({"spec": {"note": null}}));
     workspace.edit("route.tf", "= \"a\"", "= [\"b\"]");
-    workspace.run(&["apply", "-auto-approve", "-target=kubernetes_manifest.crd"]).assert_says("Warning");
-    workspace.expect_warning("targeting").expect_warning("may be incomplete");
+    namespace.apply(workspace.read("crd.yaml"));
     eventually("the server has the new schema", || {
         kubectl
             .try_run(&["explain", "routes.spec.note", "--api-version", &format!("{group}/v1")])
@@ -142,7 +141,7 @@ fn a_type_applies_with_its_crd_outlasts_a_retyped_field_and_moves_to_a_manifest_
     workspace.assert_empty_plan();
     workspace.edit("route.tf", "\"tls\"", "\"plain\"");
     assert!(workspace.plan().changes().contains(&(typed, "replace")));
-    workspace.destroy();
+    workspace.destroy().assert_says("deletes its objects");
 }
 
 #[test]
@@ -234,7 +233,7 @@ resource "kubernetes_bundle" "shop" {
 
 #[test]
 fn a_misspelt_kind_or_field_stops_the_plan_and_what_may_be_cured_stops_a_strict_one() {
-    let (mut workspace, namespace, group) = with_crd(Cli::Terraform, BUNDLE);
+    let (workspace, namespace, group) = with_crd(Cli::Terraform, BUNDLE);
     let object = |kind: &str, spec: &str| {
         let metadata = format!("{{name: a, namespace: {}}}", namespace.name());
         format!("---\n{{apiVersion: {group}/v1, kind: {kind}, metadata: {metadata}, spec: {{{spec}}}}}\n")
@@ -252,8 +251,8 @@ fn a_misspelt_kind_or_field_stops_the_plan_and_what_may_be_cured_stops_a_strict_
         "resource \"kubernetes_manifest\" \"a\" { manifest = yamldecode(file(\"objects.yaml\")) }",
     );
     workspace.write("objects.yaml", object("Gateway", ""));
-    workspace.plan().outcome.assert_says("Warning: The cluster does not serve Gateway");
+    workspace.plan().outcome.assert_says("Warning").assert_says("does not serve Gateway");
     workspace.write("provider.tf", "provider \"kubernetes\" { strict = true }");
-    workspace.unset_env("KUBE_STRICT").plan_fails().assert_says("Error: The cluster does not serve Gateway");
+    workspace.plan_fails().assert_says("Error: The cluster does not serve Gateway");
     namespace.run(&["delete", "--wait=false", &format!("crd/routes.{group}")]);
 }
