@@ -3,19 +3,27 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use chart::{Credentials, Fetcher, Settings};
+use chart::{Capabilities, Credentials, Fetcher, Settings};
+use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
 use tfplugin::{Diagnostic, Value};
+use tokio::sync::OnceCell;
 
+use crate::cluster::Cluster;
 use crate::kubernetes;
+use crate::release::Driver;
 
-/// What the data sources of one provider block share.
+/// What the resources and data sources of one provider block share.
 pub struct Client {
     pub(crate) fetcher: Fetcher,
     pub(crate) connection: Connection,
     pub(crate) default_namespace: String,
     /// Whether a login in `registries` is left out because it is known only after apply.
     pub(crate) has_unknown_logins: bool,
+    pub(crate) driver: Driver,
+    /// `experiments.manifest`
+    pub(crate) shows_manifest: bool,
+    capabilities: OnceCell<Capabilities>,
 }
 
 impl Client {
@@ -37,12 +45,42 @@ impl Client {
         for (url, credentials) in config["registries"].items().iter().filter_map(login) {
             settings.add_login(url, credentials);
         }
+        let driver = config["helm_driver"]
+            .as_text()
+            .map(Into::into)
+            .or_else(|| variable("HELM_DRIVER"))
+            .unwrap_or_default();
+        let driver = Driver::named(&driver).ok_or_else(|| {
+            let detail = format!(
+                "Releases can be kept in a `secret` or a `configmap`, and not with the driver {driver:?}."
+            );
+            Diagnostic::error("Unsupported helm_driver", detail).at("helm_driver")
+        })?;
         Ok(Self {
+            driver,
+            shows_manifest: config["experiments"]["manifest"].as_bool() == Some(true),
+            capabilities: OnceCell::new(),
             fetcher: Fetcher::new(settings),
-            connection: kubernetes::connect(&config["kubernetes"], environment)?,
+            connection: kubernetes::connect(config, environment)?,
             default_namespace: variable("HELM_NAMESPACE").unwrap_or("default".into()),
             has_unknown_logins: config["registries"].has_unknown(),
         })
+    }
+
+    /// What the cluster offers now.
+    pub(crate) async fn capabilities(
+        &self,
+        Manager { call, deadline, .. }: &Manager<'_>,
+    ) -> Result<Capabilities, Diagnostic> {
+        Cluster { client: self.connection.cluster()?, call, deadline }.capabilities().await
+    }
+
+    /// What it offered when this process first asked. That does for a plan, which changes nothing.
+    pub(crate) async fn known_capabilities(
+        &self,
+        manager: &Manager<'_>,
+    ) -> Result<&Capabilities, Diagnostic> {
+        self.capabilities.get_or_try_init(|| self.capabilities(manager)).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use k8s_terraform::connection::{Connection, block};
-use tfplugin::{Attribute, Call, Diagnostic, Nested, Value};
+use tfplugin::{Attribute, Block, Call, Diagnostic, Nested, Value};
 
 use crate::schema::nested;
 
@@ -16,19 +16,27 @@ pub fn schema() -> Attribute {
     nested(Nested::single(access))
 }
 
-pub fn validate(call: &Call, kubernetes: &Value) {
+/// `config` is the whole provider block.
+pub fn validate(call: &Call, config: &Value) {
     let inner = Call::default();
-    block::validate(&inner, &with_blocks(kubernetes));
+    block::validate(&inner, &as_kubernetes_provider(config));
     inner.take_diagnostics().into_iter().for_each(|diagnostic| call.report(unplaced(diagnostic)));
 }
 
 /// Does no I/O.
-pub fn connect(kubernetes: &Value, environment: &HashMap<String, String>) -> Result<Connection, Diagnostic> {
-    Connection::new(&with_blocks(kubernetes), environment).map_err(unplaced)
+pub fn connect(config: &Value, environment: &HashMap<String, String>) -> Result<Connection, Diagnostic> {
+    Connection::new(&as_kubernetes_provider(config), environment).map_err(unplaced)
 }
 
-fn with_blocks(kubernetes: &Value) -> Value {
+fn as_kubernetes_provider(provider: &Value) -> Value {
+    let kubernetes = &provider["kubernetes"];
+    if kubernetes.is_unknown() {
+        return Value::Unknown;
+    }
     let mut config = kubernetes.clone();
+    for name in block::add_behaviour(Block::default()).attributes.into_keys() {
+        config.set(&name, &provider[name.as_str()]);
+    }
     for name in block::access().blocks.into_keys().filter(|name| !kubernetes[name.as_str()].is_null()) {
         config.set(&name, Value::list([&kubernetes[name.as_str()]]));
     }

@@ -1,11 +1,13 @@
 //! The provider block, and the types served.
 
+use k8s_terraform::connection::block;
 use tfplugin::{
     About, Attribute, Block, Call, Catalog, Diagnostic, Nested, Provider, Replaces, Type, Value, async_trait,
 };
 
 use crate::client::Client;
 use crate::kubernetes;
+use crate::release::{Release, Releases};
 use crate::schema::{NO_EFFECT, flag, nested, number, text};
 use crate::template::Template;
 
@@ -24,7 +26,7 @@ impl Provider for Helm {
             namespace: "hashicorp",
             version: "3.1.99",
             minor_versions: &["3.1", "3.3"],
-            lacks: &["helm_release"],
+            lacks: &[],
         }),
     };
 
@@ -36,7 +38,11 @@ impl Provider for Helm {
                 "password",
                 Attribute::required(Type::String, "That user's password or token.").sensitive(),
             );
-        Block::new("Renders Helm charts. It has `helm_template` only, and no `helm_release` yet.")
+        let experiments = Block::new("What hashicorp/helm had on trial.").attribute(
+            "manifest",
+            flag("Fills a release's `manifest` and `resources`. Plans show objects without it."),
+        );
+        block::add_behaviour(Block::new("Installs and renders Helm charts."))
             .attribute("kubernetes", kubernetes::schema())
             .attribute("registries", nested(Nested::list(registry)))
             .attribute(
@@ -51,13 +57,13 @@ impl Provider for Helm {
             .attribute("debug", flag("Has no effect. Set TF_LOG=debug to see each request."))
             .attribute("burst_limit", number(NO_EFFECT))
             .attribute("qps", number(NO_EFFECT))
-            .attribute("helm_driver", text(NO_EFFECT))
+            .attribute("helm_driver", text("What holds releases: `secret` or `configmap`. Default: HELM_DRIVER, else `secret`."))
             .attribute("plugins_path", text(NO_EFFECT))
-            .attribute("experiments", nested(Nested::single(Block::new(NO_EFFECT).attribute("manifest", flag(NO_EFFECT)))))
+            .attribute("experiments", nested(Nested::single(experiments)))
     }
 
     fn validate(&self, call: &Call, config: &Value) {
-        kubernetes::validate(call, &config["kubernetes"]);
+        kubernetes::validate(call, config);
     }
 
     async fn configure(&self, _call: &Call, config: Value) -> Result<Client, Diagnostic> {
@@ -67,6 +73,9 @@ impl Provider for Helm {
     }
 
     fn catalog(&self) -> Catalog<Client> {
-        Catalog::default().data_source("helm_template", Template)
+        Catalog::default()
+            .resource("helm_release", Release)
+            .list("helm_release", Releases)
+            .data_source("helm_template", Template)
     }
 }

@@ -57,6 +57,16 @@ pub fn validate(call: &Call, config: &Value) {
     }
 }
 
+/// Whether the arguments that say where the chart is, and how to get it, are known.
+pub fn is_known(config: &Value) -> bool {
+    add_arguments(Block::default()).attributes.keys().all(|name| !config[name.as_str()].has_unknown())
+}
+
+/// Whether `version` chooses the chart.
+pub fn has_versions(config: &Value) -> bool {
+    reference(config).has_versions()
+}
+
 pub async fn fetch(call: &Call, client: &Client, config: &Value) -> Result<Arc<Chart>, Diagnostic> {
     let reference = reference(config);
     if let Some(folder) = reference.local_namesake() {

@@ -12,7 +12,7 @@ use tfplugin::{Block, Call, DataSource, Diagnostic, Value, async_trait, nfc};
 use self::schema::TIMEOUTS;
 use crate::client::Client;
 use crate::cluster::Cluster;
-use crate::{postrender, source, values};
+use crate::{errors, postrender, source, values};
 
 pub struct Template;
 
@@ -91,7 +91,7 @@ impl Reading<'_> {
     async fn render(&self) -> Result<Rendered, Diagnostic> {
         let chart = source::fetch(self.call, self.client, self.config).await?;
         let mut capabilities = self.capabilities().await?;
-        let (release, sources) = (self.release(), values::sources(self.config));
+        let (release, sources) = (self.release(), values::sources(self.config, values::ALL));
         let with_subchart_notes = self.is_set("render_subchart_notes");
         let work = tokio::task::spawn_blocking(move || {
             let request = Request { with_subchart_notes, ..Request::new(release, &sources) };
@@ -126,19 +126,13 @@ impl Reading<'_> {
 
     fn diagnose(&self, error: &RenderError) -> Diagnostic {
         let advice = match error {
-            RenderError::Values(error) => return values::diagnose(self.config, error),
+            RenderError::Values(error) => return values::diagnose(self.config, values::ALL, error),
             RenderError::KubeVersion { .. } if !self.is_set("validate") => {
                 "\n\nSet `kube_version` to your cluster's version."
             }
-            RenderError::MissingDependencies(_) => {
-                "\n\nRun `helm dependency build`, or set `dependency_update = true`."
-            }
             _ => "",
         };
-        // The CLI rewraps any line that does not start with a space, and charts lay out their own messages.
-        let message =
-            net::excerpt(&values::redactor(self.config).redact(&error.to_string())).replace('\n', "\n ");
-        Diagnostic::error("Cannot render the chart", message + advice)
+        errors::cannot_render(error, &values::redactor(self.config), advice)
     }
 }
 

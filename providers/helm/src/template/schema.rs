@@ -58,7 +58,7 @@ pub fn block() -> Block {
     .attribute("notes", output(Type::String, "The rendered `NOTES.txt`."));
     let block =
         FLAGS.into_iter().fold(block, |block, (name, description)| block.attribute(name, flag(description)));
-    values::add_arguments(source::add_arguments(block))
+    values::add_template_arguments(source::add_arguments(block))
 }
 
 pub fn with_defaults(mut config: Value, namespace: &str) -> Value {

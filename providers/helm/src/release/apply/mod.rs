@@ -1,0 +1,225 @@
+//! A create or an update: finding the release, writing a revision or repairing one, and making state of the result.
+
+mod recover;
+mod revise;
+
+use std::collections::BTreeSet;
+
+use k8s::applier::{ChangeSet, Dialect, Key, Progress, Record, Set};
+use k8s::core::drift::{Mode, Policy};
+use k8s::core::ordering::Event;
+use k8s::manager::{Manager, Settings};
+use k8s_terraform::outcome::{UNFINISHED, with_import_block};
+use k8s_terraform::sets::{Viewer, Views};
+use operation::Operation;
+use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
+
+use super::context::Context;
+use super::dialect::ReleaseDialect;
+use super::inputs::{Inputs, WRITE_ONLY};
+use super::plan::{Intent, Work, changed_meanwhile};
+use super::record::{Loaded, Status};
+use super::schema::{self, is_set};
+use super::state::{self, INSTALL, Memory, Origin};
+use super::{crds, refresh};
+use crate::client::Client;
+
+pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<State, Failure> {
+    let Change { prior, planned, private, .. } = change;
+    let arguments = &schema::with_defaults(change.config.clone(), &client.default_namespace);
+    let intent = Intent::load(private).ok_or_else(|| Diagnostic::bug("The plan does not say what to do."))?;
+    let manager = &client.manager(
+        call,
+        arguments,
+        if prior.is_null() { Operation::Create } else { Operation::Update },
+    )?;
+    let context = &Context::new(client, manager, arguments);
+    let (record, loaded) = context.open().await?;
+    if prior.is_null() {
+        admit(arguments, record.as_ref(), &loaded)?;
+    } else if !loaded.newest().is_some_and(|(newest, _)| state::describes(prior, newest)) {
+        return Err(changed_meanwhile().into());
+    }
+    let record = record.unwrap_or_else(|| new_record(arguments));
+    let mut apply =
+        Apply { context, change, memory: Memory::load(private), record, loaded, version: intent.version };
+    let recorded = apply.record.content.clone();
+    let prior_views =
+        if apply.memory.masking.hides_text { Views::default() } else { apply.memory.views(prior) };
+    let result = match intent.work {
+        Work::Repair => apply.repair().await,
+        _ => apply.revise().await,
+    };
+    let metadata = match result {
+        Ok(metadata) => metadata,
+        Err(diagnostic) => {
+            return Err(Failure { diagnostic, state: apply.state_after_failure().await.map(Box::new) });
+        }
+    };
+
+    let (Apply { mut memory, record, .. }, loaded) = (apply, context.history.loaded().await);
+    let masking = &state::with_sensitive_fields(&memory.masking, arguments);
+    let viewer = Viewer { names: context.names(), masking, prior: &prior_views, recorded: &recorded };
+    let views = loaded
+        .newest()
+        .map(|(_, set)| viewer.of_objects(set.objects.values(), &set.hooks))
+        .unwrap_or_default();
+    let mut value =
+        state::with_status(planned.clone(), &loaded, &record.progress).with(UNFINISHED, Value::Null);
+    value.fill_unknowns(&Value::object([("version", &metadata["version"])]));
+    if client.shows_manifest {
+        value = state::with_experiment(value, Some(&views));
+    }
+    memory.drifted.clear();
+    Ok(memory.save(value.with("metadata", metadata), &views, prior))
+}
+
+/// Fails if a new resource may not write the release that has its name. One that never succeeded is anyone's to finish.
+pub fn admit(arguments: &Value, record: Option<&Record>, loaded: &Loaded) -> Result<(), Diagnostic> {
+    let has_failed = loaded.newest().is_some_and(|(newest, _)| newest.status() == Status::Failed);
+    if record.is_none_or(|record| !record.progress.is_created)
+        || is_set(arguments, "upgrade_install")
+        || (has_failed && is_set(arguments, "replace"))
+    {
+        return Ok(());
+    }
+    let (namespace, name) = schema::identity(arguments);
+    let detail = format!(
+        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. Nothing was written. \
+         Choose another name, or set `upgrade_install = true`, or import it."
+    );
+    Err(with_import_block(
+        Diagnostic::error("A release of this name already exists", detail),
+        "helm_release",
+        &format!("{namespace}/{name}"),
+    ))
+}
+
+/// The record of a release that has no revision.
+pub fn new_record(arguments: &Value) -> Record {
+    let (namespace, name) = schema::identity(arguments);
+    Record {
+        progress: Progress { id: format!("{namespace}/{name}"), ..Progress::default() },
+        ..Record::default()
+    }
+}
+
+/// One apply. Each way to do it gives the attribute `metadata`.
+struct Apply<'a> {
+    context: &'a Context<'a>,
+    change: &'a Change,
+    memory: Memory,
+    record: Record,
+    /// The revisions before this apply.
+    loaded: Loaded,
+    /// See [`Intent::version`].
+    version: String,
+}
+
+impl Apply<'_> {
+    async fn repair(&mut self) -> Result<Value, Diagnostic> {
+        let (context, loaded) = (self.context, self.loaded.clone());
+        let Some((newest, set)) = loaded.newest() else { return Err(changed_meanwhile()) };
+        if is_set(context.arguments, "upgrade_crds") {
+            let (chart, inputs) =
+                (context.fetch(&self.version).await?, Inputs::new(context.arguments, None)?);
+            crds::apply(context, crds::load(context, &chart, &inputs).await?).await?;
+        }
+        if !self.memory.drifted.is_empty() || self.record.progress.is_unfinished() {
+            let set = Set { digest: self.record.progress.digest.clone(), ..set.clone() };
+            let changes = self.write(&set, None).await?;
+            context
+                .reporter(&state::with_sensitive_fields(&self.memory.masking, context.arguments))
+                .report(changes)?;
+        }
+        if loaded.has_outdated() {
+            self.tidy().await;
+        }
+        if self.memory.origin != Origin::Imported {
+            return Ok(self.change.prior["metadata"].clone());
+        }
+        // Only now are the arguments known that say what is secret.
+        self.memory.origin = Origin::Inherited;
+        self.memory.has_write_only =
+            WRITE_ONLY.iter().any(|(name, _)| !context.arguments[*name].items().is_empty());
+        let shown;
+        (shown, self.memory.chart) = match newest.settings() {
+            Some(settings) => (settings.shown, Some(settings.chart)),
+            None => refresh::examine(context, &self.memory, &loaded, (newest, set)).await?,
+        };
+        let metadata = state::metadata(newest, &shown);
+        self.memory.masking = shown.masking;
+        Ok(metadata)
+    }
+
+    fn dialect(&self, set: &Set, event: Option<Event>) -> ReleaseDialect {
+        let (arguments, deployed) = (self.context.arguments, self.loaded.deployed().map(|(_, set)| set));
+        ReleaseDialect::of(arguments).with(deployed, Some(set)).during(event, arguments)
+    }
+
+    /// Plans and applies the objects of the revision that is staged, or without an event, of the newest.
+    async fn write(&mut self, set: &Set, event: Option<Event>) -> Result<ChangeSet, Diagnostic> {
+        let (context, dialect) = (self.context, &self.dialect(set, event));
+        let (mut drifted, mut settings): (BTreeSet<Key>, _) =
+            (self.memory.drifted.clone(), context.manager.settings.clone());
+        if event.is_some() && is_set(context.arguments, "force_update") {
+            drifted.extend(set.objects.keys().cloned());
+            settings = Settings { drift: Policy { mode: Mode::All, ..settings.drift }, ..settings };
+        }
+        // Helm also waits for the objects that an upgrade leaves as they are.
+        for (key, entry) in
+            self.record.progress.entries.iter_mut().filter(|(_, entry)| event.is_some() && !entry.is_hook)
+        {
+            entry.is_awaited |= dialect.waits_for(key) || dialect.recreates_pods_of(key);
+        }
+        let hooks =
+            if is_set(context.arguments, "disable_webhooks") { Vec::new() } else { set.hooks.clone() };
+        let (set, manager) =
+            (&Set { hooks, ..set.clone() }, &Manager { settings: &settings, ..context.manager.clone() });
+        let applier = k8s::applier::Applier { manager, ..context.applier(dialect) };
+        let plan = applier.plan(&self.record, set, &drifted).await?;
+        Ok(applier.apply(Some(&context.history), &mut self.record, set, plan, event).await)
+    }
+
+    /// The release works without this, and the next apply tries again.
+    async fn tidy(&self) {
+        let Context { history, manager, arguments, .. } = self.context;
+        let limit = arguments["max_history"]
+            .as_i64()
+            .and_then(|limit| usize::try_from(limit).ok())
+            .filter(|limit| *limit > 0);
+        if let Err(error) = history.tidy(manager, limit).await {
+            manager.call.report(Diagnostic::warning(
+                "Cannot update the release's earlier revisions",
+                error.to_string(),
+            ));
+        }
+    }
+
+    /// `None` if the release is as it was before, or a new one has left nothing. An update keeps its former arguments,
+    /// so that the next plan shows the edit again.
+    async fn state_after_failure(self) -> Option<State> {
+        let Self { context, change: Change { prior, planned, .. }, mut memory, .. } = self;
+        let loaded = context.history.loaded().await;
+        let newest = loaded.revisions.last().filter(|newest| newest.progress().is_some())?;
+        let mut value = prior.clone();
+        if prior.is_null() {
+            let progress = newest
+                .progress()
+                .filter(|progress| !progress.is_created && progress.holder == memory.holder)?;
+            value = state::with_status(planned.clone().with("metadata", Value::Null), &loaded, progress)
+                .with(UNFINISHED, INSTALL);
+            value.forget_unknowns();
+            memory.origin = Origin::Changed;
+        }
+        let views = memory.views(prior);
+        let saved = memory.save(value, &views, prior);
+        // The failure has been reported, so this only makes state as true as it can be.
+        let quiet = &Call::new(context.call().cancellation().clone());
+        let manager = &context.client.manager(quiet, &saved.value, Operation::Read).ok()?.capped(LAST_LOOK);
+        let refreshed = refresh::refresh(&Context::new(context.client, manager, &saved.value), &saved).await;
+        Some(refreshed.ok().flatten().unwrap_or_else(|| saved.clone()))
+    }
+}
+
+const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(10);

@@ -1,0 +1,165 @@
+//! The values that a revision is rendered with: the configured ones, and those that it keeps from an earlier one.
+
+use chart::{Values, ValuesError, merge_values};
+use k8s::core::json::{at, entries, put};
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Value};
+
+use super::record::Revision;
+use super::schema::is_set;
+use super::secrets::Secrets;
+use crate::values;
+
+/// Each write-only argument, in the order in which they merge, with the one that says when it is read.
+pub const WRITE_ONLY: [(&str, &str); 2] =
+    [("values_wo", "values_wo_revision"), ("set_wo", "set_wo_revision")];
+
+/// It has no `Debug`, since it holds secrets.
+#[derive(Clone)]
+pub struct Inputs {
+    pub sources: Vec<Values>,
+    /// All of those merged, as the record stores them.
+    pub config: Json,
+    /// With `reuse_values`, what takes the place of the chart's defaults.
+    pub defaults: Option<Json>,
+    pub secrets: Secrets,
+    /// The part of `config` that is write-only.
+    write_only: Json,
+}
+
+/// What an upgrade starts from.
+#[derive(Clone, Copy)]
+pub struct Earlier<'a> {
+    /// The state.
+    pub state: &'a Value,
+    /// The last revision that succeeded.
+    pub revision: &'a Revision,
+    /// The values of the last revision that was made from this resource, which a change by hand may have dropped.
+    pub config: &'a Json,
+}
+
+impl Inputs {
+    /// `arguments` has the write-only values, and defaults.
+    pub fn new(arguments: &Value, earlier: Option<Earlier<'_>>) -> Result<Self, Diagnostic> {
+        let mut sources = values::sources(arguments, values::STORED);
+        let configured = merged(arguments, values::STORED)?;
+        let (mut write_only, mut defaults) = (json!({}), None);
+        for (argument, revision) in WRITE_ONLY {
+            let mut given = merged(arguments, &[argument])?;
+            let is_read = |earlier: &Earlier<'_>| {
+                arguments[revision].is_null() || arguments[revision] != earlier.state[revision]
+            };
+            if let Some(earlier) = earlier.filter(|earlier| !is_read(earlier)) {
+                keep_recorded(&mut given, earlier.config);
+            }
+            sources.push(if argument == "set_wo" {
+                Values::Typed(given.clone())
+            } else {
+                Values::Json(given.clone())
+            });
+            write_only = merge(&[Values::Typed(write_only), Values::Typed(given)])?;
+        }
+        if let Some(Earlier { state, revision, config }) =
+            earlier.filter(|_| !is_set(arguments, "reset_values"))
+        {
+            // Helm keeps the values of an upgrade that has none. Here those that the user takes away do go.
+            let has_none = is_empty(&configured)
+                && is_empty(&write_only)
+                && merged(state, values::STORED).is_ok_and(|earlier| is_empty(&earlier))
+                && WRITE_ONLY.iter().all(|(_, revision)| state[*revision].is_null());
+            if is_set(arguments, "reuse_values") {
+                let reused = Values::Json(revision.config().clone());
+                defaults = Some(merge(&[Values::Json(revision.defaults().clone()), reused.clone()])?);
+                sources.insert(0, reused);
+            } else if has_none {
+                sources.insert(0, Values::Json(config.clone()));
+            }
+        }
+        let config = merge(&sources)?;
+        let secrets = Secrets::new(
+            &config,
+            &merged(arguments, &["set_sensitive"])?,
+            &write_only,
+            !is_empty(&write_only),
+        );
+        Ok(Self { sources, config, defaults, secrets, write_only })
+    }
+
+    /// The values of a revision that something else has made. State has no write-only value, so if the resource has
+    /// any, all that its arguments do not explain is taken to be one.
+    pub fn recorded(state: &Value, revision: &Revision, has_write_only: bool) -> Result<Self, Diagnostic> {
+        let (config, configured) =
+            (merge(&[Values::Json(revision.config().clone())])?, merged(state, values::STORED)?);
+        let mut sensitive = merged(state, &["set_sensitive"])?;
+        keep_recorded(&mut sensitive, &config);
+        let (mut unexplained, mut sources) = (json!({}), values::sources(state, values::STORED));
+        for path in leaves(&config) {
+            if !is_same(at(&config, &path), at(&configured, &path)) {
+                put(&mut unexplained, &path, at(&config, &path).clone());
+            }
+        }
+        // The arguments keep whole numbers whole, which the record does not.
+        if !is_same(&config, &configured) {
+            sources = vec![Values::Json(config.clone())];
+        }
+        let write_only = if has_write_only { unexplained } else { json!({}) };
+        let secrets = Secrets::new(&config, &sensitive, &write_only, has_write_only);
+        Ok(Self { sources, config, defaults: None, secrets, write_only })
+    }
+
+    /// Whether a revision has these values. hashicorp/helm loses write-only ones in an upgrade, so those can be left out.
+    pub fn are_in(&self, revision: &Revision, with_write_only: bool) -> bool {
+        let ignored = if with_write_only { Vec::new() } else { leaves(&self.write_only) };
+        let paths = leaves(&self.config).into_iter().chain(leaves(revision.config()));
+        paths
+            .filter(|path| !ignored.iter().any(|ignored| ignored.starts_with(path)))
+            .all(|path| is_same(at(&self.config, &path), at(revision.config(), &path)))
+    }
+}
+
+/// The values that some arguments give.
+pub fn merged(arguments: &Value, names: &[&'static str]) -> Result<Json, Diagnostic> {
+    merge_values(&values::sources(arguments, names))
+        .map_err(|error| values::diagnose(arguments, names, &error))
+}
+
+fn merge(sources: &[Values]) -> Result<Json, Diagnostic> {
+    merge_values(sources)
+        .map_err(|error: ValuesError| Diagnostic::error("Invalid values", format!("{error}.")))
+}
+
+/// Gives each value the one that is recorded in its place, if any is.
+fn keep_recorded(values: &mut Json, recorded: &Json) {
+    let given = values.clone();
+    for path in leaves(&given).into_iter().filter(|path| !at(recorded, path).is_null()) {
+        put(values, &path, at(recorded, &path).clone());
+    }
+}
+
+/// The paths of all that is no map with entries. A list is replaced whole, and so is one value.
+fn leaves(values: &Json) -> Vec<Vec<&str>> {
+    entries(values)
+        .flat_map(|(key, value)| {
+            let below = if value.is_object() && !is_empty(value) { leaves(value) } else { vec![Vec::new()] };
+            below.into_iter().map(|path| [vec![key.as_str()], path].concat())
+        })
+        .collect()
+}
+
+fn is_empty(values: &Json) -> bool {
+    values.as_object().is_some_and(|map| map.is_empty())
+}
+
+/// Go and Rust spell some numbers differently.
+fn is_same(one: &Json, other: &Json) -> bool {
+    match (one, other) {
+        (Json::Number(one), Json::Number(other)) => one.as_f64() == other.as_f64(),
+        (Json::Array(one), Json::Array(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_same(one, other))
+        }
+        (Json::Object(first), Json::Object(second)) => {
+            first.len() == second.len() && first.iter().all(|(key, value)| is_same(value, &other[key]))
+        }
+        _ => one == other,
+    }
+}

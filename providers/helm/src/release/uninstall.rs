@@ -1,0 +1,68 @@
+//! A destroy, and the delete half of a replacement.
+//!
+//! The two are told apart by the private data, which the CLI takes from the plan for the successor.
+
+use k8s::applier::{Dialect, Key, Reason, Record};
+use k8s_terraform::outcome::UNFINISHED;
+use k8s_terraform::sets::{Masking, Views, warn_of_deleted_crds};
+use tfplugin::{Call, Diagnostic, State, Value};
+
+use super::context::Context;
+use super::dialect::ReleaseDialect;
+use super::plan::{Intent, Work};
+use super::schema::{self, is_set};
+use super::state::{self, INSTALL, Memory};
+
+/// For the plan of a destroy.
+pub fn warn(call: &Call, state: &Value) {
+    let (views, dialect) = (Views::load(&state["objects"], &[]), ReleaseDialect::of(state));
+    let ordinary =
+        views.0.iter().filter(|(_, view)| view["metadata"]["annotations"]["helm.sh/hook"].is_null());
+    let deleted: Vec<_> = ordinary
+        .map(|(name, view)| (Key::from(name.as_str()), view))
+        .filter(|(key, view)| !dialect.keeps(key, view))
+        .collect();
+    warn_of_deleted_crds(call, deleted.iter().map(|(key, _)| key));
+}
+
+pub async fn destroy(context: &Context<'_>, state: &State) -> Result<(), Diagnostic> {
+    let (namespace, name) = schema::identity(&state.value);
+    let has_namesake = match Intent::load(&state.private).map(|intent| intent.work) {
+        Some(Work::Install { id }) => id.is_none_or(|id| id == format!("{namespace}/{name}")),
+        _ => false,
+    };
+    if has_namesake && state.value[UNFINISHED].as_str() == Some(INSTALL) {
+        let detail =
+            "Its install did not finish, so nothing was deleted. The new install goes on from there.";
+        context.call().report(Diagnostic::warning("The release's objects stay", detail));
+        return Ok(());
+    }
+    let (record, loaded) = context.open().await?;
+    let Some((mut record, (newest, _))) = record.zip(loaded.newest()) else { return Ok(()) };
+    let memory = Memory::load(&state.private);
+    // Under `create_before_destroy`, the successor has upgraded this very release.
+    if (has_namesake && !state::describes(&state.value, newest))
+        || (!memory.holder.is_empty() && memory.is_displaced(&state.value, &record.progress))
+    {
+        return Ok(());
+    }
+    let masking = newest.settings().map_or(memory.masking, |settings| settings.shown.masking);
+    let dialect = &ReleaseDialect::of(&state.value).with(loaded.deployed().map(|(_, set)| set), None);
+    let reason = if has_namesake { Reason::Replace } else { Reason::Destroy };
+    uninstall(context, dialect, &mut record, &masking, reason).await
+}
+
+/// Runs the hooks, and deletes the objects and every revision of a record that is open.
+pub async fn uninstall(
+    context: &Context<'_>,
+    dialect: &ReleaseDialect,
+    record: &mut Record,
+    masking: &Masking,
+    reason: Reason,
+) -> Result<(), Diagnostic> {
+    if is_set(context.arguments, "disable_webhooks") {
+        record.content.hooks.clear();
+    }
+    let changes = context.applier(dialect).destroy(Some(&context.history), record, reason).await;
+    context.reporter(&state::with_sensitive_fields(masking, context.arguments)).report(changes)
+}
