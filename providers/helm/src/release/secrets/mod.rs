@@ -38,7 +38,7 @@ impl Secrets {
     pub fn new(config: &Json, sensitive: &Json, write_only: &Json, has_write_only: bool) -> Self {
         let mut secrets = Self { has_write_only, ..Self::default() };
         for values in [sensitive, write_only] {
-            visit_scalars(values, false, &mut |text, _| drop(secrets.declared.insert(text)));
+            visit_scalars(values, false, &mut |text, _| _ = secrets.declared.insert(text));
         }
         visit_scalars(config, false, &mut |text, is_credential| {
             secrets.credentials.extend(is_credential.then(|| text.clone()));

@@ -89,7 +89,7 @@ impl Shown {
             let (Drift::Changed(live), Some(applied)) = (drift, recorded.objects.get(key)) else { continue };
             let (body, places) = (applied.object.body(), extended.places.entry(key.clone()).or_default());
             let (hidden, mut known) = (hidden_texts(&applied.object, &body, places), BTreeSet::new());
-            visit_texts(&body, &mut Vec::new(), &mut |_, value| drop(known.insert(value.to_owned())));
+            visit_texts(&body, &mut Vec::new(), &mut |_, value| _ = known.insert(value.to_owned()));
             places.extend(credentials::paths(live, &|value| !known.contains(value)));
             visit_texts(live, &mut Vec::new(), &mut |path, value| {
                 let has_moved = hidden.contains(value)
@@ -151,7 +151,7 @@ fn find_differences(value: &Json, other: &Json, path: &mut Place, found: &mut BT
         Json::Array(list) => {
             list.iter().enumerate().for_each(|(index, item)| below(index.to_string(), item, &other[index]))
         }
-        _ => drop(found.insert(path.clone())),
+        _ => _ = found.insert(path.clone()),
     }
 }
 
