@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use fastrand::Rng;
-use kubeyaml::{Error, Position, Problem, read, read_bytes, write};
+use kubeyaml::{Error, Layout, Position, Problem, read, read_as_helm, read_bytes, write, write_as};
 use serde_json::{Value, json};
 
 fn values(text: &str) -> Vec<Value> {
@@ -273,20 +273,49 @@ fn what_is_written_reads_back() {
     }
 }
 
+/// A written document with some of its text replaced by noise, or by the parts of YAML that the writer never uses.
+fn damaged_document(rng: &mut Rng) -> String {
+    const SYNTAX: &str = "&a ,*a ,<<: *a,? ,: ,- ,!!str ,!!int ,!!binary ,!x ,|+2\n,>-\n,\n  ,\n---\n,\r\n,%YAML 1.1\n,\\u,\\x";
+    let syntax: Vec<_> = SYNTAX.split(',').collect();
+    let value = json!({"a": any_value(rng, 2), "b": [any_value(rng, 1)]});
+    let mut text = if rng.u8(..4) == 0 { value.to_string() } else { write(&value) };
+    for _ in 0..rng.usize(1..4) {
+        let start = text.floor_char_boundary(rng.usize(..=text.len()));
+        let end = text.ceil_char_boundary(start + rng.usize(..3));
+        let noise =
+            if rng.u8(..4) == 0 { awkward_text(rng) } else { rng.choice(&syntax).unwrap().to_string() };
+        text.replace_range(start..end, &noise);
+    }
+    text
+}
+
+/// `WINDLASS_FUZZ_ROUNDS` and `WINDLASS_SEED` ask for more texts, and for others.
 #[test]
 fn noise_is_refused_or_read_to_something_writable() {
-    let mut rng = Rng::with_seed(2);
-    for _ in 0..10_000 {
-        for document in read(&awkward_text(&mut rng)).unwrap_or_default() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    let mut rng = Rng::with_seed(setting("WINDLASS_SEED", 2));
+    for round in 0..setting("WINDLASS_FUZZ_ROUNDS", 10_000) {
+        let text = if round % 2 == 0 { awkward_text(&mut rng) } else { damaged_document(&mut rng) };
+        for document in read(&text).unwrap_or_default() {
             let value = json!([document.value]);
-            assert_eq!(values(&write(&value)), [value]);
+            assert_eq!(values(&write(&value)), [value], "{text:?}");
+        }
+        if let Ok(node) = read_as_helm(&text) {
+            let value = json!([node.to_json()]);
+            let (plain, pretty) = (write_as(&value, Layout::Helm), write_as(&value, Layout::HelmPretty));
+            // Helm cannot read back its own unquoted key `<<`, nor a block of toYamlPretty that starts with a tab.
+            assert!(read_as_helm(&plain).is_ok() || plain.contains("<<:"), "{text:?} gave {plain:?}");
+            assert!(
+                read_as_helm(&pretty).is_ok() || pretty.contains("<<:") || pretty.contains('\t'),
+                "{text:?} gave {pretty:?}"
+            );
         }
     }
 }
 
 #[test]
 fn helm_reads_only_the_first_value_and_ends_no_line_for_it() {
-    let read = |text| kubeyaml::read_as_helm(text).map(|node| node.to_json().to_string());
+    let read = |text| read_as_helm(text).map(|node| node.to_json().to_string());
     assert_eq!(read("a: |\n  x").unwrap(), r#"{"a":"x"}"#);
     assert_eq!(read("--- {a: 1}\n---\nb: [").unwrap(), r#"{"a":1}"#);
     assert!(read("a: [b?]").is_err());
@@ -294,8 +323,7 @@ fn helm_reads_only_the_first_value_and_ends_no_line_for_it() {
 
 #[test]
 fn each_layout_has_its_own_quotes_order_and_indentation() {
-    use kubeyaml::Layout;
-    let write = |layout| kubeyaml::write_as(&serde_json::json!({"a12": "2020-13-01", "a1b": [1]}), layout);
+    let write = |layout| write_as(&serde_json::json!({"a12": "2020-13-01", "a1b": [1]}), layout);
     assert_eq!(write(Layout::Kubectl), "a1b:\n- 1\na12: \"2020-13-01\"\n");
     assert_eq!(write(Layout::Helm), "a12: 2020-13-01\na1b:\n- 1\n");
     assert_eq!(write(Layout::HelmPretty), "a1b:\n  - 1\na12: 2020-13-01\n");

@@ -219,8 +219,8 @@ fn schemas_judge_as_in_helm_and_quote_no_value() {
 #[test]
 fn links_are_followed_but_not_in_circles() {
     let scratch = Scratch::with_chart(&[WEB]);
-    scratch.0.write("shared/a.yaml", "kind: Pod");
-    std::os::unix::fs::symlink("../shared", scratch.0.dir().join("chart/templates")).unwrap();
+    scratch.0.write("common/a.yaml", "kind: Pod");
+    std::os::unix::fs::symlink("../common", scratch.0.dir().join("chart/templates")).unwrap();
     scratch.assert_like_helm("");
     std::os::unix::fs::symlink(".", scratch.0.dir().join("chart/again")).unwrap();
     assert_refused(scratch.template(""), "a link to a folder that holds it");

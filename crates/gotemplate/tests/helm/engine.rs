@@ -233,11 +233,12 @@ fn bytes_print_as_numbers_unless_text_is_asked_for() {
     assert_eq!(output.unwrap(), r#"[[0 10 65 255] []] [[0 10 65 255] []] [000a41ff ] ["AApB/w==",""] 65"#);
 }
 
-struct Versions(Value);
+/// A list with a method of its own.
+struct Route(Value);
 
-impl Object for Versions {
+impl Object for Route {
     fn type_name(&self) -> &str {
-        "chartutil.VersionSet"
+        "test.Route"
     }
 
     fn data(&self) -> Data<'_> {
@@ -245,32 +246,31 @@ impl Object for Versions {
     }
 
     fn method(&self, name: &str) -> Option<&'static [Param]> {
-        (name == "Has").then_some(&[Param::String])
+        matches!(name, "To" | "From").then_some(&[Param::String])
     }
 
-    fn call(&self, _: &str, arguments: &[Value]) -> Result<Value, String> {
-        Ok(self.0.as_list().unwrap().contains(&arguments[0]).into())
+    fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
+        Ok(format!("{name} {}", String::from_utf8_lossy(arguments[0].as_bytes().unwrap())).into())
     }
 }
 
 #[test]
 fn a_caller_s_objects_have_fields_and_methods() {
     let data = || {
-        let metadata =
-            Struct::new("chart.Metadata").field("Name", "name", "web").omit_empty("Home", "home", "");
-        let versions = Value::object(Versions(List::strings(["v1", "apps/v1"]).into()));
-        Struct::new("*top").embed("Metadata", metadata).field("Versions", "versions", versions).into()
+        let label = Struct::new("test.Label").field("Name", "name", "web").omit_empty("Home", "home", "");
+        let route = Value::object(Route(List::strings(["a", "b"]).into()));
+        Struct::new("*top").embed("Label", label).field("Route", "route", route).into()
     };
     let render = |template| render_files(&[("t", template)], data);
     assert_eq!(
-        render("{{ .Name }} {{ .Metadata.Name }} {{ . }} {{ print . }}").unwrap(),
-        "web web {{web } [v1 apps/v1]} &{{web } [v1 apps/v1]}"
+        render("{{ .Name }} {{ .Label.Name }} {{ . }} {{ print . }}").unwrap(),
+        "web web {{web } [a b]} &{{web } [a b]}"
     );
-    assert_eq!(render("{{ toJson . }}").unwrap(), r#"{"name":"web","versions":["v1","apps/v1"]}"#);
+    assert_eq!(render("{{ toJson . }}").unwrap(), r#"{"name":"web","route":["a","b"]}"#);
     assert_eq!(
-        render("{{ `v1` | .Versions.Has }} {{ len .Versions }} {{ last .Versions }}").unwrap(),
-        "true 2 apps/v1"
+        render("{{ `c` | .Route.To }}, {{ .Route.From `d` }}, {{ len .Route }} {{ last .Route }}").unwrap(),
+        "To c, From d, 2 b"
     );
-    assert!(render("{{ .Versions.Has 1 }}").unwrap_err().contains("expected string; got int"));
+    assert!(render("{{ .Route.To 1 }}").unwrap_err().contains("expected string; got int"));
     assert!(render("{{ .Nope }}").unwrap_err().contains("can't evaluate field Nope in type *top"));
 }

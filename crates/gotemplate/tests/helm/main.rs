@@ -3,7 +3,7 @@
 //! `WINDLASS_TEMPLATES` sets the number of generated templates, `WINDLASS_CALLS` that of the calls of each function,
 //! and `WINDLASS_SEED` the seed of both.
 
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod engine;
 mod formats;
