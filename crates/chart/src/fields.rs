@@ -28,6 +28,11 @@ impl Fields {
         self.0.get(key).or_else(|| Some(in_any_case()?.1)).unwrap_or_default()
     }
 
+    /// `None` unless the key is there in this very case.
+    pub fn get_exact(&self, key: &str) -> Option<Value> {
+        self.0.get(key)
+    }
+
     pub fn text(&self, key: &str) -> Result<String, String> {
         scalar_text(&self.get(key)).ok_or_else(|| format!("`{key}` must be a string"))
     }

@@ -3,6 +3,8 @@
 //! 1. A [`Fetcher`] finds a [`Chart`] in a folder, at a URL, in a repository or in an OCI registry.
 //! 2. [`render`] merges the user's [`Values`] with the chart's, and runs the templates. It does no I/O.
 //!
+//! [`verify`] checks a chart's signature, and [`lint`] gives the errors of `helm lint`. Neither does I/O.
+//!
 //! ```
 //! use chart::{Capabilities, Chart, File, Release, Request, Values};
 //!
@@ -17,21 +19,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod digest;
 mod fetch;
 mod fields;
 mod glob;
+mod lint;
 mod load;
 mod manifest;
 mod metadata;
+mod provenance;
 mod render;
 mod subcharts;
 mod values;
 
 pub use fetch::{Access, Credentials, FetchError, Fetcher, Reference, Settings, Tls};
 pub use glob::Glob;
+pub use lint::{Finding, lint};
 pub use load::{Chart, File, LoadError, MAX_CHART_BYTES, MAX_FILE_BYTES};
 pub use manifest::{Event, Hook, Manifest, split_documents};
 pub use metadata::{Dependency, Import, Maintainer, Metadata};
+pub use provenance::{Keyring, VerifyError, verify};
 pub use render::{
     Capabilities, Cluster, Entropy, KubeVersion, Release, RenderError, Rendered, Request, render,
 };

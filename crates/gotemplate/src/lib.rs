@@ -69,7 +69,7 @@ mod value;
 pub use encoding::Numbers;
 pub use engine::{Engine, Options};
 pub use error::{Error, ErrorKind, Location};
-pub use functions::{function_names, translate_regex};
+pub use functions::{function_names, is_request_url, translate_regex};
 pub use host::Host;
 pub use limits::Limits;
 pub use value::{Data, List, Map, MapType, Object, Param, Str, Struct, Value};

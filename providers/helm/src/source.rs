@@ -1,12 +1,13 @@
 //! The arguments that say which chart is meant, and where it is.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use chart::{Access, Chart, Credentials, FetchError, Reference, Tls};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
 use crate::client::Client;
-use crate::schema::{NO_EFFECT, flag, text};
+use crate::schema::{flag, text};
 
 pub fn add_arguments(block: Block) -> Block {
     block
@@ -45,16 +46,21 @@ pub fn add_arguments(block: Block) -> Block {
             "dependency_update",
             flag("Fetches the dependencies that a chart's folder lacks. The folder is not changed."),
         )
-        .attribute("verify", flag("Must not be true, since signatures cannot be checked yet."))
-        .attribute("keyring", text(NO_EFFECT))
+        .attribute(
+            "verify",
+            flag("Refuses a chart unless a key in `keyring` has signed its provenance file."),
+        )
+        .attribute(
+            "keyring",
+            text("A file of public keys from `gpg --export`. Default: `~/.gnupg/pubring.gpg`."),
+        )
 }
 
-pub fn validate(call: &Call, config: &Value) {
-    if config["verify"].as_bool() == Some(true) {
-        let detail = "Windlass cannot check a chart's signature yet. Check it with `helm pull --verify` and give that \
-                      archive as `chart`, or pin an OCI chart by its digest.";
-        call.report(Diagnostic::error("verify is not supported", detail).at("verify"));
-    }
+/// The keys that must have signed the chart, if `verify` is set.
+pub fn keyring(config: &Value) -> Option<PathBuf> {
+    let default = || std::env::home_dir().unwrap_or_default().join(".gnupg").join("pubring.gpg");
+    (config["verify"].as_bool() == Some(true))
+        .then(|| config["keyring"].as_text().map_or_else(default, Into::into))
 }
 
 pub async fn fetch(call: &Call, client: &Client, config: &Value) -> Result<Arc<Chart>, Diagnostic> {
@@ -83,6 +89,8 @@ pub async fn fetch(call: &Call, client: &Client, config: &Value) -> Result<Arc<C
 fn argument_at_fault(error: &FetchError, reference: &Reference) -> &'static str {
     match error {
         FetchError::Range(_) | FetchError::NoVersion { .. } => "version",
+        FetchError::Keyring { .. } => "keyring",
+        FetchError::Unverified { .. } => "verify",
         FetchError::NoChart { .. } | FetchError::Load { .. } | FetchError::Dependency { .. } => "chart",
         _ if reference.repository.is_empty() => "chart",
         _ => "repository",
@@ -112,5 +120,6 @@ fn reference(config: &Value) -> Reference {
             tls,
         },
         updates_dependencies: is_set("dependency_update"),
+        keyring: keyring(config),
     }
 }

@@ -46,12 +46,12 @@ impl Fetcher {
             return Ok(chart.into());
         }
         if let Some(prefix) = repository.strip_prefix(oci::SCHEME) {
-            return self.pull(&oci::join(prefix, name), version, access).await;
+            return self.pull(&oci::join(prefix, name), version, access, None).await;
         }
         let repository = match repository.strip_prefix('@').or_else(|| repository.strip_prefix("alias:")) {
             Some(name) => self.repository_named(name, access).await?,
             None => self.repository_at(http::parse_url(repository)?, access).await?,
         };
-        self.fetch_from(&repository, name, version).await
+        self.fetch_from(&repository, name, version, None).await
     }
 }

@@ -1,11 +1,11 @@
 //! Why a chart was not found.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::StatusCode;
 
-use crate::LoadError;
+use crate::{LoadError, VerifyError};
 
 /// No message holds a password, a token or the query of a URL.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +39,10 @@ pub enum FetchError {
         "{origin} has the digest {found}, but {expected} was promised; it is damaged, or was replaced after it was published"
     )]
     Digest { origin: String, expected: String, found: String },
+    #[error("cannot use the keyring {}: {problem}", .path.display())]
+    Keyring { path: PathBuf, problem: String },
+    #[error("{origin} cannot be verified: {source}")]
+    Unverified { origin: String, source: VerifyError },
     #[error("cannot set up TLS: {0}")]
     Tls(String),
     #[error("cannot use {path}: {problem}")]

@@ -8,19 +8,22 @@ mod index;
 mod oci;
 mod repository;
 mod settings;
+mod signature;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reqwest::Url;
 
-use self::cache::{Digest, Memo};
+use self::cache::Memo;
 pub use self::error::FetchError;
 use self::http::Http;
 use self::index::Index;
 use self::repository::Repository;
 pub use self::settings::{Access, Credentials, Settings, Tls};
+use self::signature::Signature;
 use crate::Chart;
+use crate::digest::Digest;
 
 /// Which chart is wanted, in the terms of hashicorp/helm's arguments.
 #[derive(Clone, Default)]
@@ -35,6 +38,8 @@ pub struct Reference {
     pub access: Access,
     /// Whether a chart's folder gets the dependencies that it lacks. The folder itself is not changed.
     pub updates_dependencies: bool,
+    /// A keyring's file. If there is one, the chart must be an archive that one of its keys has signed.
+    pub keyring: Option<PathBuf>,
 }
 
 /// Where a [`Reference`] leads.
@@ -97,8 +102,18 @@ pub struct Fetcher {
     settings: Settings,
     clients: Memo<Tls, Http>,
     indices: Memo<Repository, Arc<Index>>,
-    /// By URL and digest, or by OCI reference and the version that was asked for.
-    downloads: Memo<(String, String, Access), Arc<Chart>>,
+    downloads: Memo<Download, Arc<Chart>>,
+}
+
+/// What makes two downloads the same.
+#[derive(PartialEq, Eq, Hash)]
+struct Download {
+    /// A URL or an OCI reference.
+    source: String,
+    /// The digest in the index, or the version that a registry was asked for.
+    selector: String,
+    access: Access,
+    keyring: Option<PathBuf>,
 }
 
 impl Fetcher {
@@ -110,9 +125,13 @@ impl Fetcher {
     /// The chart. A local one is read anew each time, since the same run may write it.
     pub async fn fetch(&self, reference: &Reference) -> Result<Arc<Chart>, FetchError> {
         let (version, access) = (reference.version.trim(), &reference.access);
+        let keyring = reference.keyring.as_deref();
         match reference.locate()? {
             Location::Local(path) => {
-                let mut chart = load(path.clone()).await?;
+                let mut chart = match keyring {
+                    Some(keyring) => signature::load_verified(path.clone(), keyring.into()).await?,
+                    None => load(path.clone()).await?,
+                };
                 if reference.updates_dependencies && path.is_dir() {
                     self.add_dependencies(&mut chart, &path).await?;
                 }
@@ -120,15 +139,16 @@ impl Fetcher {
             }
             Location::Archive(url) => {
                 let repository = self.repository_at(url.clone(), access).await?;
-                self.download(&repository, repository.url.clone(), None).await
+                self.download(&repository, repository.url.clone(), None, keyring).await
             }
             Location::Repository(url, name) => {
-                self.fetch_from(&self.repository_at(url, access).await?, &name, version).await
+                self.fetch_from(&self.repository_at(url, access).await?, &name, version, keyring).await
             }
             Location::NamedRepository(repository, name) => {
-                self.fetch_from(&self.repository_named(&repository, access).await?, &name, version).await
+                let repository = self.repository_named(&repository, access).await?;
+                self.fetch_from(&repository, &name, version, keyring).await
             }
-            Location::Registry(reference) => self.pull(&reference, version, access).await,
+            Location::Registry(reference) => self.pull(&reference, version, access, keyring).await,
         }
     }
 
@@ -141,6 +161,7 @@ impl Fetcher {
         &self,
         source: &Url,
         digest: Option<Digest>,
+        signature: Option<Signature>,
         download: impl Future<Output = Result<Vec<u8>, FetchError>>,
     ) -> Result<Arc<Chart>, FetchError> {
         let (folder, origin) = (self.settings.cache_folder(), http::shown(source));
@@ -155,13 +176,26 @@ impl Fetcher {
         };
         blocking(move || {
             if let Some(digest) = digest.filter(|_| !is_cached) {
-                digest.verify(&archive, &origin)?;
+                check_digest(&digest, &archive, &origin)?;
                 folder.inspect(|folder| cache::write(folder, &digest, &archive));
             }
+            signature.map_or(Ok(()), |signature| signature.verify(&archive, &origin))?;
             Chart::from_archive(&archive).map(Arc::new).map_err(|source| FetchError::Load { origin, source })
         })
         .await
     }
+}
+
+fn check_digest(expected: &Digest, bytes: &[u8], origin: &str) -> Result<(), FetchError> {
+    let found = Digest::of(bytes);
+    if found == *expected {
+        return Ok(());
+    }
+    Err(FetchError::Digest {
+        origin: origin.into(),
+        expected: expected.to_string(),
+        found: found.to_string(),
+    })
 }
 
 async fn load(path: PathBuf) -> Result<Chart, FetchError> {

@@ -1,17 +1,20 @@
 //! HTTP repositories, by URL or by the name that `helm repo add` gave them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use tokio::io::AsyncWriteExt;
 
-use super::cache::Digest;
 use super::index::{self, Index};
 use super::settings::read_if_present;
-use super::{Access, Credentials, FetchError, Fetcher, Tls, blocking, http, oci};
+use super::signature::Signature;
+use super::{Access, Credentials, Download, FetchError, Fetcher, Tls, blocking, http, oci};
+use crate::digest::Digest;
 use crate::fields::Fields;
+use crate::load::base_name;
+use crate::provenance::MAX_PROVENANCE_BYTES;
 use crate::{Chart, MAX_CHART_BYTES};
 
 const MAX_INDEX_BYTES: usize = 512 << 20;
@@ -134,6 +137,7 @@ impl Fetcher {
         repository: &Repository,
         name: &str,
         version: &str,
+        keyring: Option<&Path>,
     ) -> Result<Arc<Chart>, FetchError> {
         let index_url = repository.resolve("index.yaml")?;
         let index =
@@ -156,14 +160,11 @@ impl Fetcher {
             let registry = http::parse_url(&format!("https://{reference}"))?;
             let credentials = repository.authorization(&registry).and(repository.access.credentials.clone());
             let version = if oci::has_tag_or_digest(reference) { "" } else { &entry.version };
-            return self.pull(reference, version, &Access { credentials, ..repository.access.clone() }).await;
+            let access = Access { credentials, ..repository.access.clone() };
+            return self.pull(reference, version, &access, keyring).await;
         }
-        self.download(
-            repository,
-            repository.resolve(address)?,
-            entry.digest.as_deref().and_then(Digest::parse),
-        )
-        .await
+        let digest = entry.digest.as_deref().and_then(Digest::parse);
+        self.download(repository, repository.resolve(address)?, digest, keyring).await
     }
 
     async fn index(&self, repository: &Repository, url: &Url) -> Result<Arc<Index>, FetchError> {
@@ -191,24 +192,54 @@ impl Fetcher {
         repository: &Repository,
         url: Url,
         digest: Option<Digest>,
+        keyring: Option<&Path>,
     ) -> Result<Arc<Chart>, FetchError> {
+        let key = Download {
+            source: url.to_string(),
+            selector: digest.as_ref().map(Digest::to_string).unwrap_or_default(),
+            access: repository.access.clone(),
+            keyring: keyring.map(Into::into),
+        };
+        let download = async {
+            let signature = match keyring {
+                Some(keyring) => Some(self.signature(repository, &url, keyring).await?),
+                None => None,
+            };
+            let accept = "application/gzip,application/octet-stream";
+            self.unpack(&url, digest, signature, self.get(repository, &url, accept, MAX_CHART_BYTES)).await
+        };
+        self.downloads.get(key, download).await
+    }
+
+    /// The provenance file lies beside the archive. The URL's query may be a token, so it stays.
+    async fn signature(
+        &self,
+        repository: &Repository,
+        archive: &Url,
+        keyring: &Path,
+    ) -> Result<Signature, FetchError> {
+        let mut url = archive.clone();
+        url.set_path(&format!("{}.prov", archive.path()));
+        let provenance = match self.get(repository, &url, "*/*", MAX_PROVENANCE_BYTES).await {
+            Err(error) if error.has_status(&[404]) => None,
+            other => Some(other?),
+        };
+        let file_name = percent_decode_str(base_name(archive.path())).decode_utf8_lossy();
+        Ok(Signature { keyring: keyring.into(), file_name: Some(file_name.into()), provenance })
+    }
+
+    async fn get(
+        &self,
+        repository: &Repository,
+        url: &Url,
+        accept: &str,
+        limit: usize,
+    ) -> Result<Vec<u8>, FetchError> {
         let attempt = || async {
             let client = self.http(&repository.access.tls).await?;
-            let response = client
-                .get(
-                    &url,
-                    "application/gzip,application/octet-stream",
-                    repository.authorization(&url).as_deref(),
-                )
-                .await?;
-            http::read(response, MAX_CHART_BYTES).await
+            http::read(client.get(url, accept, repository.authorization(url).as_deref()).await?, limit).await
         };
-        let key = (
-            url.to_string(),
-            digest.as_ref().map(Digest::to_string).unwrap_or_default(),
-            repository.access.clone(),
-        );
-        self.downloads.get(key, self.unpack(&url, digest, http::retry(attempt))).await
+        http::retry(attempt).await
     }
 }
 

@@ -23,6 +23,8 @@ const MAX_SUBCHART_DEPTH: usize = 20;
 pub struct Chart {
     /// `Chart.yaml`
     pub metadata: Metadata,
+    /// `Chart.yaml` as it was written.
+    pub metadata_text: Vec<u8>,
     /// `values.yaml`, or nothing.
     pub values: Vec<u8>,
     /// `values.schema.json`
@@ -167,7 +169,7 @@ impl Chart {
         let mut subcharts = BTreeMap::<String, Vec<File>>::new();
         for file in files {
             match file.name.split_once('/').unwrap_or(("", &file.name)) {
-                ("", "Chart.yaml") => {}
+                ("", "Chart.yaml") => chart.metadata_text = file.data,
                 ("", "values.yaml") => chart.values = file.data,
                 ("", "values.schema.json") => chart.schema = Some(file.data),
                 ("", "Chart.lock") => chart.lock = Some(file.data),

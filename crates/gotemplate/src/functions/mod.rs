@@ -29,6 +29,7 @@ use std::sync::LazyLock;
 pub(crate) use self::regex::Regexes;
 pub use self::regex::translate_regex;
 use self::signature::Callable;
+pub use self::url::is_request_url;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::value::{Param, Value};

@@ -28,6 +28,11 @@ pub(super) fn add_to(table: &mut Table) {
     table.add("urlJoin", |parts: Map| Url::from_map(&parts).map(|url| url.to_text()));
 }
 
+/// Whether Go takes the text for the URL of a request, which has a scheme and no fragment.
+pub fn is_request_url(text: &str) -> bool {
+    Url::parse(text.replace('#', "%23").as_bytes()).is_some_and(|url| !url.scheme.is_empty())
+}
+
 pub(super) fn escape_query(text: &[u8]) -> String {
     escape(text, QUERY).replace("%20", "+")
 }

@@ -27,7 +27,6 @@ impl DataSource<Client> for Template {
             call.report(Diagnostic::error("Invalid name", format!("In Helm, {error}.")).at("name"));
         }
         kube_version(config).err().into_iter().for_each(|error| call.report(error));
-        source::validate(call, config);
         values::validate(call, config);
         TIMEOUTS.validate(call, config);
     }

@@ -67,7 +67,7 @@ pub fn with_defaults(mut config: Value, namespace: &str) -> Value {
         flags.chain(config["version"].as_text().map(|_| "devel")).map(|name| (name, Value::from(false)));
     let others = [
         ("description", "".into()),
-        ("keyring", "".into()),
+        ("keyring", source::keyring(&config).unwrap_or_default().display().to_string().into()),
         ("namespace", namespace.into()),
         ("timeout", 300.into()),
     ];

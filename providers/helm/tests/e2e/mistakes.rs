@@ -14,7 +14,6 @@ fn validate_finds_mistakes_without_the_chart() {
         (json!({"name": "Shop"}), "lower-case letters"),
         (json!({"kube_version": "latest"}), "\"latest\" is not a version"),
         (json!({"set": [{"name": "a", "value": "b", "type": "json"}]}), "Invalid type in set"),
-        (json!({"verify": true}), "cannot check a chart's signature"),
         (json!({"timeouts": {"read": "soon"}}), "Invalid timeout"),
     ];
     write_cases(&workspace, &cases.clone().map(|(case, _)| case));
@@ -30,6 +29,7 @@ fn a_failed_read_says_why() {
     let cases = [
         (json!({"chart": "./absent"}), "there is no file or folder ./absent"),
         (json!({"chart": "./chart/templates"}), "it has no Chart.yaml"),
+        (json!({"verify": true}), "this is a folder"),
         (json!({"chart": "./new"}), "Set `kube_version`"),
         (json!({"values": ["a: 1", "- b"]}), "Invalid values[1]"),
         (json!({"set": [{"name": "hosts", "value": "a,b"}]}), "In the entry named \"hosts\", a comma starts"),

@@ -3,14 +3,18 @@
 mod logins;
 mod registry;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use gotemplate::semver::Version;
 use serde::Deserialize;
 
 use self::registry::Registry;
-use super::cache::Digest;
-use super::{Access, FetchError, Fetcher, http, index};
+use super::signature::Signature;
+use super::{Access, Download, FetchError, Fetcher, check_digest, http, index};
+use crate::digest::Digest;
+use crate::load::base_name;
+use crate::provenance::MAX_PROVENANCE_BYTES;
 use crate::{Chart, MAX_CHART_BYTES};
 
 pub const SCHEME: &str = "oci://";
@@ -19,6 +23,7 @@ const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, applic
 /// The second is what Helm wrote before 3.7.
 const CHART_TYPES: [&str; 2] =
     ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
+const PROVENANCE_TYPE: &str = "application/vnd.cncf.helm.chart.provenance.v1.prov";
 const MAX_JSON_BYTES: usize = 16 << 20;
 const MAX_TAG_PAGES: usize = 1000;
 
@@ -93,6 +98,7 @@ impl Fetcher {
         reference: &str,
         version: &str,
         access: &Access,
+        keyring: Option<&Path>,
     ) -> Result<Arc<Chart>, FetchError> {
         let pull = async {
             let name = Name::parse(reference).ok_or_else(|| {
@@ -102,22 +108,77 @@ impl Fetcher {
             })?;
             let registry =
                 Registry::connect(self.http(&access.tls).await?, &name, &self.settings, access).await?;
-            let digest = chart_digest(&registry, &name, version).await?;
-            let url = registry.url(&format!("blobs/{digest}"))?;
-            self.unpack(&url, Some(digest), async {
+            let artifact = Artifact::find(&registry, &name, version).await?;
+            let signature = match keyring {
+                Some(keyring) => Some(artifact.signature(&registry, keyring).await?),
+                None => None,
+            };
+            let url = registry.url(&format!("blobs/{}", artifact.chart))?;
+            self.unpack(&url, Some(artifact.chart), signature, async {
                 Ok(registry.get(&url, "*/*", MAX_CHART_BYTES).await?.body)
             })
             .await
         };
-        self.downloads.get((format!("{SCHEME}{reference}"), version.into(), access.clone()), pull).await
+        let key = Download {
+            source: format!("{SCHEME}{reference}"),
+            selector: version.into(),
+            access: access.clone(),
+            keyring: keyring.map(Into::into),
+        };
+        self.downloads.get(key, pull).await
     }
 }
 
-/// The digest of the chart's archive, from the manifest that the name and the version lead to.
-async fn chart_digest(registry: &Registry<'_>, name: &Name<'_>, version: &str) -> Result<Digest, FetchError> {
+/// The layers of a chart's manifest.
+struct Artifact {
+    chart: Digest,
+    provenance: Option<Digest>,
+    /// What `helm package` named the archive. `None` if the manifest was asked for by its digest.
+    file_name: Option<String>,
+}
+
+impl Artifact {
+    async fn find(registry: &Registry<'_>, name: &Name<'_>, version: &str) -> Result<Self, FetchError> {
+        let target = tag_or_digest(registry, name, version).await?;
+        let url = registry.url(&format!("manifests/{target}"))?;
+        let body = registry.get(&url, MANIFEST_TYPES, MAX_JSON_BYTES).await?.body;
+        if let Some(digest) = &name.digest {
+            check_digest(digest, &body, &http::shown(&url))?;
+        }
+        let layers = serde_json::from_slice::<Manifest>(&body)
+            .map_err(|_| http::reply(&url, "is not an OCI manifest"))?
+            .layers;
+        let layer = |types: &[&str]| layers.iter().find(|layer| types.contains(&layer.media_type.as_str()));
+        let chart = layer(&CHART_TYPES)
+            .ok_or_else(|| http::reply(&url, "is not a Helm chart; it may be a container image"))?;
+        let file_name = format!("{}-{}.tgz", base_name(name.repository), target.replace('_', "+"));
+        Ok(Self {
+            chart: Digest::parse(&chart.digest)
+                .ok_or_else(|| http::reply(&url, "has a digest that is not SHA-256"))?,
+            provenance: layer(&[PROVENANCE_TYPE]).and_then(|layer| Digest::parse(&layer.digest)),
+            file_name: name.digest.is_none().then_some(file_name),
+        })
+    }
+
+    async fn signature(&self, registry: &Registry<'_>, keyring: &Path) -> Result<Signature, FetchError> {
+        let mut provenance = None;
+        if let Some(digest) = &self.provenance {
+            let url = registry.url(&format!("blobs/{digest}"))?;
+            provenance = Some(registry.get(&url, "*/*", MAX_PROVENANCE_BYTES).await?.body);
+        }
+        Ok(Signature { keyring: keyring.into(), file_name: self.file_name.clone(), provenance })
+    }
+}
+
+/// Which manifest the name and the version lead to.
+async fn tag_or_digest(
+    registry: &Registry<'_>,
+    name: &Name<'_>,
+    version: &str,
+) -> Result<String, FetchError> {
     // A tag cannot hold the "+" of a version.
     let as_tag = |version: &str| version.replace('+', "_");
-    let target = match (name.tag, &name.digest) {
+    Ok(match (name.tag, &name.digest) {
         (Some(tag), _) if !version.is_empty() && as_tag(tag) != as_tag(version) => {
             return Err(FetchError::Reference(format!(
                 "the reference has the tag {tag}, but the version is {version:?}"
@@ -127,18 +188,7 @@ async fn chart_digest(registry: &Registry<'_>, name: &Name<'_>, version: &str) -
         (Some(tag), _) => as_tag(tag),
         _ if Version::parse(version).is_ok() => as_tag(version),
         _ => as_tag(&newest_tag(registry, name, version).await?),
-    };
-    let url = registry.url(&format!("manifests/{target}"))?;
-    let body = registry.get(&url, MANIFEST_TYPES, MAX_JSON_BYTES).await?.body;
-    if let Some(digest) = &name.digest {
-        digest.verify(&body, &http::shown(&url))?;
-    }
-    let layers = serde_json::from_slice::<Manifest>(&body)
-        .map_err(|_| http::reply(&url, "is not an OCI manifest"))?
-        .layers;
-    let chart = layers.iter().find(|layer| CHART_TYPES.contains(&layer.media_type.as_str()));
-    let chart = chart.ok_or_else(|| http::reply(&url, "is not a Helm chart; it may be a container image"))?;
-    Digest::parse(&chart.digest).ok_or_else(|| http::reply(&url, "has a digest that is not SHA-256"))
+    })
 }
 
 async fn newest_tag(registry: &Registry<'_>, name: &Name<'_>, range: &str) -> Result<String, FetchError> {
