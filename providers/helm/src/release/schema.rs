@@ -147,7 +147,6 @@ pub fn validate(call: &Call, config: &Value) {
             call.report(Diagnostic::error(format!("Invalid {argument}"), detail).at(argument));
         }
     }
-    source::validate(call, config);
     values::validate(call, config);
     Selections::validate(call, config);
     TIMEOUTS.validate(call, config);

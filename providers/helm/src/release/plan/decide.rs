@@ -76,6 +76,7 @@ impl<'a> Edit<'a> {
     pub fn needs_chart(&self) -> bool {
         !source::has_versions(self.arguments)
             || self.changes_any(&SOURCE)
+            || self.changes_any(&["verify", "keyring"])
             || matches!(self.memory.origin, Origin::Changed | Origin::Imported)
             || (is_set(self.arguments, "upgrade_crds") && !self.is_settled())
     }

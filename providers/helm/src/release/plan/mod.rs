@@ -101,7 +101,7 @@ async fn install(
         planned = preview::with_chart(planned, chart)?;
         if is_known(arguments) {
             let inputs = &Inputs::new(arguments, None)?;
-            review::lint(arguments, chart, inputs)?;
+            review::lint(arguments, chart, inputs).await?;
             if let Some(context) = &context {
                 planned = preview::install(context, chart, inputs, planned).await?;
             }
@@ -149,7 +149,7 @@ async fn update(
         Verdict::Same => Ok(intend(Work::Repair, update.repair(unknown, chart.as_ref()).await?)),
         Verdict::Differs(inputs) => {
             let chart = &context.fetch(&version).await?;
-            review::lint(arguments, chart, &inputs)?;
+            review::lint(arguments, chart, &inputs).await?;
             Ok(intend(
                 Work::Upgrade,
                 update.upgrade(chart, &inputs, preview::with_chart(unknown, chart)?).await?,

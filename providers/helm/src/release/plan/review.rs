@@ -23,8 +23,17 @@ use crate::release::{crds, state};
 const LIVE: Lookups<'static> = Lookups { recorded: None, reads_cluster: true };
 
 /// With `lint`, fails for what `helm lint` calls an error.
-pub fn lint(_arguments: &Value, _chart: &Chart, _inputs: &Inputs) -> Result<(), Diagnostic> {
-    Ok(())
+pub async fn lint(arguments: &Value, chart: &Arc<Chart>, inputs: &Inputs) -> Result<(), Diagnostic> {
+    if !is_set(arguments, "lint") {
+        return Ok(());
+    }
+    // hashicorp/helm lints with no namespace.
+    let (chart, sources) = (chart.clone(), inputs.sources.clone());
+    let findings = tokio::task::spawn_blocking(move || chart::lint(&chart, &sources, "")).await.map_err(Diagnostic::bug)?;
+    match findings.is_empty() {
+        true => Ok(()),
+        false => Err(Diagnostic::error("The chart does not pass lint", lines(findings).trim_end()).at("lint")),
+    }
 }
 
 /// Fails unless the cluster, as it is now or after another resource's apply, may have what a chart failed for.
