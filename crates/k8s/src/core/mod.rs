@@ -32,6 +32,7 @@ pub(crate) mod reference;
 pub mod schema;
 pub mod ssa;
 pub mod yaml_objects;
+pub mod taints;
 
 pub use self::group_kind::GroupKind;
 pub use self::id::{BadId, ObjectId};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Masking, Selections};
+use k8s_terraform::sets::{Masking, Selections, WaitFor};
 use operation::{Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
@@ -62,12 +62,14 @@ pub(super) fn block() -> Block {
                 .sensitive(),
         )
         .attribute(UNFINISHED, output("`pending` while the next apply has something to finish."))
+        .block(WaitFor::NAME, WaitFor::block())
         .block("timeouts", TIMEOUTS.block())
 }
 
 pub(super) fn validate(call: &Call, config: &Value) {
     TIMEOUTS.validate(call, config);
     Selections::validate(call, config);
+    WaitFor::validate(call, config);
     let invalid = |argument: &str, detail: String| {
         call.report(Diagnostic::error(format!("Invalid `{argument}`"), detail).at(argument));
     };

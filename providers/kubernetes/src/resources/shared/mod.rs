@@ -13,4 +13,5 @@ pub mod listing;
 pub mod lookup;
 pub mod manifests;
 pub mod rerun;
+pub mod unconfirmed;
 pub mod wait;
