@@ -76,6 +76,7 @@ pub fn schema() -> Block {
                 "Labels for each object that a resource makes. Its own win.",
             ),
         )
+        .attribute("strict", strict())
         .block("experiments", Nested::list(experiments))
 }
 
@@ -100,6 +101,13 @@ pub fn add_behaviour(block: Block) -> Block {
             "show_logs",
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
+}
+
+/// The argument `strict`, which [`super::Connection::new`] reads.
+pub fn strict() -> Attribute {
+    flag(
+        "Fails a plan for a mistake that something else in the run might cure. Default: KUBE_STRICT, else false.",
+    )
 }
 
 fn exec() -> Block {

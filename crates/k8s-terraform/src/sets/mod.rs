@@ -3,6 +3,7 @@
 //! The applier decides on real values. What is here only displays them.
 
 mod effects;
+mod own_crds;
 mod report;
 mod review;
 mod selections;

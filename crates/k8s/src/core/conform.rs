@@ -12,7 +12,14 @@ use super::schema::FieldSchema;
 /// No description quotes a value.
 pub fn conform(manifest: &mut Json, schema: FieldSchema<'_>) -> Vec<String> {
     let mut problems = Vec::new();
-    visit(manifest, schema, &Path::default(), &mut problems);
+    visit(manifest, schema, &Path::default(), converted, &mut problems);
+    problems
+}
+
+/// The same for an object that is sent as it is, so that nothing is converted.
+pub(crate) fn faults(object: &mut Json, schema: FieldSchema<'_>) -> Vec<String> {
+    let mut problems = Vec::new();
+    visit(object, schema, &Path::default(), |_, _| None, &mut problems);
     problems
 }
 
@@ -47,11 +54,19 @@ pub fn has_convertible_text(manifest: &Json) -> bool {
     }
 }
 
-fn visit(value: &mut Json, schema: FieldSchema<'_>, path: &Path, problems: &mut Vec<String>) {
+type Convert = fn(&Json, FieldSchema<'_>) -> Option<Json>;
+
+fn visit(
+    value: &mut Json,
+    schema: FieldSchema<'_>,
+    path: &Path,
+    convert: Convert,
+    problems: &mut Vec<String>,
+) {
     if value.is_null() || *value == UNKNOWN {
         return;
     }
-    if let Some(converted) = converted(value, schema) {
+    if let Some(converted) = convert(value, schema) {
         *value = converted;
     }
     if let Some(wanted) = type_error(value, schema) {
@@ -64,14 +79,14 @@ fn visit(value: &mut Json, schema: FieldSchema<'_>, path: &Path, problems: &mut 
                 problems.push(format!("{}: unknown field{}", path.attribute(name), suggestion(name, schema)));
             } else {
                 let path = if schema.is_map() { path.key(name) } else { path.attribute(name) };
-                visit(field, schema.field(name), &path, problems);
+                visit(field, schema.field(name), &path, convert, problems);
             }
         }),
         Json::Array(items) => {
             items
                 .iter_mut()
                 .enumerate()
-                .for_each(|(index, item)| visit(item, schema.item(), &path.index(index), problems));
+                .for_each(|(index, item)| visit(item, schema.item(), &path.index(index), convert, problems));
         }
         _ => {}
     }

@@ -88,6 +88,12 @@ impl AdmissionChanges {
         [Some(kind.into()), None].into_iter().any(|kind| crds.contains(&(group.into(), kind)))
     }
 
+    /// The kinds that this run's CRDs define in a group.
+    pub(super) fn kinds_in(&self, group: &str) -> Vec<String> {
+        let crds = self.crds.lock().unwrap_or_else(PoisonError::into_inner);
+        crds.iter().filter(|(each, _)| each == group).filter_map(|(_, kind)| kind.clone()).collect()
+    }
+
     /// Whether this run writes the namespace, as far as it has been planned.
     pub fn has_namespace(&self, name: &str) -> bool {
         self.namespaces.lock().unwrap_or_else(PoisonError::into_inner).contains_key(name)

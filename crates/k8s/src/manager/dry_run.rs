@@ -16,14 +16,15 @@ use crate::core::schema::KindSchema;
 use crate::core::{ApiKind, ObjectId, ObjectRef, nulls};
 
 /// A plan is no reason to wait for a cluster, which the apply may be about to repair.
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// Why the cluster would refuse a write.
 #[derive(Debug)]
 pub struct Refusal {
     /// What is wrong.
     pub finding: Finding,
-    /// Whether the plan has to stop: nothing else in the same run can cure it, or an object would be deleted first.
+    /// Whether the plan has to stop: nothing else in the same run can cure it, an object would be deleted first, or
+    /// the provider is strict.
     pub is_fatal: bool,
 }
 
@@ -62,7 +63,9 @@ impl Manager<'_> {
         let mut refused = None;
         if let Some(body) = with_placeholders(&body).filter(|_| is_known || is_worth_a_guess) {
             match manager.dry_run_post(object, &body, create.manager).await {
-                Err(error) if error.is_conflict() => return name_taken(object, predecessor?),
+                Err(error) if error.is_conflict() => {
+                    return name_taken(object, predecessor?, self.settings.is_strict);
+                }
                 // A policy may object to a placeholder.
                 Err(error) if is_known || !error.status().is_some_and(Status::is_denied_by_policy) => {
                     refused = Some(error.into())
@@ -147,7 +150,7 @@ impl Manager<'_> {
             return None;
         }
         // Another provider may change a CRD in this run, unknown to us.
-        let is_fatal = kind.is_built_in();
+        let is_fatal = kind.is_built_in() || self.settings.is_strict;
         if !schema_errors.is_empty() {
             return Some(Refusal { finding: Finding::SchemaErrors(schema_errors), is_fatal });
         }
@@ -159,14 +162,14 @@ impl Manager<'_> {
             Some(status) if status.is_invalid() || status.is_denied_by_policy() => false,
             _ => return None,
         };
-        Some(Refusal { finding: Finding::Refused(error), is_fatal })
+        Some(Refusal { finding: Finding::Refused(error), is_fatal: is_fatal || self.settings.is_strict })
     }
 }
 
 /// The finding for a successor whose name is taken, unless by its predecessor. The same run may free the name.
-fn name_taken(object: &ObjectRef, predecessor: &ObjectId) -> Option<Refusal> {
+fn name_taken(object: &ObjectRef, predecessor: &ObjectId, is_fatal: bool) -> Option<Refusal> {
     let is_predecessor = object.kind.object(&predecessor.namespace, &predecessor.name) == *object;
     let error = Error::AlreadyExists { object: object.clone().into(), may_be_ours: false };
     (!is_predecessor && !object.name.is_empty())
-        .then_some(Refusal { finding: Finding::Refused(error), is_fatal: false })
+        .then_some(Refusal { finding: Finding::Refused(error), is_fatal })
 }

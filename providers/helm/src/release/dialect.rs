@@ -6,8 +6,9 @@ use std::time::Duration;
 use k8s::applier::{Conventions, Dialect, Key, Object, Owner, Set, UnknownFields};
 use k8s::core::json::{items, text};
 use k8s::core::ordering::{Event, asks_helm_to_keep_it};
+use k8s::core::readiness::Goal;
 use k8s::core::{GroupKind, ObjectId, managers};
-use k8s_terraform::sets::Selections;
+use k8s_terraform::sets::{Selections, WaitFor};
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
 
@@ -23,11 +24,11 @@ pub fn marks(namespace: &str, name: &str) -> Json {
 }
 
 /// What a configuration, a plan or a state asks for.
-#[derive(Clone)]
 pub struct ReleaseDialect {
     namespace: String,
     name: String,
     selections: Selections,
+    wait_for: WaitFor,
     takes_ownership: bool,
     waits: bool,
     waits_for_jobs: bool,
@@ -49,6 +50,7 @@ impl ReleaseDialect {
             namespace: namespace.into(),
             name: name.into(),
             selections: Selections::of(resource),
+ wait_for: WaitFor::of(resource, resource),
             takes_ownership: is_set(resource, "take_ownership"),
             waits,
             waits_for_jobs: is_set(resource, "wait_for_jobs"),
@@ -145,6 +147,10 @@ impl Dialect for ReleaseDialect {
         };
         self.waits && is_awaited_kind && !self.unawaited.contains(key) && !self.selections.skips_wait(key)
     }
+
+    fn goal(&self, key: &Key) -> Goal {
+ self.wait_for.goal(key)
+}
 
     fn keeps(&self, key: &Key, object: &Json) -> bool {
         self.kept.contains(key) || self.selections.keeps(key) || asks_helm_to_keep_it(object)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::Selections;
+use k8s_terraform::sets::{Selections, WaitFor};
 use operation::{Deadline, Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Mode, Nested, Schema, Type, Value};
 
@@ -98,7 +98,8 @@ pub fn schema() -> Schema {
                 "summary",
                 output(Type::String, "What a plan does, in a few lines. It is null in state."),
             )
-            .attribute(UNFINISHED, output(Type::String, "Set while the next apply has something to finish."));
+            .attribute(UNFINISHED, output(Type::String, "Set while the next apply has something to finish."))
+        .block(WaitFor::NAME, WaitFor::block());
     let mut block = Selections::add_arguments(values::add_release_arguments(source::add_arguments(block)));
     for (name, _, description) in FLAGS {
         block = block.attribute(name, defaulted(Type::Bool, description));
@@ -149,6 +150,7 @@ pub fn validate(call: &Call, config: &Value) {
     }
     values::validate(call, config);
     Selections::validate(call, config);
+    WaitFor::validate(call, config);
     TIMEOUTS.validate(call, config);
 }
 

@@ -163,6 +163,10 @@ impl Api for Fake {
         Ok(None)
     }
 
+    async fn known_kinds(&self, _: &Call, _: &Deadline, _: &str) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
+
     async fn await_kind(
         &self,
         _: &Call,

@@ -10,7 +10,7 @@ use k8s::core::drift::{Mode, Policy};
 use k8s::core::ordering::Event;
 use k8s::manager::{Manager, Settings};
 use k8s_terraform::outcome::{UNFINISHED, with_import_block};
-use k8s_terraform::sets::{Viewer, Views};
+use k8s_terraform::sets::{Viewer, Views, WaitFor};
 use operation::Operation;
 use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
@@ -125,7 +125,9 @@ impl Apply<'_> {
                 (context.fetch(&self.version).await?, Inputs::new(context.arguments, None)?);
             crds::apply(context, crds::load(context, &chart, &inputs).await?).await?;
         }
-        if !self.memory.drifted.is_empty() || self.record.progress.is_unfinished() {
+        let wait_for = WaitFor::of(context.arguments, &self.change.prior);
+        let has_new_goal = set.objects.keys().any(|key| wait_for.has_new_goal(key));
+        if has_new_goal || !self.memory.drifted.is_empty() || self.record.progress.is_unfinished() {
             let set = Set { digest: self.record.progress.digest.clone(), ..set.clone() };
             let changes = self.write(&set, None).await?;
             context
@@ -167,10 +169,10 @@ impl Apply<'_> {
             settings = Settings { drift: Policy { mode: Mode::All, ..settings.drift }, ..settings };
         }
         // Helm also waits for the objects that an upgrade leaves as they are.
-        for (key, entry) in
-            self.record.progress.entries.iter_mut().filter(|(_, entry)| event.is_some() && !entry.is_hook)
-        {
-            entry.is_awaited |= dialect.waits_for(key) || dialect.recreates_pods_of(key);
+        let wait_for = WaitFor::of(context.arguments, &self.change.prior);
+        for (key, entry) in self.record.progress.entries.iter_mut().filter(|(_, entry)| !entry.is_hook) {
+            let is_due = dialect.waits_for(key) || !dialect.goal(key).is_empty() || dialect.recreates_pods_of(key);
+            entry.is_awaited |= if event.is_some() { is_due } else { wait_for.has_new_goal(key) };
         }
         let hooks =
             if is_set(context.arguments, "disable_webhooks") { Vec::new() } else { set.hooks.clone() };

@@ -1,7 +1,7 @@
 //! The arguments that select objects, and what bulk import needs to know of a resource type.
 
 use k8s::client::Selection;
-use k8s::core::export::is_generated;
+use k8s::core::export::is_importable;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
@@ -24,7 +24,7 @@ pub trait Importable: Send + Sync {
 
     /// Whether an object of that kind belongs in the list.
     fn includes(&self, live: &Json, includes_generated: bool) -> bool {
-        includes_generated || !is_generated(live)
+        includes_generated || is_importable(live)
     }
 
     /// The object that a state is about.

@@ -14,4 +14,6 @@ pub mod lookup;
 pub mod manifests;
 pub mod rerun;
 pub mod unconfirmed;
+pub mod stdout;
 pub mod wait;
+pub mod yaml_files;

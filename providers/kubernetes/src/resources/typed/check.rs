@@ -24,6 +24,16 @@ const KEPT_BY_HASHICORP: [&str; 6] = [
     "updateStrategy",
 ];
 
+/// Reports a new object's kind if the cluster lacks it. The name of a type's kind is no typo.
+pub(super) async fn served(Write { manager, object, .. }: &Write<'_>) {
+    let id = ObjectId::from(object);
+    if let Ok(None) = manager.locate_for_dry_run(&id).await
+        && let Some(found) = warnings::not_served(manager, &id).await
+    {
+        manager.call.report(Diagnostic { severity: warnings::curable(manager), ..found });
+    }
+}
+
 /// Reports what the server would refuse of a write, each at its attribute. `predecessor` is the object that is
 /// deleted first.
 pub(super) async fn dry_run(write: &Write<'_>, predecessor: Option<&ObjectId>) {

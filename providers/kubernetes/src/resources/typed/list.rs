@@ -1,9 +1,8 @@
 //! Bulk import for every generated type.
 
-use std::collections::HashSet;
-
-use k8s::core::export::is_generated;
+use k8s::core::export::is_importable;
 use k8s::core::json::name;
+use k8s::core::schema::KindSchema;
 use k8s::core::{ApiKind, ObjectId, ObjectRef};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
@@ -14,7 +13,7 @@ use super::conventions::KubernetesConventions;
 use super::generated_config::Generator;
 use super::identity;
 use super::model::Typed;
-use super::tables::{rows, shapes};
+use super::user_types::rows;
 use crate::resources::shared::listing::{self, Importable};
 
 /// Every type that can be imported.
@@ -22,17 +21,18 @@ pub(crate) fn importables() -> impl Iterator<Item = Box<dyn Importable>> {
     stored_types().map(|typed| Box::new(typed) as _)
 }
 
-/// For each namespaced kind, the type of its newest version.
-pub(crate) fn namespaced_importables() -> Vec<Box<dyn Importable>> {
-    let mut kinds = HashSet::new();
+/// The current types of a kind, each with its API version. That of `kind` comes first, and then the newest.
+pub(crate) fn importables_of(kind: &ApiKind) -> Vec<(&'static str, Box<dyn Importable>)> {
     let current = stored_types().filter(|typed| {
-        typed.row.namespaced && typed.row.successor.is_none() && !typed.behaviour.has_default_name()
+        typed.row.group_kind() == kind.group_kind()
+            && typed.row.successor.is_none()
+            && !typed.behaviour.has_default_name()
     });
     // Names sort by version.
-    let newest = current.rev().filter(|typed| kinds.insert(typed.row.group_kind()));
-    let mut newest: Vec<_> = newest.map(|typed| Box::new(typed) as _).collect();
-    newest.reverse();
-    newest
+    let mut found: Vec<_> =
+        current.rev().map(|typed| (typed.row.api_version, Box::new(typed) as _)).collect();
+    found.sort_by_key(|(api_version, _)| *api_version != kind.api_version());
+    found
 }
 
 fn stored_types() -> impl DoubleEndedIterator<Item = Typed> {
@@ -62,7 +62,7 @@ impl Importable for Typed {
     fn includes(&self, live: &Json, includes_generated: bool) -> bool {
         match self.behaviour.has_default_name() {
             true => name(live) == "default",
-            false => includes_generated || !is_generated(live),
+            false => includes_generated || is_importable(live),
         }
     }
 
@@ -80,13 +80,21 @@ impl Importable for Typed {
 
     fn state(&self, connection: &Connection, object: &ObjectRef, live: &Json) -> Value {
         // Any warning comes again when the object is imported.
-        self.refresh(&Call::default(), connection, object, self.skeleton(object), live).value
+        self.refresh(
+            &Call::default(),
+            connection,
+            (object, &KindSchema::default()),
+            self.skeleton(object),
+            live,
+        )
+        .value
     }
 
     fn config(&self, connection: &Connection, object: &ObjectRef, live: &Json, exported: Json) -> Value {
         let conventions = KubernetesConventions::new(self.row, Some(connection));
         let [imported, written] = [live, &exported].map(|fields| self.state(connection, object, fields));
-        let generator = Generator { table: shapes(), conventions: &conventions };
+        let generator =
+            Generator { table: self.row.table(), mapping: conventions.mapping(), conventions: &conventions };
         generator.block(conventions.mapping().root(), &imported, &written)
     }
 }

@@ -1,8 +1,11 @@
 //! An object as the configuration of a resource.
 
+use std::path::Path;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s::core::json::{entries, items, text, to_text};
-use serde_json::Value as Json;
+use k8s_tables::custom::TypesFile;
+use serde_json::{Value as Json, json};
 use shape::{Cardinality, Condition, Field, Mode, Shape, Table, ValueType};
 use tfplugin::{Type, Value};
 
@@ -23,6 +26,17 @@ impl Tables {
         let types: Json = serde_json::from_str(include_str!("../../../tables/types.json")).unwrap();
         let shapes = serde_json::from_str(include_str!("../../../tables/shapes.json")).unwrap();
         Self { types: types["resources"].clone(), shapes }
+    }
+
+    /// Those in a file that `types add` has written, whose kinds all differ.
+    pub fn of_added_types(file: &Path) -> Self {
+        let (built_in, mut added) = (Self::load(), Self { types: json!({}), shapes: Table::default() });
+        let metadata = built_in.shapes.shape("ConfigMap").field("metadata").unwrap().shape().unwrap();
+        for (name, mut ty) in TypesFile::parse(&std::fs::read_to_string(file).unwrap()).unwrap().types {
+            added.shapes.0.extend(ty.take_tables(built_in.shapes.shape(metadata)).unwrap().shapes.0);
+            added.types[name] = json!({"api_version": ty.api_version, "kind": ty.kind, "shape": ty.kind});
+        }
+        added
     }
 
     /// The name, API version and kind of each type that is not deprecated and keeps an object of its own.
@@ -56,8 +70,8 @@ impl Tables {
             let value = match (field.json.as_deref(), field.shape()) {
                 // A Secret has two arguments for one field.
                 (Some("data"), _) if field.name == "binary_data" => Value::Null,
-                (Some(path), _) => {
-                    self.argument(field, path.split('.').fold(object, |json, key| &json[key]))?
+                (Some(_), _) => {
+                    self.argument(field, field.json_keys().fold(object, |json, key| &json[key]))?
                 }
                 (None, Some(level)) => self.level(self.shapes.shape(level), object)?,
                 (None, None) => Value::Null,
