@@ -12,6 +12,7 @@ mod shared;
 mod summary;
 mod view;
 mod viewer;
+mod wait_for;
 
 pub use self::effects::Effects;
 pub use self::report::{Reporter, Terms};
@@ -22,3 +23,4 @@ pub use self::shared::{SharedField, Views};
 pub use self::summary::Summary;
 pub use self::view::{Earlier, Masking, OnChange, is_masked, is_public, revision_of, summary_of};
 pub use self::viewer::{Names, Viewer};
+pub use self::wait_for::WaitFor;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use super::Key;
+use crate::core::readiness::Goal;
 
 /// What differs between kinds of set, and between their users' wishes. Which hooks exist is in each object's
 /// [`Placement`](crate::core::ordering::Placement).
@@ -30,6 +31,16 @@ pub trait Dialect: Sync {
 
     /// Whether an ordinary object is waited for. CRDs, and hooks that run, always are.
     fn waits_for(&self, key: &Key) -> bool;
+
+    /// The conditions and fields that the user waits for in an object, whatever [`Self::waits_for`] says.
+    fn goal(&self, _key: &Key) -> Goal {
+        Goal::default()
+    }
+
+    /// Whether that goal is new, so that the object is waited for even if it has not changed.
+    fn has_new_goal(&self, _key: &Key) -> bool {
+        false
+    }
 
     /// Whether the user, or the object itself, asks that it never be deleted.
     fn keeps(&self, key: &Key, object: &Json) -> bool;

@@ -34,6 +34,7 @@ pub mod schema;
 pub(crate) mod spelling;
 pub mod ssa;
 pub mod yaml_objects;
+pub mod taints;
 
 pub use self::group_kind::GroupKind;
 pub use self::id::{BadId, ObjectId};

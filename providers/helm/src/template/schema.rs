@@ -58,7 +58,7 @@ pub fn block() -> Block {
     .attribute("notes", output(Type::String, "The rendered `NOTES.txt`."));
     let block =
         FLAGS.into_iter().fold(block, |block, (name, description)| block.attribute(name, flag(description)));
-    values::add_arguments(source::add_arguments(block))
+    values::add_template_arguments(source::add_arguments(block))
 }
 
 pub fn with_defaults(mut config: Value, namespace: &str) -> Value {
@@ -67,7 +67,7 @@ pub fn with_defaults(mut config: Value, namespace: &str) -> Value {
         flags.chain(config["version"].as_text().map(|_| "devel")).map(|name| (name, Value::from(false)));
     let others = [
         ("description", "".into()),
-        ("keyring", "".into()),
+        ("keyring", source::keyring(&config).unwrap_or_default().display().to_string().into()),
         ("namespace", namespace.into()),
         ("timeout", 300.into()),
     ];

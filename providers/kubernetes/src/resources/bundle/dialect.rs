@@ -5,7 +5,8 @@ use std::fmt;
 use k8s::applier::{Dialect, Key, Owner, SecretStorage, digest};
 use k8s::core::json::text;
 use k8s::core::ordering::asks_to_be_kept;
-use k8s_terraform::sets::Selections;
+use k8s::core::readiness::Goal;
+use k8s_terraform::sets::{Selections, WaitFor};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
@@ -85,6 +86,7 @@ pub(super) struct BundleDialect {
     waits: bool,
     adopts: bool,
     selections: Selections,
+wait_for: WaitFor,
 }
 
 impl BundleDialect {
@@ -94,12 +96,18 @@ impl BundleDialect {
     }
 
     pub fn of(resource: &Value) -> Self {
+        Self::after(resource, resource)
+    }
+
+    /// For a change from the `prior` state.
+    pub fn after(prior: &Value, resource: &Value) -> Self {
         Self {
             name: Name::of_resource(resource),
             successor: None,
             waits: resource["wait"].as_bool() != Some(false),
             adopts: resource["adopt"].as_bool() == Some(true),
             selections: Selections::of(resource),
+wait_for: WaitFor::of(resource, prior),
         }
     }
 }
@@ -139,6 +147,14 @@ impl Dialect for BundleDialect {
 
     fn waits_for(&self, key: &Key) -> bool {
         self.waits && !self.selections.skips_wait(key)
+    }
+
+    fn goal(&self, key: &Key) -> Goal {
+        self.wait_for.goal(key)
+    }
+
+    fn has_new_goal(&self, key: &Key) -> bool {
+        self.wait_for.has_new_goal(key)
     }
 
     fn keeps(&self, key: &Key, object: &Json) -> bool {

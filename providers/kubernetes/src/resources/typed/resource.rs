@@ -25,7 +25,7 @@ use super::write::Write;
 use super::{automount, check, identity, stored};
 use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
-use crate::resources::shared::{imported_secret, wait};
+use crate::resources::shared::{imported_secret, unconfirmed, wait};
 
 #[async_trait]
 impl Resource<Connection> for Typed {
@@ -105,6 +105,7 @@ impl Resource<Connection> for Typed {
         let state = match &live {
             Some(live) => {
                 manager.warn_if_terminating(&object, live);
+                unconfirmed::note(&state.value, live);
                 let schema = manager.crd_schema(&object.kind).await;
                 let mut state = self.refresh(call, connection, (&object, &schema), state, live);
                 DriftRecord::save_rules(&schema, live, &mut state.private);

@@ -19,8 +19,8 @@ use super::bodies::{self, Bodies, PlannedUpdate, WRITER};
 use super::drift_record::DriftRecord;
 use super::identity;
 use super::refusal::Refusals;
-use crate::resources::shared::handover;
 use crate::resources::shared::handover::Handover;
+use crate::resources::shared::{handover, unconfirmed};
 
 /// What a type adds to its table's conversion between values and fields.
 pub(super) trait Conversion: Sync {
@@ -182,7 +182,7 @@ impl Write<'_> {
         let create =
             Create { object: &self.object, body: &body, types: Types::Exact, manager: WRITER.manager };
         let fingerprint = handover::fingerprint(&self.change.config);
-        let error = match self.manager.create_or_claim(create, &fingerprint).await {
+        let error = match unconfirmed::create_or_claim(&self.manager, create, &fingerprint).await {
             Ok(created) => return Ok(created.live),
             Err(error) => error,
         };

@@ -1,6 +1,7 @@
 //! What a few kinds do besides holding fields.
 
 mod autoscaler;
+mod binding;
 mod credentials;
 mod default_account;
 mod job;
@@ -29,7 +30,7 @@ pub(super) fn of(name: &str, row: &Row) -> &'static dyn Behaviour {
         ("", "PersistentVolume") => &waiting::AFTER_CREATION,
         ("", "PersistentVolumeClaim") => &waiting::CLAIM,
         ("", "Pod") => &waiting::POD,
-        ("", "ReplicationController") => &waiting::REPLICATION_CONTROLLER,
+        ("", "ReplicationController") => &waiting::ROLLOUT,
         ("", "ResourceQuota") | ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             &waiting::AFTER_CHANGES
         }
@@ -44,6 +45,7 @@ pub(super) fn of(name: &str, row: &Row) -> &'static dyn Behaviour {
         ("batch", "Job") => &job::Job,
         ("certificates.k8s.io", "CertificateSigningRequest") => &credentials::Certificate,
         ("networking.k8s.io", "Ingress") => &load_balancer::Ingress,
+        ("rbac.authorization.k8s.io", "ClusterRoleBinding") => &binding::ClusterBinding,
         _ => &Plain,
     }
 }
