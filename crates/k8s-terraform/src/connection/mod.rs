@@ -37,6 +37,7 @@ impl Connection {
             settings: Settings {
                 drift: block::drift_policy(config)?,
                 shows_logs: arguments.flag("show_logs", "KUBE_SHOW_LOGS")?.unwrap_or(true),
+                is_strict: arguments.flag("strict", "KUBE_STRICT")?.unwrap_or(false),
                 max_container_failures: block::max_container_failures(config)?,
             },
             default_labels: config["default_labels"].clone(),

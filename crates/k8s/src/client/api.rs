@@ -62,6 +62,7 @@ macro_rules! requests {
 requests! {
     fn resolve(api_version: &str, kind: &str) -> Option<ApiKind>;
     fn resolve_any_version(group: &str, kind: &str) -> Option<ApiKind>;
+    fn known_kinds(api_version: &str) -> Vec<String>;
     fn await_kind(api_version: &str, kind: &str) -> ApiKind;
     fn kinds_allowing(verbs: &[&str]) -> (Vec<ApiKind>, Vec<Error>);
     fn schema(kind: &ApiKind) -> KindSchema;

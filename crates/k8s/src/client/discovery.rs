@@ -28,6 +28,12 @@ const GROUP_LISTED_WITHIN: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub(super) struct Cache(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Answer>>>>>);
 
+impl Cache {
+    fn slot(&self, api_version: &str) -> Arc<tokio::sync::Mutex<Option<Answer>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.into()).or_default().clone()
+    }
+}
+
 struct Answer {
     asked: Instant,
     answered: Instant,
@@ -44,14 +50,7 @@ impl Cluster {
         kind: &str,
     ) -> Result<Option<ApiKind>, Error> {
         let arrived = Instant::now();
-        let slot = self
-            .kinds
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(api_version.into())
-            .or_default()
-            .clone();
+        let slot = self.kinds.slot(api_version);
         let mut slot =
             deadline.bound(slot.lock()).await.map_err(|stop| Error::new(action(api_version), stop))?;
         let pick = |kinds: &[ApiKind]| kinds.iter().find(|served| served.kind == kind).cloned();
@@ -68,6 +67,19 @@ impl Cluster {
         let kinds = self.kinds_in(call, deadline, api_version).await;
         let answer = slot.insert(Answer { asked, answered: Instant::now(), kinds });
         answer.kinds.as_deref().map(pick).map_err(Error::clone)
+    }
+
+    /// The kinds that [`Self::resolve`] last saw in an API version. It sends nothing.
+    pub async fn known_kinds(
+        &self,
+        _: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+    ) -> Result<Vec<String>, Error> {
+        let slot = self.kinds.slot(api_version);
+        let slot = deadline.bound(slot.lock()).await.map_err(|stop| Error::new(action(api_version), stop))?;
+        let kinds = slot.iter().flat_map(|answer| answer.kinds.iter().flatten());
+        Ok(kinds.map(|kind| kind.kind.clone()).collect())
     }
 
     /// Whether the cluster serves the kind in that version, asked afresh.
@@ -225,7 +237,12 @@ impl Cluster {
     }
 
     /// A group's API versions, the preferred one first.
-    async fn versions_of(&self, call: &Call, deadline: &Deadline, group: &str) -> Result<Vec<String>, Error> {
+    pub(super) async fn versions_of(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        group: &str,
+    ) -> Result<Vec<String>, Error> {
         if group.is_empty() {
             return Ok(vec!["v1".into()]);
         }
@@ -272,9 +289,8 @@ impl Cluster {
         let (mut kinds, mut errors) = (Vec::<ApiKind>::new(), Vec::new());
         for api_version in self.group_versions(call, deadline).await?.iter().map(String::as_str).chain(["v1"])
         {
-            match self.send(call, deadline, &resources_request(api_version)).await {
-                Ok(reply) => {
-                    let mut found = parse_kinds(api_version, &reply.json, verbs);
+            match self.kinds_of_version(call, deadline, api_version, verbs).await {
+                Ok(mut found) => {
                     found.retain(|kind| kinds.iter().all(|known| known.group_kind() != kind.group_kind()));
                     kinds.extend(found);
                 }
@@ -283,6 +299,18 @@ impl Cluster {
             }
         }
         Ok((kinds, errors))
+    }
+
+    /// The kinds that allow all these verbs, in an API version that the cluster is known to have.
+    pub(super) async fn kinds_of_version(
+        &self,
+        call: &Call,
+        deadline: &Deadline,
+        api_version: &str,
+        verbs: &[&str],
+    ) -> Result<Vec<ApiKind>, Error> {
+        let reply = self.send(call, deadline, &resources_request(api_version)).await?;
+        Ok(parse_kinds(api_version, &reply.json, verbs))
     }
 }
 

@@ -29,12 +29,7 @@ impl KindSchema {
 
     /// A kind among the `components.schemas` of an OpenAPI document.
     pub fn find(definitions: Arc<Json>, kind: GroupKind<'_>) -> Self {
-        let defines_kind = |definition: &Json| {
-            items(&definition["x-kubernetes-group-version-kind"])
-                .iter()
-                .any(|each| GroupKind(text(&each["group"]), text(&each["kind"])) == kind)
-        };
-        let found = entries(&definitions).find(|(_, definition)| defines_kind(definition));
+        let found = find_definition(&definitions, kind);
         Self {
             name: found.map(|(name, _)| name.clone()).unwrap_or_default(),
             definitions,
@@ -42,7 +37,7 @@ impl KindSchema {
         }
     }
 
-    /// A kind with only the rules that [`KindSchema::immutability_rules`] gave.
+    /// A kind with a CRD's schema, or only the part of it that [`KindSchema::immutability_rules`] gave.
     pub fn with_rules(kind: GroupKind<'_>, rules: &Json) -> Self {
         if rules.is_null() {
             return Self::unpublished(kind);
@@ -150,6 +145,8 @@ impl<'a> FieldSchema<'a> {
         self.is_struct()
             && self.node["properties"].get(name).is_none()
             && self.node["x-kubernetes-preserve-unknown-fields"] != true
+            && !(self.node["x-kubernetes-embedded-resource"] == true
+                && matches!(name, "apiVersion" | "kind" | "metadata"))
     }
 
     /// Whether null is one of its values.
@@ -220,12 +217,8 @@ impl<'a> FieldSchema<'a> {
         }
     }
 
-    /// Whether a CRD forbids any change to the field with the usual rule.
     pub(crate) fn is_immutable(self) -> bool {
-        items(&self.node["x-kubernetes-validations"]).iter().any(|rule| {
-            let rule: String = text(&rule["rule"]).split_whitespace().collect();
-            rule == "self==oldSelf" || rule == "oldSelf==self"
-        })
+        forbids_changes(self.node)
     }
 
     /// The immutable fields among `values`, and the defaults inside them. Such a rule binds only a field that is set.
@@ -257,6 +250,23 @@ impl<'a> FieldSchema<'a> {
         keep("properties", (!properties.is_empty()).then(|| properties.into()));
         (leads_to_a_rule || (is_within && !rules.is_empty())).then(|| rules.into())
     }
+}
+
+/// A kind's definition among the `components.schemas` of an OpenAPI document, with its name.
+pub fn find_definition<'a>(definitions: &'a Json, kind: GroupKind<'_>) -> Option<(&'a String, &'a Json)> {
+    entries(definitions).find(|(_, definition)| {
+        items(&definition["x-kubernetes-group-version-kind"])
+            .iter()
+            .any(|each| GroupKind(text(&each["group"]), text(&each["kind"])) == kind)
+    })
+}
+
+/// Whether a field's schema in a CRD forbids any change with the usual rule.
+pub fn forbids_changes(schema: &Json) -> bool {
+    items(&schema["x-kubernetes-validations"]).iter().any(|rule| {
+        let rule: String = text(&rule["rule"]).split_whitespace().collect();
+        rule == "self==oldSelf" || rule == "oldSelf==self"
+    })
 }
 
 /// Takes the definitions out of an OpenAPI document, less their descriptions, which are most of its size.

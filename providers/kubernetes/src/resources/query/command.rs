@@ -8,9 +8,9 @@ use k8s::core::ObjectRef;
 use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Configure, Diagnostic, Severity, Subcommand, Value, async_trait, clap};
 
-use super::hcl;
 use super::manifest::Manifest;
 use super::search::{self, INCLUDE_GENERATED, Search};
+use super::{hcl, survey};
 use crate::resources::shared::cluster_flags::ClusterFlags;
 use crate::resources::shared::listing::Importable;
 use crate::resources::typed;
@@ -20,7 +20,7 @@ pub(super) struct Query;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Resource types such as kubernetes_service_v1, or for manifests kinds such as cert-manager.io/v1/Issuer
-    /// [default: every namespaced kind that has a resource type]
+    /// [default: every namespaced kind, custom resources too]
     #[arg(value_name = "TYPE")]
     types: Vec<String>,
     /// The namespace to look in
@@ -35,7 +35,7 @@ pub(super) struct Arguments {
     /// A field selector, such as metadata.name=web
     #[arg(long, value_name = "SELECTOR")]
     field_selector: Option<String>,
-    /// Also find what Kubernetes and controllers made
+    /// Also find what Kubernetes, controllers, bundles and Helm releases made
     #[arg(long)]
     include_generated: bool,
     /// Print no resource blocks
@@ -57,7 +57,9 @@ impl Subcommand<Connection> for Query {
         provider: &dyn Configure<Connection>,
         arguments: Arguments,
     ) -> Result<ExitCode, Diagnostic> {
-        let lists = lists(&arguments)?;
+        typed::load_error().map_or(Ok(()), Err)?;
+        let config = list_config(&arguments);
+        let mut lists = named_lists(&arguments.types, &config)?;
         let mut printer = Printer {
             call,
             connection: &arguments.cluster.connect(call, provider).await?,
@@ -66,12 +68,18 @@ impl Subcommand<Connection> for Query {
             prints_resources: !arguments.imports_only,
             addresses: HashSet::new(),
         };
+        if printer.is_survey {
+            let kinds = survey::kinds(&search::manager(call, printer.connection)?).await?;
+            lists.extend(kinds.into_iter().map(|(kind, importable)| match importable {
+                Some(importable) => (importable, config.clone()),
+                None => manifest_list(&config, &kind.api_version(), &kind.kind),
+            }));
+        }
         for (importable, config) in &lists {
             printer.print_list(&**importable, config).await?;
         }
         if printer.addresses.is_empty() {
-            let detail =
-                "Check the namespace and the selectors. What controllers made needs --include-generated.";
+            let detail = "Check the namespace and the selectors. What controllers, bundles and Helm releases made needs --include-generated.";
             call.report(Diagnostic::warning("No objects were found", detail));
         }
         Ok(ExitCode::SUCCESS)
@@ -81,21 +89,22 @@ impl Subcommand<Connection> for Query {
 /// A type, and the configuration of its `list` block.
 type ListBlock = (Box<dyn Importable>, Value);
 
-fn lists(arguments: &Arguments) -> Result<Vec<ListBlock>, Diagnostic> {
-    let config = Value::object([("namespace", arguments.namespace.as_str())])
+fn list_config(arguments: &Arguments) -> Value {
+    Value::object([("namespace", arguments.namespace.as_str())])
         .with("all_namespaces", arguments.all_namespaces)
         .with("label_selector", arguments.label_selector.as_deref())
         .with("field_selector", arguments.field_selector.as_deref())
-        .with(INCLUDE_GENERATED, arguments.include_generated);
-    if arguments.types.is_empty() {
-        return Ok(typed::namespaced_importables().into_iter().map(|each| (each, config.clone())).collect());
-    }
+        .with(INCLUDE_GENERATED, arguments.include_generated)
+}
+
+fn manifest_list(config: &Value, api_version: &str, kind: &str) -> ListBlock {
+    (Box::new(Manifest), config.clone().with("api_version", api_version).with("kind", kind))
+}
+
+fn named_lists(types: &[String], config: &Value) -> Result<Vec<ListBlock>, Diagnostic> {
     let list = |name: &String| {
         if let Some((api_version, kind)) = name.rsplit_once('/') {
-            return Ok((
-                Box::new(Manifest) as _,
-                config.clone().with("api_version", api_version).with("kind", kind),
-            ));
+            return Ok(manifest_list(config, api_version, kind));
         }
         let found = typed::importables().find(|each| each.type_name() == name).ok_or_else(|| {
             let detail = "Name a resource type, such as kubernetes_deployment_v1. For manifests, name an API version \
@@ -105,7 +114,7 @@ fn lists(arguments: &Arguments) -> Result<Vec<ListBlock>, Diagnostic> {
         Ok((found?, config.clone()))
     };
     let mut seen = HashSet::new();
-    arguments.types.iter().filter(|name| seen.insert(*name)).map(list).collect()
+    types.iter().filter(|name| seen.insert(*name)).map(list).collect()
 }
 
 struct Printer<'a> {
@@ -122,22 +131,17 @@ impl Printer<'_> {
     async fn print_list(&mut self, importable: &dyn Importable, config: &Value) -> Result<(), Diagnostic> {
         let manager = search::manager(self.call, self.connection)?;
         let kind = importable.kind(&manager, config).await?;
-        if self.is_survey
-            && manager
-                .cluster
-                .resolve(self.call, &manager.deadline, &kind.api_version(), &kind.kind)
-                .await?
-                .is_none()
-        {
-            return Ok(());
-        }
         let (type_name, block) = (importable.type_name(), importable.resource_block());
+        let is_custom = !kind.group_kind().is_built_in();
         let mut search = Search::new(self.call, self.connection.cluster()?, importable, &kind, config);
         loop {
             let found = match search.next().await {
                 Ok(Some(found)) => found,
                 Ok(None) => return Ok(()),
-                Err(error) if self.is_survey && error.is_forbidden() => {
+                // One operator's conversion webhook may be down.
+                Err(error)
+                    if self.is_survey && (error.is_forbidden() || is_custom && error.status().is_some()) =>
+                {
                     self.call.report(Diagnostic { severity: Severity::Warning, ..error.into() });
                     return Ok(());
                 }

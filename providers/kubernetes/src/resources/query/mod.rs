@@ -5,6 +5,7 @@ mod hcl;
 mod list;
 mod manifest;
 mod search;
+mod survey;
 
 use k8s_terraform::connection::Connection;
 use tfplugin::Catalog;

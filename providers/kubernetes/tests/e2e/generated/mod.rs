@@ -5,6 +5,8 @@
 //! 2. the plan replaces exactly when the server refuses the update;
 //! 3. what someone changes, adds or removes by hand shows in the plan, and one apply repairs it.
 //!
+//! The same holds for the types that `types add` makes of random CRDs.
+//!
 //! A case aims at one field, and runs up to four pairs. The first cases take one kind each, and the next take every
 //! field in turn. Run with `--nocapture` to see what they covered.
 //!
@@ -17,6 +19,7 @@ mod case;
 mod checks;
 mod cli;
 mod configuration;
+mod crds;
 mod exceptions;
 mod mutation;
 mod objects;
@@ -27,12 +30,13 @@ mod seeds;
 mod server;
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use fastrand::Rng;
 use futures_util::{StreamExt, stream};
-use serde_json::json;
-use terraform_provider_kubernetes::Kubernetes;
-use testbed::Cluster;
+use serde_json::{Value as Json, json};
+use terraform_provider_kubernetes::{Kubernetes, catalog_of_types};
+use testbed::{Cluster, Outcome};
 use tfplugin::Provider;
 
 use self::case::Run;
@@ -40,8 +44,10 @@ use self::configuration::Tables;
 use self::pairs::Target;
 use self::seeds::{Kind, Seeds};
 use self::server::Server;
+use crate::support::provider;
 
 const SAMPLE: usize = 120;
+const CRD_SAMPLE: usize = 40;
 /// Cases spend much of their time waiting for controllers.
 const CONCURRENCY: usize = 16;
 /// How often a run of every field goes back to those that no pair has changed.
@@ -57,7 +63,7 @@ async fn edits_replacements_and_drift_agree_with_the_server() {
     let (server, [workloads, pods, limits]) = (Server::new(cluster), [(); 3].map(|()| cluster.namespace()));
     let group = format!("{}.test", workloads.name());
     let seeds = Seeds::load(&group);
-    let _crd = Definition::create(&seeds, &group);
+    let _crd = Definition::create(&seeds.crd(&group));
     prepare(&server, workloads.name(), pods.name()).await;
     let namespaces = [("workloads", workloads.name()), ("pods", pods.name()), ("limits", limits.name())];
     let kinds = seeds.kinds(&server, &BTreeMap::from(namespaces)).await;
@@ -66,7 +72,7 @@ async fn edits_replacements_and_drift_agree_with_the_server() {
 
     let places: Vec<_> = kinds.iter().map(|kind| pairs::places(&seeds, kind)).collect();
     let run = Run {
-        seed: std::env::var("WINDLASS_SEED").map_or(1, |seed| seed.parse().unwrap()),
+        seed: seed(),
         prefix: &workloads.name().replace("test-", "g"),
         seeds: &seeds,
         places: &places,
@@ -77,23 +83,65 @@ async fn edits_replacements_and_drift_agree_with_the_server() {
         services: Default::default(),
         report: Default::default(),
     };
-    let targets = pairs::targets(&places, &mut Rng::with_seed(run.seed));
+    check(run, SAMPLE).await;
+}
+
+#[tokio::test]
+async fn types_from_generated_crds_agree_with_the_server() {
+    let cluster = Cluster::shared();
+    let (server, namespace) = (Server::new(cluster), cluster.namespace());
+    let (group, mut rng) = (format!("{}.test", namespace.name()), Rng::with_seed(seed()));
+    let crds = ["Anvil", "Bolt", "Clamp", "Drill"].map(|kind| crds::random(&mut rng, &group, kind));
+    let _definitions = crds.each_ref().map(Definition::create);
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("crds.json"), json!({"kind": "List", "items": crds}).to_string())
+        .unwrap();
+    let mut add = Command::new(provider().binary());
+    Outcome::of(add.env_clear().current_dir(&folder).args(["types", "add", "crds.json"]))
+        .unwrap()
+        .assert_success();
+    let file = folder.path().join("kubernetes.types.json");
+
+    let seeds = Seeds::of_crds(&crds);
+    let kinds = seeds.kinds(&server, &BTreeMap::from([("workloads", namespace.name())])).await;
+    let places: Vec<_> = kinds.iter().map(|kind| pairs::places(&seeds, kind)).collect();
+    let run = Run {
+        seed: seed(),
+        prefix: &namespace.name().replace("test-", "g"),
+        seeds: &seeds,
+        places: &places,
+        server: &server,
+        tables: Tables::of_added_types(&file),
+        catalog: Kubernetes.catalog().and(catalog_of_types(&file).unwrap()),
+        connections: cli::Connections::new(cluster),
+        services: Default::default(),
+        report: Default::default(),
+    };
+    check(run, CRD_SAMPLE).await;
+}
+
+fn seed() -> u64 {
+    std::env::var("WINDLASS_SEED").map_or(1, |seed| seed.parse().unwrap())
+}
+
+async fn check(run: Run<'_>, sample: usize) {
+    let targets = pairs::targets(run.places, &mut Rng::with_seed(run.seed));
     println!("Every field takes {} cases.", targets.len());
-    run_chosen_cases(&run, &targets).await;
+    run_chosen_cases(&run, &targets, sample).await;
 
     let report = run.report.into_inner();
     println!("{report}");
     assert!(report.failures.is_empty(), "{} failures with seed {}", report.failures.len(), run.seed);
-    assert!(report.manifests.pairs > 0);
+    assert!(report.manifests.pairs > 0 && report.typed.pairs > 0);
 }
 
-async fn run_chosen_cases<'a>(run: &Run<'a>, targets: &[Target<'a>]) {
+async fn run_chosen_cases<'a>(run: &Run<'a>, targets: &[Target<'a>], sample: usize) {
     let run_cases = async |numbers: Vec<usize>| {
         let case = |number: usize| run.case(number, &targets[number % targets.len()]);
         stream::iter(numbers).for_each_concurrent(CONCURRENCY, case).await;
     };
     match std::env::var("WINDLASS_CASES").as_deref() {
-        Err(_) => run_cases((0..SAMPLE).collect()).await,
+        Err(_) => run_cases((0..sample).collect()).await,
         Ok("all") => {
             run_cases((0..targets.len()).collect()).await;
             for round in 1..=RETRIES {
@@ -135,13 +183,13 @@ async fn expect_every_kind(server: &Server, tables: &Tables, kinds: &[Kind]) {
     }
 }
 
-/// The CRD of the custom resource, which is deleted when dropped.
+/// A CRD, which is deleted when dropped.
 struct Definition(String);
 
 impl Definition {
-    fn create(seeds: &Seeds, group: &str) -> Self {
-        let (kubectl, name) = (Cluster::shared().kubectl(), format!("crd/widgets.{group}"));
-        kubectl.apply(seeds.crd(group));
+    fn create(crd: &Json) -> Self {
+        let (kubectl, name) = (Cluster::shared().kubectl(), format!("crd/{}", k8s::core::json::name(crd)));
+        kubectl.apply(crd);
         kubectl.run(&["wait", "--for=condition=Established", &name]);
         Self(name)
     }
