@@ -32,7 +32,10 @@ pub fn run(options: &Options) -> Result<()> {
         cli.tool().find()?;
     }
     Tool::HELM.find()?;
-    for peer in [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Kubectl, Peer::Helm, Peer::Google] {
+    Tool::HELM_FOUR.find()?;
+    for peer in
+        [Peer::Kubernetes, Peer::KubernetesTwo, Peer::Kubectl, Peer::Helm, Peer::HelmTwo, Peer::Google]
+    {
         peer.find()?;
     }
     crate::run("building the tests", cargo().args(["test", "--workspace", "--no-run"]))?;

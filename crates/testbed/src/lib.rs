@@ -26,11 +26,13 @@
 mod cache;
 mod cluster;
 mod discovery;
+pub mod gateway;
 mod process;
 mod python;
 mod registry;
 mod release;
 mod schema_contract;
+mod static_server;
 mod tools;
 mod warnings;
 mod workspace;
@@ -48,6 +50,7 @@ pub use python::Python;
 pub use registry::Registry;
 pub use release::release_folder;
 pub use schema_contract::SchemaContract;
+pub use static_server::StaticServer;
 pub use tools::{Cli, Peer, Tool};
 pub use warnings::Warnings;
 pub use workspace::{Plan, Provider, Running, Workspace};
@@ -63,6 +66,12 @@ pub fn on_both_clis(mut scenario: impl FnMut(Cli)) {
 /// Whether this run may skip nothing.
 pub fn in_ci() -> bool {
     std::env::var("CI").is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"))
+}
+
+/// The number in an environment variable, for running a seeded test otherwise than CI does.
+#[track_caller]
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().or_fail())
 }
 
 /// Names the current test as skipped. In CI it fails instead.

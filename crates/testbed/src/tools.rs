@@ -60,6 +60,8 @@ impl Tool {
     pub const KUBECTL: Self = KUBERNETES_CLIENT.tool("kubectl");
     /// `helm`, in the version that hashicorp/helm 3.1.2 embeds
     pub const HELM: Self = Package::new("kubernetes-helm", "3.18.5").tool("helm");
+    /// `helm`, in its next major version
+    pub const HELM_FOUR: Self = Package::new("kubernetes-helm", "4.2.0").tool("helm");
     pub(crate) const API_SERVER: Self = KUBERNETES_SERVER.tool("kube-apiserver");
     pub(crate) const CONTROLLERS: Self = KUBERNETES_SERVER.tool("kube-controller-manager");
     pub(crate) const SCHEDULER: Self = KUBERNETES_SERVER.tool("kube-scheduler");
@@ -102,6 +104,8 @@ pub enum Peer {
     KubernetesTwo,
     /// hashicorp/helm 3.1.2
     Helm,
+    /// hashicorp/helm 2.17.0
+    HelmTwo,
     /// hashicorp/google 7.33.0
     Google,
     /// alekc/kubectl 2.1.3, which conda-forge installs under HashiCorp's name
@@ -113,7 +117,7 @@ impl Peer {
     pub fn source(self) -> &'static str {
         match self {
             Self::Kubernetes | Self::KubernetesTwo => "registry.terraform.io/hashicorp/kubernetes",
-            Self::Helm => "registry.terraform.io/hashicorp/helm",
+            Self::Helm | Self::HelmTwo => "registry.terraform.io/hashicorp/helm",
             Self::Google => "registry.terraform.io/hashicorp/google",
             Self::Kubectl => "registry.terraform.io/hashicorp/kubectl",
         }
@@ -125,6 +129,7 @@ impl Peer {
             Self::Kubernetes => Package::new("terraform-provider-kubernetes", "3.1.0"),
             Self::KubernetesTwo => Package::new("terraform-provider-kubernetes", "2.38.0"),
             Self::Helm => Package::new("terraform-provider-helm", "3.1.2"),
+            Self::HelmTwo => Package::new("terraform-provider-helm", "2.17.0"),
             Self::Google => Package::new("terraform-provider-google", "7.33.0"),
             Self::Kubectl => Package::new("terraform-provider-kubectl", "2.1.3"),
         };

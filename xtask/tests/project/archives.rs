@@ -11,7 +11,9 @@ use std::{
 use serde_json::{Value, json};
 use testbed::{Cli, Cluster, Workspace, dead_end, on_both_clis};
 
-use crate::{PROVIDERS, binaries, children, name, site, static_server::StaticServer, succeed, xtask};
+use testbed::StaticServer;
+
+use crate::{PROVIDERS, binaries, children, name, site, succeed, xtask};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -6,7 +6,6 @@ mod archives;
 mod docs;
 mod releases;
 mod site;
-mod static_server;
 
 use std::{
     env::consts::EXE_SUFFIX,

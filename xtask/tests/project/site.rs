@@ -5,7 +5,9 @@ use std::env::consts;
 use serde_json::json;
 use testbed::{Cli, Workspace, dead_end};
 
-use crate::{provider, static_server::StaticServer, succeed};
+use testbed::StaticServer;
+
+use crate::{provider, succeed};
 
 /// A platform that the tests do not run on.
 pub const OTHER_TARGET: &str = "aarch64-pc-windows-msvc";

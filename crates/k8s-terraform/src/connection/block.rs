@@ -76,13 +76,13 @@ pub fn schema() -> Block {
                 "Labels for each object that a resource makes. Its own win.",
             ),
         )
-        .attribute("strict", strict())
         .block("experiments", Nested::list(experiments))
 }
 
-/// A block with the arguments for drift and for failures, which every provider has.
+/// A block with the arguments for drift, mistakes and failures, which every provider has.
 pub fn add_behaviour(block: Block) -> Block {
     block
+        .attribute("strict", flag("Fails a plan for a mistake that something else in the run might cure. Default: KUBE_STRICT, else false."))
         .attribute(
             "drift",
             text("Which additions by others a plan shows: `configured`, `manual` or `all`. Default: `manual`."),
@@ -101,13 +101,6 @@ pub fn add_behaviour(block: Block) -> Block {
             "show_logs",
             flag("Whether failure reports quote container logs. Default: KUBE_SHOW_LOGS, else true."),
         )
-}
-
-/// The argument `strict`, which [`super::Connection::new`] reads.
-pub fn strict() -> Attribute {
-    flag(
-        "Fails a plan for a mistake that something else in the run might cure. Default: KUBE_STRICT, else false.",
-    )
 }
 
 fn exec() -> Block {

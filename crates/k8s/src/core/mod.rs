@@ -33,8 +33,8 @@ pub(crate) mod reference;
 pub mod schema;
 pub(crate) mod spelling;
 pub mod ssa;
-pub mod yaml_objects;
 pub mod taints;
+pub mod yaml_objects;
 
 pub use self::group_kind::GroupKind;
 pub use self::id::{BadId, ObjectId};

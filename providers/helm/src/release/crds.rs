@@ -16,7 +16,7 @@ use super::record::{parse_documents, place};
 use super::schema::{self, is_set};
 
 /// The objects in those files, unless `skip_crds` is set.
-pub async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<Set, Diagnostic> {
+async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<Set, Diagnostic> {
     let files = match is_set(context.arguments, "skip_crds") {
         true => Vec::new(),
         false => chart::crds(chart, &inputs.sources)
@@ -35,8 +35,8 @@ pub async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Resu
 }
 
 /// Makes those that are missing and waits until they are served. With `upgrade_crds`, it also updates the others.
-pub async fn apply(context: &Context<'_>, mut set: Set) -> Result<(), Diagnostic> {
-    let applier = context.applier(&Unowned);
+pub async fn apply(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<(), Diagnostic> {
+    let (applier, mut set) = (context.applier(&Unowned), load(context, chart, inputs).await?);
     if !is_set(context.arguments, "upgrade_crds") {
         let existing = applier.find(set.objects.values().map(Object::id).collect(), false).await?.objects;
         set.objects.retain(|key, _| !existing.contains_key(key));
@@ -47,16 +47,23 @@ pub async fn apply(context: &Context<'_>, mut set: Set) -> Result<(), Diagnostic
         .report(applier.apply(None, &mut Record::default(), &set, plan, None).await)
 }
 
-/// Says which of them differ from the cluster's. Missing ones are no news in an install.
-pub async fn review(context: &Context<'_>, set: &Set, is_install: bool) -> Result<(), Diagnostic> {
-    let plan = plan(context, set).await?;
+/// Says which of them differ from the cluster's, and gives those that the apply will write.
+pub async fn review(
+    context: &Context<'_>,
+    chart: &Chart,
+    inputs: &Inputs,
+    is_install: bool,
+) -> Result<Vec<Object>, Diagnostic> {
+    let (mut set, upgrades) =
+        (load(context, chart, inputs).await?, is_set(context.arguments, "upgrade_crds"));
+    let plan = plan(context, &set).await?;
     let differing = plan.steps.iter().filter_map(|(key, step)| match step.action {
         Action::Create => (!is_install).then(|| format!("{} is missing", key.name())),
         Action::Update { .. } => Some(format!("{} differs", key.name())),
         _ => None,
     });
     let differing = lines(differing);
-    let (summary, advice) = match is_set(context.arguments, "upgrade_crds") {
+    let (summary, advice) = match upgrades {
         true => ("The chart's CRDs will be applied", ""),
         false => (
             "The chart's CRDs differ from the cluster's",
@@ -66,7 +73,12 @@ pub async fn review(context: &Context<'_>, set: &Set, is_install: bool) -> Resul
     if !differing.is_empty() {
         context.call().report(Diagnostic::warning(summary, format!("{differing}{advice}").trim_end()));
     }
-    Ok(())
+    let is_written = |key: &Key| {
+        upgrades || (is_install && plan.steps.get(key).is_some_and(|step| step.action == Action::Create))
+    };
+    set.objects.retain(|key, _| is_written(key));
+    set.objects.values().for_each(|object| context.manager.admission_changes.note(&object.body()));
+    Ok(set.objects.into_values().collect())
 }
 
 async fn plan(context: &Context<'_>, set: &Set) -> Result<Plan, Diagnostic> {

@@ -50,7 +50,7 @@ impl ReleaseDialect {
             namespace: namespace.into(),
             name: name.into(),
             selections: Selections::of(resource),
- wait_for: WaitFor::of(resource, resource),
+            wait_for: WaitFor::of(resource, resource),
             takes_ownership: is_set(resource, "take_ownership"),
             waits,
             waits_for_jobs: is_set(resource, "wait_for_jobs"),
@@ -149,8 +149,8 @@ impl Dialect for ReleaseDialect {
     }
 
     fn goal(&self, key: &Key) -> Goal {
- self.wait_for.goal(key)
-}
+        self.wait_for.goal(key)
+    }
 
     fn keeps(&self, key: &Key, object: &Json) -> bool {
         self.kept.contains(key) || self.selections.keeps(key) || asks_helm_to_keep_it(object)

@@ -99,7 +99,7 @@ pub fn schema() -> Schema {
                 output(Type::String, "What a plan does, in a few lines. It is null in state."),
             )
             .attribute(UNFINISHED, output(Type::String, "Set while the next apply has something to finish."))
-        .block(WaitFor::NAME, WaitFor::block());
+            .block(WaitFor::NAME, WaitFor::block());
     let mut block = Selections::add_arguments(values::add_release_arguments(source::add_arguments(block)));
     for (name, _, description) in FLAGS {
         block = block.attribute(name, defaulted(Type::Bool, description));

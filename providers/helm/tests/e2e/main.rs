@@ -6,5 +6,6 @@ mod cluster;
 mod install;
 mod mistakes;
 mod parity;
+mod release;
 mod support;
 mod template;

@@ -6,13 +6,9 @@ use testbed::{Cli, Provider, SchemaContract, on_both_clis};
 use crate::support::{case, peer, provider, workspace, write_cases};
 
 #[test]
-fn the_schema_holds_all_of_the_peers_but_helm_release() {
-    let mut theirs = peer().schema();
-    for section in ["resource_schemas", "resource_identity_schemas"] {
-        theirs[section].take();
-    }
-    let theirs = SchemaContract::of(&theirs);
-    assert!(theirs.count() > 80);
+fn the_schema_holds_all_of_the_peers() {
+    let theirs = SchemaContract::of(&peer().schema());
+    assert!(theirs.count() > 150);
     assert_eq!(theirs.broken_by(&SchemaContract::of(&provider().schema())), [""; 0]);
 }
 

@@ -7,7 +7,6 @@ mod cluster_info;
 mod connection;
 mod day_two;
 mod duplicate_keys;
-mod gateway;
 mod generated;
 mod install;
 mod lifecycle;
@@ -18,3 +17,5 @@ mod plans;
 mod support;
 mod typed;
 mod waits;
+
+use testbed::gateway;

@@ -123,7 +123,7 @@ impl Apply<'_> {
         if is_set(context.arguments, "upgrade_crds") {
             let (chart, inputs) =
                 (context.fetch(&self.version).await?, Inputs::new(context.arguments, None)?);
-            crds::apply(context, crds::load(context, &chart, &inputs).await?).await?;
+            crds::apply(context, &chart, &inputs).await?;
         }
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         let has_new_goal = set.objects.keys().any(|key| wait_for.has_new_goal(key));
@@ -171,7 +171,8 @@ impl Apply<'_> {
         // Helm also waits for the objects that an upgrade leaves as they are.
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         for (key, entry) in self.record.progress.entries.iter_mut().filter(|(_, entry)| !entry.is_hook) {
-            let is_due = dialect.waits_for(key) || !dialect.goal(key).is_empty() || dialect.recreates_pods_of(key);
+            let is_due =
+                dialect.waits_for(key) || !dialect.goal(key).is_empty() || dialect.recreates_pods_of(key);
             entry.is_awaited |= if event.is_some() { is_due } else { wait_for.has_new_goal(key) };
         }
         let hooks =

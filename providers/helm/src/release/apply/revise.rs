@@ -42,7 +42,7 @@ impl Apply<'_> {
         });
         let inputs = &Inputs::new(arguments, earlier)?;
         if !is_upgrade || is_set(arguments, "upgrade_crds") {
-            crds::apply(context, crds::load(context, chart, inputs).await?).await?;
+            crds::apply(context, chart, inputs).await?;
         }
         let capabilities = &client.capabilities(manager).await?;
         let renderer = Renderer {

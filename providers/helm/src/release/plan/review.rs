@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chart::Chart;
-use k8s::applier::{Record, Set};
+use k8s::applier::{Key, Object, Record, Set};
 use k8s::core::ordering::Event;
 use k8s_terraform::sets::{Masking, Review};
-use k8s_terraform::warnings::lines;
-use tfplugin::{Diagnostic, Severity, Value};
+use k8s_terraform::warnings::{curable, lines};
+use tfplugin::{Diagnostic, Value};
 
 use super::preview::Update;
 use crate::release::apply::{admit, new_record};
@@ -29,10 +29,14 @@ pub async fn lint(arguments: &Value, chart: &Arc<Chart>, inputs: &Inputs) -> Res
     }
     // hashicorp/helm lints with no namespace.
     let (chart, sources) = (chart.clone(), inputs.sources.clone());
-    let findings = tokio::task::spawn_blocking(move || chart::lint(&chart, &sources, "")).await.map_err(Diagnostic::bug)?;
+    let findings = tokio::task::spawn_blocking(move || chart::lint(&chart, &sources, ""))
+        .await
+        .map_err(Diagnostic::bug)?;
     match findings.is_empty() {
         true => Ok(()),
-        false => Err(Diagnostic::error("The chart does not pass lint", lines(findings).trim_end()).at("lint")),
+        false => {
+            Err(Diagnostic::error("The chart does not pass lint", lines(findings).trim_end()).at("lint"))
+        }
     }
 }
 
@@ -53,7 +57,7 @@ pub async fn after_failure(
             "{}\n\nThe apply fails too, unless something earlier in it cures this.",
             diagnostic.detail
         );
-        context.call().report(Diagnostic { severity: Severity::Warning, detail, ..diagnostic });
+        context.call().report(Diagnostic { severity: curable(context.manager), detail, ..diagnostic });
     }
     Ok(())
 }
@@ -100,14 +104,10 @@ pub async fn revision(
             hides_text: masking.hides_text || !shown.questions.lookups.is_empty(),
             ..masking.clone()
         };
-        let definitions = &crds::load(context, renderer.chart, renderer.inputs).await?;
-        crds::review(context, definitions, !is_upgrade).await?;
-        let (event, drifted) = (
-            if is_upgrade { Event::Upgrade } else { Event::Install },
-            update.map(|update| &update.memory.drifted),
-        );
-        objects(context, (record, &loaded), set, Some(event), drifted.unwrap_or(&BTreeSet::new()), masking)
-            .await
+        let definitions = &crds::review(context, renderer.chart, renderer.inputs, !is_upgrade).await?;
+        let drifted = &update.map(|update| update.memory.drifted.clone()).unwrap_or_default();
+        let event = Some(if is_upgrade { Event::Upgrade } else { Event::Install });
+        Write { context, record, loaded: &loaded, set, event, drifted, masking }.review(definitions).await
     };
     unless_applying(context, update, check).await;
 }
@@ -117,15 +117,20 @@ pub async fn repair(update: Update<'_>, chart: Option<&Arc<Chart>>) {
     let Update { context, memory, record, loaded, .. } = update;
     let check = async {
         if let Some(chart) = chart.filter(|_| is_set(context.arguments, "upgrade_crds")) {
-            crds::review(
-                context,
-                &crds::load(context, chart, &Inputs::new(context.arguments, None)?).await?,
-                false,
-            )
-            .await?;
+            crds::review(context, chart, &Inputs::new(context.arguments, None)?, false).await?;
         }
         let Some((_, set)) = loaded.newest() else { return Ok(()) };
-        objects(context, (record, loaded), set, None, &memory.drifted, &memory.masking).await
+        Write {
+            context,
+            record,
+            loaded,
+            set,
+            event: None,
+            drifted: &memory.drifted,
+            masking: &memory.masking,
+        }
+        .review(&[])
+        .await
     };
     unless_applying(context, Some(update), check).await;
 }
@@ -147,27 +152,38 @@ async fn unless_applying(
     }
 }
 
-async fn objects(
-    context: &Context<'_>,
-    (record, loaded): (&Record, &Loaded),
-    set: &Set,
+/// The writing of a set over what the cluster has.
+struct Write<'a> {
+    context: &'a Context<'a>,
+    record: &'a Record,
+    loaded: &'a Loaded,
+    set: &'a Set,
     event: Option<Event>,
-    drifted: &BTreeSet<k8s::applier::Key>,
-    masking: &Masking,
-) -> Result<(), Diagnostic> {
-    let arguments = context.arguments;
-    // Another provider often makes the release's namespace in the same run.
-    let mut set =
-        Set { namespace: Some(schema::identity(arguments).0.into()), creates_namespace: true, ..set.clone() };
-    if is_set(arguments, "disable_webhooks") {
-        set.hooks.clear();
+    drifted: &'a BTreeSet<Key>,
+    masking: &'a Masking,
+}
+
+impl Write<'_> {
+    /// `definitions` are those from `crds/` that are written first.
+    async fn review(self, definitions: &[Object]) -> Result<(), Diagnostic> {
+        let Self { context, record, loaded, set, event, drifted, masking } = self;
+        let (arguments, deployed) = (context.arguments, loaded.deployed().map(|(_, set)| set));
+        // Another provider often makes the release's namespace in the same run.
+        let mut set = Set {
+            namespace: Some(schema::identity(arguments).0.into()),
+            creates_namespace: true,
+            ..set.clone()
+        };
+        if is_set(arguments, "disable_webhooks") {
+            set.hooks.clear();
+        }
+        let dialect = &ReleaseDialect::of(arguments).with(deployed, None).during(event, arguments);
+        let (applier, masking) =
+            (context.applier(dialect), &state::with_sensitive_fields(masking, arguments));
+        let plan = applier.plan(record, &set, drifted).await?;
+        set.objects.extend(definitions.iter().map(|object| (object.key.clone(), object.clone())));
+        Review { applier, reporter: context.reporter(masking), record, set: &set }.report(plan, event).await
     }
-    let dialect = &ReleaseDialect::of(arguments)
-        .with(loaded.deployed().map(|(_, set)| set), None)
-        .during(event, arguments);
-    let (applier, masking) = (context.applier(dialect), &state::with_sensitive_fields(masking, arguments));
-    let plan = applier.plan(record, &set, drifted).await?;
-    Review { applier, reporter: context.reporter(masking), record, set: &set }.report(plan, event).await
 }
 
 fn warn_if_pending(context: &Context<'_>, loaded: &Loaded) {

@@ -86,7 +86,7 @@ pub(super) struct BundleDialect {
     waits: bool,
     adopts: bool,
     selections: Selections,
-wait_for: WaitFor,
+    wait_for: WaitFor,
 }
 
 impl BundleDialect {
@@ -107,7 +107,7 @@ impl BundleDialect {
             waits: resource["wait"].as_bool() != Some(false),
             adopts: resource["adopt"].as_bool() == Some(true),
             selections: Selections::of(resource),
-wait_for: WaitFor::of(resource, prior),
+            wait_for: WaitFor::of(resource, prior),
         }
     }
 }

@@ -13,7 +13,7 @@ pub mod listing;
 pub mod lookup;
 pub mod manifests;
 pub mod rerun;
-pub mod unconfirmed;
 pub mod stdout;
+pub mod unconfirmed;
 pub mod wait;
 pub mod yaml_files;

@@ -57,3 +57,25 @@ fn find_files(path: &Path, files: &mut Vec<PathBuf>, room: &mut u64) -> Result<(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tree_gives_its_yaml_and_json_in_order_and_nothing_hidden() {
+        let root = tempfile::tempdir().unwrap();
+        for file in ["b.yml", "a/z.json", "README.md", ".git/x.yaml", "._b.yml", "c.yaml/d.yaml"] {
+            let path = root.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, file).unwrap();
+        }
+        let contents =
+            |path: &Path| read(path).unwrap().into_iter().map(|text| text.bytes).collect::<Vec<_>>();
+        assert_eq!(contents(root.path()), ["a/z.json", "b.yml", "c.yaml/d.yaml"].map(str::as_bytes));
+        assert_eq!(contents(&root.path().join("README.md")), [b"README.md"]);
+
+        std::fs::File::create(root.path().join("huge.yaml")).unwrap().set_len(MAX_BYTES as u64).unwrap();
+        assert!(matches!(read(root.path()), Err(Error::TooLarge)));
+    }
+}

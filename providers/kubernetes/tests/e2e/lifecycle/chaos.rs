@@ -3,19 +3,13 @@
 //!
 //! `WINDLASS_CHAOS_ROUNDS` and `WINDLASS_CHAOS_SEED` choose another run. The seed fixes the edits, but not the timing.
 
-use std::time::Duration;
-
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
-use testbed::{Cli, Cluster, Namespace, Workspace, eventually};
+use testbed::{Cli, Cluster, Namespace, Workspace, eventually, setting};
 
 use crate::gateway::{Fault, Gateway, Request};
 use crate::pairs::{CONFIG_MAPS, COUNT_RUNS, DEPLOYMENTS, JOBS, NAMES, both, runs};
 use crate::support::scenario;
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().expect(name))
-}
 
 #[test]
 fn one_clean_apply_repairs_any_disturbed_one() {
@@ -72,7 +66,7 @@ fn random_entries(rng: &mut Rng) -> Vec<(&'static str, String)> {
 
 fn disturbed_apply(workspace: &Workspace, namespace: &Namespace, gateway: &Gateway, rng: &mut Rng) {
     let mut network = rng.fork();
-    gateway.set_rule(move |request| random_fault(request, &mut network));
+    gateway.set_rule(move |request| Fault::random(request, &mut network));
     let mut apply = workspace.spawn(&["apply", "-auto-approve"]);
     let mut has_reached = |count: usize, is_counted: fn(&Request) -> bool| {
         eventually("the apply gets on", || {
@@ -87,18 +81,6 @@ fn disturbed_apply(workspace: &Workspace, namespace: &Namespace, gateway: &Gatew
         apply.terminate();
     } else {
         apply.finish();
-    }
-}
-
-fn random_fault(request: &Request, rng: &mut Rng) -> Fault {
-    match rng.u8(..if request.is_write() { 14 } else { 40 }) {
-        0 => Fault::status(429),
-        1 => Fault::status(503),
-        2 => Fault::Reset,
-        3 | 4 => Fault::LoseReply,
-        5 => Fault::CutShort,
-        6 | 7 => Fault::Delay(Duration::from_millis(rng.u64(..2000))),
-        _ => Fault::None,
     }
 }
 

@@ -1,5 +1,7 @@
 //! A fault proxy in front of the real API server. With rules that pass nothing on, it stands in for a cloud.
 
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
@@ -17,7 +19,6 @@ use hyper_util::rt::TokioIo;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value as Json, json};
-use testbed::{Cluster, Workspace};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
@@ -25,25 +26,33 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
+use crate::{Cluster, Workspace};
+
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 type Rule = Box<dyn FnMut(&Request) -> Fault + Send>;
 
 /// A request as the gateway saw it.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// Such as `GET`.
     pub method: String,
     /// The path and the query.
     pub target: String,
+    /// Its headers.
     pub headers: HeaderMap,
+    /// Its body.
     pub body: String,
+    /// When it came.
     pub arrived: Instant,
 }
 
 impl Request {
+    /// A header, or nothing.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
+    /// Its bearer token.
     pub fn token(&self) -> &str {
         self.header("authorization").trim_start_matches("Bearer ")
     }
@@ -83,6 +92,20 @@ impl Fault {
         Self::Answer(code, status.to_string())
     }
 
+    /// What a bad network might do to a request. Writes suffer more often than reads.
+    pub fn random(request: &Request, rng: &mut fastrand::Rng) -> Self {
+        match rng.u8(..if request.is_write() { 14 } else { 40 }) {
+            0 => Self::status(429),
+            1 => Self::status(503),
+            2 => Self::Reset,
+            3 | 4 => Self::LoseReply,
+            5 => Self::CutShort,
+            6 | 7 => Self::Delay(Duration::from_millis(rng.u64(..2000))),
+            _ => Self::None,
+        }
+    }
+
+    /// A success with this body.
     pub fn json(body: Json) -> Self {
         Self::Answer(200, body.to_string())
     }
@@ -140,6 +163,7 @@ impl Gateway {
         Self { url, shared, runtime: Some(runtime) }
     }
 
+    /// Where it listens.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -150,6 +174,7 @@ impl Gateway {
         self.shared.requests.lock().unwrap().clear();
     }
 
+    /// What it has been sent, in order.
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
     }

@@ -1,0 +1,66 @@
+//! Where data is at stake, a release is more careful than Helm.
+
+use testbed::Cli;
+
+use super::{ADDRESS, SETTINGS, Shop, lamp, lamps};
+
+const CLAIM: &str = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: {{ .Values.colour }} }, \
+                     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+
+#[test]
+fn an_upgrade_or_a_replacement_deletes_no_claim_unless_it_is_allowed_to() {
+    let kept = "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}";
+    let shop = Shop::new(Cli::Terraform, &[("claim.yaml", CLAIM), ("kept.yaml", kept)]);
+    let exists = |name: &str| shop.namespace.exists(&format!("pvc/{name}"));
+    shop.paint("teal", "wait = false").apply();
+    shop.paint("amber", "wait = false")
+        .apply()
+        .assert_says("Leave in the cluster (1)")
+        .assert_says("left behind");
+    let uid = shop.uid("pvc/amber");
+    shop.run(&["apply", "-auto-approve", "-replace", ADDRESS]).assert_success().assert_says("left behind");
+    assert!(exists("teal") && shop.uid("pvc/amber") == uid);
+
+    shop.edit("chart/templates/claim.yaml", "ReadWriteOnce", "ReadWriteMany");
+    shop.plan_fails().assert_says("allow_data_loss");
+    shop.paint(
+        "mauve",
+        "skip_wait = [\"PersistentVolumeClaim\"]\nallow_data_loss = [\"PersistentVolumeClaim/amber\"]",
+    )
+    .apply();
+    assert!(!exists("amber"));
+    shop.destroy();
+    assert!(!exists("mauve") && shop.namespace.exists("configmap/kept"));
+}
+
+#[test]
+fn crds_are_only_installed_until_upgrade_crds_is_set() {
+    let shop = Shop::new(Cli::OpenTofu, &[("a.yaml", SETTINGS), ("lamp.yaml", &lamp("watts: 40"))]);
+    let crd = format!("crd/lamps.{}.test", shop.namespace.name());
+    let has_hue = || shop.namespace.get(&crd)["spec"].to_string().contains("hue");
+    shop.write("chart/crds/lamps.yaml", lamps(&shop.namespace, &["watts"]));
+    shop.apply();
+    shop.paint("teal", "").apply();
+
+    shop.write("chart/crds/lamps.yaml", lamps(&shop.namespace, &["watts", "hue"]));
+    shop.apply().assert_says("CRDs differ from the cluster's");
+    assert!(!has_hue());
+    shop.paint("teal", "upgrade_crds = true").apply().assert_says("CRDs will be applied");
+    assert!(has_hue());
+    shop.destroy();
+    shop.namespace.run(&["delete", &crd]);
+}
+
+#[test]
+fn an_object_of_somebody_elses_is_taken_only_on_request() {
+    let shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS)]);
+    shop.helm("install other chart");
+    shop.expect_warning("belong to another release");
+    shop.paint("teal", "").apply_fails().assert_says("/other\"").assert_says("take_ownership");
+    assert!(shop.settings()["colour"] == "grey" && shop.instance(ADDRESS).is_none());
+    shop.paint("teal", "take_ownership = true").apply().assert_says("\"grey\" -> \"teal\"");
+    assert_eq!(
+        shop.namespace.get("configmap/settings")["metadata"]["annotations"]["meta.helm.sh/release-name"],
+        "shop"
+    );
+}
