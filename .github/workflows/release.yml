@@ -11,6 +11,14 @@ permissions:
 concurrency: release
 
 jobs:
+  advisories:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95 --profile minimal
+      - run: cargo +1.95 install --locked cargo-deny@0.19.0
+      - run: cargo +1.95 deny --locked check advisories
+
   build:
     strategy:
       matrix:
@@ -36,7 +44,7 @@ jobs:
           path: target/dist/*/*.zip
 
   publish:
-    needs: build
+    needs: [advisories, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

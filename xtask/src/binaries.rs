@@ -15,8 +15,8 @@ use crate::{cargo, root};
 /// Each provider's type name.
 pub const PROVIDERS: [&str; 4] = ["cloudrun", "helm", "kubernetes", "mrs"];
 
-/// The flag for the profile of the archives, which optimises the whole program.
-pub const ARCHIVE_PROFILE: &str = "--profile=archive";
+/// The flag for the profile of the archives, which is also that of an install from source.
+pub const ARCHIVE_PROFILE: &str = "--release";
 
 /// Builds one provider with these flags for Cargo, and gives its path.
 pub fn build_one(provider: &str, flags: &[&str]) -> Result<PathBuf> {
@@ -29,11 +29,15 @@ pub fn build_all() -> Result<Vec<PathBuf>> {
 }
 
 /// Builds all the providers for the archives. No folder of this machine ends up in them.
-pub fn build_for_archives(target: Option<&str>) -> Result<Vec<PathBuf>> {
+pub fn build_for_archives(target: Option<&str>, sysroot: Option<&Path>) -> Result<Vec<PathBuf>> {
     let mut command = cargo_build();
     command.arg(ARCHIVE_PROFILE).args(target.map(|target| format!("--target={target}")));
+    let mut flags = path_remappings()?;
+    if let Some(folder) = sysroot {
+        flags.push(format!("--sysroot={}", std::path::absolute(folder)?.display()));
+    }
     // Flags for a `cfg` add to those in .cargo/config.toml, while either variable would replace them all.
-    command.arg(format!("--config=target.'cfg(all())'.rustflags={}", json!(path_remappings()?)));
+    command.arg(format!("--config=target.'cfg(all())'.rustflags={}", json!(flags)));
     command.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
     build(&PROVIDERS, &mut command)
 }

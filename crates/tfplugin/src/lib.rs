@@ -20,7 +20,7 @@ pub use action::{Action, OnProgress};
 pub use async_trait::async_trait;
 pub use base::{Call, Diagnostic, Path, Severity, Step, UNKNOWN, nfc};
 pub use clap;
-pub use launch::main;
+pub use launch::{Mirror, main, sha256};
 pub use list::{ListRequest, ListResource, Listed, Results};
 pub use number::{NotANumber, Number};
 pub use provider::{

@@ -27,9 +27,8 @@ pub struct About {
 pub struct Replaces {
     /// Its registry namespace, such as `hashicorp`.
     pub namespace: &'static str,
-    /// A version that it has never had, since reusing one fails the lock file's checksum.
-    pub version: &'static str,
-    /// Its minor versions, such as `3.5`, in which each of our releases is also served under a patch number of its own.
+    /// Its minor versions, such as `3.5`. Each of our releases is served in all of them, under a patch number that it
+    /// never had, since reusing one fails the lock file's checksum.
     pub minor_versions: &'static [&'static str],
     /// Its resource types that ours does not have, of which `install` warns.
     pub lacks: &'static [&'static str],

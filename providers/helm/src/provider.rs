@@ -22,8 +22,7 @@ impl Provider for Helm {
         summary: env!("CARGO_PKG_DESCRIPTION"),
         replaces: Some(Replaces {
             namespace: "hashicorp",
-            version: "3.1.99",
-            minor_versions: &["3.1", "3.3"],
+            minor_versions: &["3.0", "3.1", "3.2", "3.3"],
             lacks: &["helm_release"],
         }),
     };

@@ -18,8 +18,7 @@ impl Provider for Kubernetes {
         summary: env!("CARGO_PKG_DESCRIPTION"),
         replaces: Some(Replaces {
             namespace: "hashicorp",
-            version: "3.1.99",
-            minor_versions: &["3.1", "3.5"],
+            minor_versions: &["3.0", "3.1", "3.2", "3.3", "3.4", "3.5"],
             lacks: &[],
         }),
     };

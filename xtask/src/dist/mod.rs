@@ -1,6 +1,5 @@
 //! `cargo xtask dist`: the files of a release, and a static site that Terraform and OpenTofu install them from.
 
-mod checksums;
 mod platform;
 mod release;
 mod site;
@@ -21,9 +20,13 @@ use crate::{binaries, root};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 // What the providers say of themselves. A test holds the site to what their `install` serves.
-const KUBERNETES: Replaces =
-    Replaces { namespace: "hashicorp", version: "3.1.99", minor_versions: &["3.1", "3.5"], lacks: &[] };
-const HELM: Replaces = Replaces { minor_versions: &["3.1", "3.3"], lacks: &["helm_release"], ..KUBERNETES };
+const KUBERNETES: Replaces = Replaces {
+    namespace: "hashicorp",
+    minor_versions: &["3.0", "3.1", "3.2", "3.3", "3.4", "3.5"],
+    lacks: &[],
+};
+const HELM: Replaces =
+    Replaces { minor_versions: &["3.0", "3.1", "3.2", "3.3"], lacks: &["helm_release"], ..KUBERNETES };
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,6 +36,9 @@ pub struct Options {
     /// The Rust target to build for, if it is not this machine's
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// The target's standard library, from xtask/sysroot.sh, if rustup has not installed it
+    #[arg(long, value_name = "FOLDER", requires = "target", conflicts_with = "from")]
+    sysroot: Option<PathBuf>,
     /// Pack the binaries in this folder, and build none
     #[arg(long, value_name = "FOLDER")]
     from: Option<PathBuf>,
@@ -79,7 +85,7 @@ fn pack(options: &Options, releases: &[Release]) -> Result<()> {
     let platform = options.target.as_deref().map_or_else(Platform::host, Platform::of_target)?;
     let binaries = match &options.from {
         Some(folder) => binaries::find_all(folder)?,
-        None => binaries::build_for_archives(options.target.as_deref())?,
+        None => binaries::build_for_archives(options.target.as_deref(), options.sysroot.as_deref())?,
     };
     for provider in binaries.into_iter().map(Provider::built) {
         for release in releases.iter().filter(|release| release.name == provider.name()) {
@@ -94,11 +100,13 @@ fn publish(options: &Options, releases: &[Release], folder: &Path, base_url: &Ba
     let key = options.sign.as_deref().map(release::public_key).transpose()?;
     releases.iter().try_for_each(|release| site.check_unpublished(release, key.is_some()))?;
     for release in releases {
-        let published = site.add(release, key.as_ref())?;
         let address = format!("hashicorp/{}", release.name);
-        if options.in_place_of.contains(&address) {
-            let replaces = if release.name == "helm" { HELM } else { KUBERNETES };
-            let versions = site.add_in_place_of(&published, replaces, &options.as_version)?;
+        let replaces = if release.name == "helm" { HELM } else { KUBERNETES };
+        let replaces = options.in_place_of.contains(&address).then_some(replaces);
+        let versions =
+            replaces.map_or(Vec::new(), |each| each.served_versions(release.version, &options.as_version));
+        site.add(release, key.as_ref(), replaces, &versions)?;
+        if let Some(replaces) = replaces {
             println!("The mirror serves it as {address} {}.", versions.join(", "));
             replaces
                 .lacks

@@ -14,7 +14,7 @@ use testbed::Outcome;
 use tfplugin::About;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use super::{Platform, checksums};
+use super::Platform;
 
 pub const PROTOCOLS: [&str; 1] = ["6.0"];
 
@@ -24,7 +24,16 @@ pub struct Release {
     pub folder: PathBuf,
 }
 
+/// The SHA-256 of a file, in hex.
+pub fn checksum(path: &Path) -> Result<String> {
+    Ok(tfplugin::sha256(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+}
+
 impl Release {
+    pub fn about(&self) -> About {
+        About { name: self.name, version: self.version, summary: "", replaces: None }
+    }
+
     pub fn file_name(&self, ending: &str) -> String {
         format!("terraform-provider-{}_{}_{ending}", self.name, self.version)
     }
@@ -52,7 +61,7 @@ impl Release {
 
     /// Writes an archive. It holds no time, so the same binary always gives the same bytes.
     pub fn pack(&self, binary: &Path, platform: Platform) -> Result<()> {
-        let about = About { name: self.name, version: self.version, summary: "", replaces: None };
+        let about = self.about();
         fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot create {}", self.folder.display()))?;
         let mut zip = ZipWriter::new(File::create(self.archive(platform))?);
@@ -75,7 +84,7 @@ impl Release {
         files.push(self.file_name("manifest.json"));
         fs::write(self.folder.join(self.file_name("manifest.json")), format!("{manifest:#}\n"))?;
 
-        let line = |file: &String| Ok(format!("{}  {file}\n", checksums::of_file(&self.folder.join(file))?));
+        let line = |file: &String| Ok(format!("{}  {file}\n", checksum(&self.folder.join(file))?));
         Ok(fs::write(self.sums(), files.iter().map(line).collect::<Result<String>>()?)?)
     }
 

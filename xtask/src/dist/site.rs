@@ -10,17 +10,12 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use http::Uri;
-use serde_json::{Map, Value as Json, json};
-use tfplugin::Replaces;
+use serde_json::{Value as Json, json};
+use tfplugin::{About, Mirror, Replaces};
 
-use super::{
-    checksums,
-    release::{PROTOCOLS, PublicKey, Release},
-};
+use super::release::{PROTOCOLS, PublicKey, Release, checksum};
 
 const NAMESPACE: &str = "windlass";
-/// The host in the address that `install` gives a provider.
-const LOCAL_HOST: &str = "terraform.local";
 
 /// Where a site is served.
 #[derive(Clone, Debug)]
@@ -56,13 +51,6 @@ pub struct Site<'a> {
     pub base_url: &'a BaseUrl,
 }
 
-/// A release that is on the site.
-pub struct Published {
-    release: Release,
-    /// The mirror's list of its archives, which is the same under every address.
-    listing: Json,
-}
-
 impl Site<'_> {
     /// Refuses to change what was published of a version, since lock files hold its checksums.
     pub fn check_unpublished(&self, release: &Release, is_signed: bool) -> Result<()> {
@@ -70,8 +58,7 @@ impl Site<'_> {
         for platform in earlier.platforms() {
             let archive = release.archive(platform);
             ensure!(
-                archive.exists()
-                    && checksums::of_file(&archive)? == checksums::of_file(&earlier.archive(platform))?,
+                archive.exists() && checksum(&archive)? == checksum(&earlier.archive(platform))?,
                 "the site already has {}, and this release has another build or none. Lock files hold its \
                  checksum, so raise the version, or put that archive in {} and use --sums-only",
                 earlier.archive(platform).display(),
@@ -87,7 +74,14 @@ impl Site<'_> {
     }
 
     /// Adds a release to the mirror and, if it is signed, to the registry. Terraform refuses an unsigned one there.
-    pub fn add(&self, release: &Release, key: Option<&PublicKey>) -> Result<Published> {
+    /// The mirror also serves it as these `versions` of the provider that it `replaces`.
+    pub fn add(
+        &self,
+        release: &Release,
+        key: Option<&PublicKey>,
+        replaces: Option<Replaces>,
+        versions: &[String],
+    ) -> Result<()> {
         let copy = self.copy_of(release);
         fs::create_dir_all(&copy.folder)
             .with_context(|| format!("cannot create {}", copy.folder.display()))?;
@@ -100,37 +94,8 @@ impl Site<'_> {
         // GitHub Pages would otherwise leave out `.well-known`.
         fs::write(self.folder.join(".nojekyll"), "")?;
 
-        let published = Published { listing: mirror_listing(&copy)?, release: copy };
-        self.add_to_mirror(&format!("{LOCAL_HOST}/{NAMESPACE}"), release.version, &published)?;
-        if let Some(key) = key {
-            self.add_to_registry(&published.release, key)?;
-        }
-        Ok(published)
-    }
-
-    /// Serves a release under the address that it replaces, as `install --in-place-of` does. Gives the versions.
-    pub fn add_in_place_of(
-        &self,
-        published: &Published,
-        replaces: Replaces,
-        chosen: &[String],
-    ) -> Result<Vec<String>> {
-        let namespaces = Replaces::HOSTS.map(|host| format!("{host}/{}", replaces.namespace));
-        let mut versions = chosen.to_vec();
-        if chosen.is_empty() {
-            // The version that all releases have in common stays with the first that was published under it.
-            let common =
-                self.mirror_folder(&namespaces[0], published).join(format!("{}.json", replaces.version));
-            let earlier = read(&common)?;
-            if earlier.is_null() || earlier.to_string().contains(&published.release.file_name("")) {
-                versions.push(replaces.version.to_owned());
-            }
-            versions.extend(replaces.versions_of(published.release.version));
-        }
-        for namespace in &namespaces {
-            versions.iter().try_for_each(|version| self.add_to_mirror(namespace, version, published))?;
-        }
-        Ok(versions)
+        self.mirror(release, replaces).add(&[], versions)?;
+        key.map_or(Ok(()), |key| self.add_to_registry(&copy, key))
     }
 
     /// What to tell the person who publishes the site.
@@ -151,26 +116,18 @@ impl Site<'_> {
     }
 
     fn copy_of(&self, release: &Release) -> Release {
-        Release { folder: self.folder.join(files_folder(release)), ..*release }
+        Release { folder: self.folder.join(self.mirror(release, None).files_folder()), ..*release }
     }
 
-    fn mirror_folder(&self, namespace: &str, published: &Published) -> PathBuf {
-        self.folder.join("mirror").join(namespace).join(published.release.name)
-    }
-
-    fn add_to_mirror(&self, namespace: &str, version: &str, published: &Published) -> Result<()> {
-        let folder = self.mirror_folder(namespace, published);
-        write(&folder.join(format!("{version}.json")), &published.listing)?;
-        let mut versions =
-            read(&folder.join("index.json"))?["versions"].as_object().cloned().unwrap_or_default();
-        versions.insert(version.to_owned(), json!({}));
-        write(&folder.join("index.json"), &json!({"versions": versions}))
+    fn mirror(&self, release: &Release, replaces: Option<Replaces>) -> Mirror<'_> {
+        Mirror { site: self.folder, about: About { replaces, ..release.about() } }
     }
 
     fn add_to_registry(&self, release: &Release, key: &PublicKey) -> Result<()> {
         let folder = self.folder.join("registry").join(NAMESPACE).join(release.name);
         // From registry/NAMESPACE/NAME/VERSION/download/OS.
-        let link = |file: String| format!("{}{}/{file}", "../".repeat(6), files_folder(release));
+        let link =
+            |file: String| format!("{}{}/{file}", "../".repeat(6), self.mirror(release, None).files_folder());
         for platform in release.platforms() {
             let download = json!({
                 "protocols": PROTOCOLS,
@@ -178,7 +135,7 @@ impl Site<'_> {
                 "arch": platform.architecture,
                 "filename": release.archive_name(platform),
                 "download_url": link(release.archive_name(platform)),
-                "shasum": checksums::of_file(&release.archive(platform))?,
+                "shasum": checksum(&release.archive(platform))?,
                 "shasums_url": link(release.file_name("SHA256SUMS")),
                 "shasums_signature_url": link(release.file_name("SHA256SUMS.sig")),
                 "signing_keys": {"gpg_public_keys": [key]},
@@ -198,23 +155,6 @@ impl Site<'_> {
             &json!({"providers.v1": self.base_url.of("registry")}),
         )
     }
-}
-
-/// Where a release's files are, from the top of the site.
-fn files_folder(release: &Release) -> String {
-    format!("releases/{}/{}", release.name, release.version)
-}
-
-fn mirror_listing(release: &Release) -> Result<Json> {
-    let mut archives = Map::new();
-    for platform in release.platforms() {
-        let archive = release.archive(platform);
-        // From mirror/HOST/NAMESPACE/NAME.
-        let url = format!("{}{}/{}", "../".repeat(4), files_folder(release), release.archive_name(platform));
-        let hashes = [checksums::of_contents(&archive)?, format!("zh:{}", checksums::of_file(&archive)?)];
-        archives.insert(platform.to_string(), json!({"url": url, "hashes": hashes}));
-    }
-    Ok(json!({"archives": archives}))
 }
 
 /// A file's JSON, or null if there is no such file.
@@ -269,19 +209,22 @@ mod tests {
             fs::write(scratch.path().join("program"), program)?;
             release.pack(&scratch.path().join("program"), Platform::host()?)?;
             site.check_unpublished(&release, true)?;
-            site.add_in_place_of(&site.add(&release, Some(&key))?, KUBERNETES, &[])
+            site.add(&release, Some(&key), Some(KUBERNETES), &KUBERNETES.served_versions(version, &[]))
         };
-        assert_eq!(publish("0.2.0", "first").unwrap(), ["3.1.99", "3.1.2000", "3.5.2000"]);
-        assert_eq!(publish("0.3.0", "second").unwrap(), ["3.1.3000", "3.5.3000"]);
+        publish("0.2.0", "first").unwrap();
+        publish("0.3.0", "second").unwrap();
         assert!(publish("0.2.0", "another build").unwrap_err().to_string().contains("raise the version"));
         publish("0.3.0", "second").unwrap();
 
         let file = |path: &str| read(&site.folder.join(path)).unwrap();
         let in_place =
             |name: &str| file(&format!("mirror/registry.opentofu.org/hashicorp/kubernetes/{name}.json"));
-        assert_eq!(in_place("3.1.99"), in_place("3.5.2000"));
-        assert_ne!(in_place("3.1.99"), in_place("3.5.3000"));
-        assert_eq!(in_place("index")["versions"].as_object().unwrap().len(), 5);
+        assert_eq!(in_place("3.1.2000"), in_place("3.5.2000"));
+        assert_ne!(in_place("3.5.2000"), in_place("3.5.3000"));
+        assert_eq!(
+            in_place("index")["versions"].as_object().unwrap().len(),
+            2 * KUBERNETES.minor_versions.len()
+        );
         let versions = &file("registry/windlass/kubernetes/versions")["versions"];
         assert_eq!(
             [&versions[0]["version"], &versions[1]["version"], &versions[2]],

@@ -57,11 +57,12 @@ fn a_release_is_summed_signed_served_installed_and_applied() {
             serde_json::from_slice(&fs::read(folder.join(prefix + "manifest.json")).unwrap()).unwrap();
         assert_eq!(manifest["metadata"]["protocol_versions"], json!(["6.0"]));
     }
+    let teams = StaticServer::start(site::written_by_the_program(out.path()));
     on_both_clis(|cli| {
         install_and_apply(cli, out.path());
         site::a_team_shares_a_lock_file_from_the_registry(cli, &server);
         site::the_mirror_stands_in_for_hashicorp(cli, &server, "kubernetes", "3.5");
-        site::the_mirror_stands_in_for_hashicorp(cli, &server, "helm", "3.3");
+        site::the_mirror_stands_in_for_hashicorp(cli, &teams, "helm", "3.3");
     });
 }
 

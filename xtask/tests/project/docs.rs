@@ -17,7 +17,7 @@ fn markdown_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn manual() -> Vec<PathBuf> {
-    [vec![root().join("README.md")], markdown_under(&root().join("docs"))].concat()
+    [vec![root().join("README.md"), root().join("CONTRIBUTING.md")], markdown_under(&root().join("docs"))].concat()
 }
 
 fn reference() -> Vec<PathBuf> {

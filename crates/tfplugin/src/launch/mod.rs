@@ -12,6 +12,7 @@ use std::{env, error::Error, io, process::ExitCode};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::{Builder, Runtime};
 
+pub use self::install::mirror::{Mirror, sha256};
 use crate::Provider;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -30,6 +31,8 @@ enum Command {
     Install(install::Options),
     /// Remove everything that `install` added
     Uninstall(install::Place),
+    /// Write a network mirror for a team, from this release's archives
+    Mirror(install::mirror::Options),
 }
 
 /// The whole of a provider's `main`.
@@ -65,6 +68,7 @@ fn run_command<P: Provider>(provider: P) -> Result<ExitCode, Box<dyn Error>> {
     let report = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
         Command::Install(options) => install::install(about, &options)?,
         Command::Uninstall(place) => install::uninstall(about, &place)?,
+        Command::Mirror(options) => install::mirror::run(about, &options)?,
     };
     print!("{report}");
     Ok(ExitCode::SUCCESS)

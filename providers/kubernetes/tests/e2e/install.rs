@@ -58,7 +58,7 @@ fn a_module_that_pins_hashicorp_needs_no_fork() {
         let (mut workspace, namespace) = (new_user(cli), Cluster::shared().namespace());
         fs::create_dir(workspace.home().join(".terraform.d")).unwrap();
         let said = command(&workspace, &IN_PLACE).assert_success();
-        said.assert_says("3.1.99")
+        said.assert_says("3.2.")
             .assert_says("init -upgrade")
             .assert_says("teammates and CI")
             .assert_says("uninstall");
@@ -68,8 +68,8 @@ fn a_module_that_pins_hashicorp_needs_no_fork() {
         workspace.run(&["init"]).assert_success().assert_says("v2.38.99");
         workspace.apply();
         assert_eq!(namespace.get("configmap/note")["metadata"]["managedFields"][0]["manager"], "Windlass");
-        workspace.edit("main.tf", "~> 2.20", "3.1.99");
-        workspace.run(&["init", "-upgrade"]).assert_success().assert_says("v3.1.99");
+        workspace.edit("main.tf", "~> 2.20", "~> 3.2.0");
+        workspace.run(&["init", "-upgrade"]).assert_success().assert_says("v3.2.");
         workspace.assert_empty_plan();
 
         command(&workspace, &["uninstall"]).assert_success().assert_says("Removed");
@@ -78,14 +78,21 @@ fn a_module_that_pins_hashicorp_needs_no_fork() {
 }
 
 #[test]
-fn one_project_can_stand_in_for_a_later_version() {
+fn a_project_is_told_the_version_that_its_modules_allow() {
     on_both_clis(|cli| {
         let workspace = new_user(cli);
-        workspace.write("main.tf", pin(">= 3.5"));
-        let said = command(&workspace, &[&IN_PLACE[..], &["--project", "."]].concat()).assert_success();
-        said.assert_says("uninstall --project .");
+        let install =
+            |more: &[&str]| command(&workspace, &[&IN_PLACE[..], &["--project", "."], more].concat());
+        workspace.write("main.tf", pin(">= 2.0") + "module \"old\" { source = \"./old\" }\n");
+        workspace.write("old/main.tf", pin("~> 2.38.0"));
+        let refused = install(&[]).assert_failure();
+        refused.assert_says("module.old: ~> 2.38.0");
+        assert!(!workspace.dir().join("terraform.d").exists());
+
+        let version = refused.stderr.split('`').nth(1).unwrap().split_once(' ').unwrap();
+        install(&[version.0, version.1]).assert_success().assert_says("uninstall --project .");
         assert_eq!(workspace.home().read_dir().unwrap().count(), 0);
-        workspace.run(&["init"]).assert_success().assert_says("hashicorp/kubernetes v3.5.");
+        workspace.run(&["init"]).assert_success().assert_says("hashicorp/kubernetes v2.38.");
 
         command(&workspace, &["uninstall", "--project", "."]).assert_success();
         assert_eq!(workspace.dir().join("terraform.d/plugins").read_dir().unwrap().count(), 0);
@@ -93,27 +100,31 @@ fn one_project_can_stand_in_for_a_later_version() {
 }
 
 #[test]
-fn a_version_stays_with_the_release_or_provider_that_has_it() {
+fn the_program_is_stored_once_and_spares_another_providers_version() {
     let workspace = Workspace::bare(Cli::Terraform);
     let run = |arguments: &[&str]| command(&workspace, &[arguments, &["--mirror", "mirror"]].concat());
-    let as_version = |version| run(&[&IN_PLACE[..], &["--as-version", version]].concat());
     run(&["install"]).assert_success().assert_lacks("another build");
     let own = format!("mirror/terraform.local/windlass/kubernetes/{}", env!("CARGO_PKG_VERSION"));
-    let platform = workspace.dir().join(own).read_dir().unwrap().next().unwrap().unwrap().file_name();
-    let existing = |version: &str, mark: &str| {
-        let folder =
-            format!("mirror/registry.terraform.io/hashicorp/kubernetes/{version}/{}", platform.display());
-        workspace.write(format!("{folder}/terraform-provider-kubernetes_v{version}_{mark}"), "a program")
-    };
-    let (first_release, hashicorps) = (existing("3.1.99", "windlass"), existing("3.1.0", "x5"));
+    let folder = workspace.dir().join(own).read_dir().unwrap().next().unwrap().unwrap();
+    let published =
+        format!("mirror/registry.terraform.io/hashicorp/kubernetes/3.1.0/{}", folder.file_name().display());
+    let hashicorps =
+        workspace.write(format!("{published}/terraform-provider-kubernetes_v3.1.0_x5"), "a program");
 
-    run(&IN_PLACE).assert_success().assert_says("--as-version 3.1.99").assert_lacks("another build");
-    assert!(first_release.exists());
-    as_version("3.1.99").assert_success().assert_says(".terraform.lock.hcl");
-    assert!(!first_release.exists());
-    as_version("3.1.0").assert_failure().assert_says("holds another provider");
+    run(&IN_PLACE).assert_success().assert_lacks("another build");
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let program =
+            folder.path().join(format!("terraform-provider-kubernetes_v{}", env!("CARGO_PKG_VERSION")));
+        // Its own address, and six minor versions at each of two hosts.
+        assert_eq!(program.metadata().unwrap().nlink(), 13);
+    }
+    run(&[&IN_PLACE[..], &["--as-version", "3.1.0"]].concat())
+        .assert_failure()
+        .assert_says("holds another provider");
     run(&["uninstall"]).assert_success();
-    assert!(hashicorps.exists() && !first_release.parent().unwrap().exists());
+    assert!(hashicorps.exists() && !folder.path().exists());
 }
 
 /// No binary of 3.2 to 3.5 is at hand. By their upgrade guide, namespaces and role bindings moved to the Plugin

@@ -28,9 +28,12 @@ impl Replaces {
     /// What a source address without a host means to Terraform and to OpenTofu.
     pub const HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
 
-    /// The versions that only our `release` is served as. Its numbers make the patch number, three digits each,
-    /// so 0.2.1 is 3.5.2001 and a later release is always the higher version.
-    pub fn versions_of(&self, release: &str) -> Vec<String> {
+    /// The versions that our `release` is served as: those `chosen`, or else one in each minor version. Its numbers make
+    /// the patch number, three digits each, so 0.2.1 is 3.5.2001 and a later release is always the higher version.
+    pub fn served_versions(&self, release: &str, chosen: &[String]) -> Vec<String> {
+        if !chosen.is_empty() {
+            return chosen.to_vec();
+        }
         let (numbers, label) = release.split_at(release.find(['-', '+']).unwrap_or(release.len()));
         let numbers = numbers.split('.').filter_map(|number| number.parse::<u64>().ok());
         let patch = numbers.fold(0, |patch, number| patch * 1000 + number);
@@ -52,12 +55,14 @@ mod tests {
 
     #[test]
     fn each_release_has_versions_of_its_own() {
-        let replaces =
-            Replaces { namespace: "a", version: "3.1.99", minor_versions: &["3.1", "3.5"], lacks: &[] };
+        let replaces = Replaces { namespace: "a", minor_versions: &["3.1", "3.5"], lacks: &[] };
         for (release, patch) in
             [("0.2.0", "2000"), ("0.2.11", "2011"), ("0.21.1", "21001"), ("1.0.0-rc.1", "1000000-rc.1")]
         {
-            assert_eq!(replaces.versions_of(release), [format!("3.1.{patch}"), format!("3.5.{patch}")]);
+            assert_eq!(
+                replaces.served_versions(release, &[]),
+                [format!("3.1.{patch}"), format!("3.5.{patch}")]
+            );
         }
     }
 }

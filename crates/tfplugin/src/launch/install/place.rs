@@ -28,6 +28,11 @@ impl Place {
         }
     }
 
+    /// The root module that is served, if it is only one.
+    pub(super) fn project(&self) -> Option<&Path> {
+        self.project.as_deref()
+    }
+
     /// Where an install applies, to begin a sentence.
     pub(super) fn scope(&self) -> String {
         match (&self.project, &self.mirror) {

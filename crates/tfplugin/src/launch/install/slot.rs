@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Error, package::NOTICE};
+use super::{Error, children, package::NOTICE};
 use crate::About;
 
 pub(super) struct Slot(pub PathBuf);
@@ -14,8 +14,7 @@ pub(super) struct Slot(pub PathBuf);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Content {
     Nothing,
-    ThisRelease,
-    OtherRelease,
+    Windlass,
     OtherProvider,
 }
 
@@ -30,15 +29,10 @@ impl Slot {
         children(provider).into_iter().map(|version| Self(version.join(platform())))
     }
 
-    pub fn content(&self, about: &About) -> Content {
-        let has_notice =
-            fs::read_to_string(self.0.join(NOTICE.0)).is_ok_and(|text| text.starts_with(NOTICE.1));
-        let files = children(&self.0);
-        if has_notice && self.program(about).exists() {
-            Content::ThisRelease
-        } else if has_notice || files.iter().any(|file| is_first_release(file)) {
-            Content::OtherRelease
-        } else if files.is_empty() {
+    pub fn content(&self) -> Content {
+        if fs::read_to_string(self.0.join(NOTICE.0)).is_ok_and(|text| text.starts_with(NOTICE.1)) {
+            Content::Windlass
+        } else if children(&self.0).is_empty() {
             Content::Nothing
         } else {
             Content::OtherProvider
@@ -50,11 +44,13 @@ impl Slot {
     }
 
     /// Makes it hold the running program's package and nothing else. Says whether that replaced another build.
-    pub fn fill(&self, about: &About) -> Result<bool, Error> {
-        self.write_package(about).map_err(|source| Error::Io { path: self.0.clone(), source })
+    ///
+    /// The program is a hard link to the one in `original`, if that is given.
+    pub fn fill(&self, about: &About, original: Option<&Self>) -> Result<bool, Error> {
+        self.write_package(about, original).map_err(|source| Error::Io { path: self.0.clone(), source })
     }
 
-    fn write_package(&self, about: &About) -> io::Result<bool> {
+    fn write_package(&self, about: &About, original: Option<&Self>) -> io::Result<bool> {
         let (running, program) = (env::current_exe()?, self.program(about));
         let mut stale = children(&self.0);
         let is_same = program.exists() && fs::read(&program)? == fs::read(&running)?;
@@ -65,9 +61,14 @@ impl Slot {
             stale.retain(|file| !file.ends_with(name));
         }
         // Renaming into place neither disturbs a running copy nor leaves half of one.
-        let partial = tempfile::NamedTempFile::new_in(&self.0)?.into_temp_path();
-        fs::copy(running, &partial)?;
-        partial.persist(&program)?;
+        let partial = tempfile::Builder::new().make_in(&self.0, |path| {
+            // Some file systems, such as FAT and a virtual machine's shared folders, have no hard links.
+            match original.map(|original| fs::hard_link(original.program(about), path)) {
+                Some(Ok(())) => Ok(()),
+                _ => fs::copy(&running, path).map(drop),
+            }
+        })?;
+        partial.into_temp_path().persist(&program)?;
         stale.iter().filter(|file| **file != program).try_for_each(fs::remove_file)?;
         Ok(replaces_a_build)
     }
@@ -81,15 +82,6 @@ impl Slot {
         _ = self.0.ancestors().take_while(|folder| *folder != mirror).try_for_each(fs::remove_dir);
         Ok(())
     }
-}
-
-/// Release 0.1.0 installed the program alone, with a mark at the end of its name.
-fn is_first_release(file: &Path) -> bool {
-    file.to_string_lossy().ends_with(&format!("_windlass{}", consts::EXE_SUFFIX))
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// This machine as Go names it.
