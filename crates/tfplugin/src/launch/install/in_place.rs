@@ -11,6 +11,7 @@ use super::{
 use crate::{About, Replaces};
 
 #[derive(clap::Args)]
+#[group(id = "in_place")]
 pub struct Options {
     /// Also serve the address of the provider that this one replaces, for modules that pin it
     #[arg(long, value_name = "NAMESPACE/TYPE")]
