@@ -1,13 +1,13 @@
 //! A configured provider block.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use chart::{Capabilities, Credentials, Fetcher, Settings};
 use k8s::manager::Manager;
 use k8s_terraform::connection::Connection;
 use tfplugin::{Diagnostic, Value};
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::cluster::Cluster;
 use crate::kubernetes;
@@ -24,6 +24,8 @@ pub struct Client {
     /// `experiments.manifest`
     pub(crate) shows_manifest: bool,
     capabilities: OnceCell<Capabilities>,
+    /// The releases in state that this process has refreshed, each as its namespace and name.
+    pub(crate) refreshed: Mutex<BTreeSet<(String, String)>>,
 }
 
 impl Client {
@@ -60,6 +62,7 @@ impl Client {
             driver,
             shows_manifest: config["experiments"]["manifest"].as_bool() == Some(true),
             capabilities: OnceCell::new(),
+            refreshed: Mutex::default(),
             fetcher: Fetcher::new(settings),
             connection: kubernetes::connect(config, environment)?,
             default_namespace: variable("HELM_NAMESPACE").unwrap_or("default".into()),

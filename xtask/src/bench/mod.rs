@@ -6,6 +6,7 @@ mod contender;
 pub mod meter;
 mod relay;
 mod report;
+mod repository;
 mod vendor;
 mod workload;
 
@@ -60,14 +61,21 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn run_on_a_cluster(cli: Cli, workloads: &[Workload], options: &Options) -> Result<()> {
-    Peer::Kubernetes.find()?;
-    let ours = built("kubernetes", options)?;
-    let peer = Provider::peer(Peer::Kubernetes);
+    let providers = |workload: &Workload| {
+        let (name, peer) = if *workload == Workload::Releases {
+            ("helm", Peer::Helm)
+        } else {
+            ("kubernetes", Peer::Kubernetes)
+        };
+        peer.find()?;
+        Ok((built(name, options)?, Provider::peer(peer)))
+    };
+    let providers = workloads.iter().map(providers).collect::<Result<Vec<_>>>()?;
     let cluster = cluster::start()?;
     let kubeconfig = kubeconfig(&cluster, options.rtt)?;
     let distance = if options.rtt == 0 { String::new() } else { format!(", {} ms round trip", options.rtt) };
 
-    for workload in workloads {
+    for (workload, (ours, peer)) in workloads.iter().zip(providers) {
         let count = workload.objects(options.scale);
         let configuration = workload.configuration(options.scale);
         let mut windlass = Contender::new("Windlass", cli, Some(&ours), &configuration)?;
@@ -85,6 +93,10 @@ fn run_on_a_cluster(cli: Cli, workloads: &[Workload], options: &Options) -> Resu
             contenders.push(Contender::new("hashicorp", cli, Some(&peer), &configuration)?);
         }
         contenders.push(Contender::new("floor", cli, None, &workload::floor(count))?);
+        if matches!(workload, Workload::Releases) {
+            let url = repository::serve(&cluster.dir().join("charts"))?.url("");
+            contenders.iter_mut().for_each(|contender| _ = contender.workspace.var("repository", &url));
+        }
 
         let mut columns: Vec<_> = contenders.iter().map(|each| Column::new(each.name)).collect();
         // Contenders take turns, so that a change in the machine's load affects all alike.

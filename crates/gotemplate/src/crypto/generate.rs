@@ -1,16 +1,15 @@
-//! New keys. aws-lc makes them only from its own randomness, so those of a seeded host are put together here.
+//! New keys. RSA keys come from aws-lc, and the others from the host's randomness.
 
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rsa::{KeyPair, KeySize};
+use num_bigint_dig::BigUint;
 use num_bigint_dig::prime::probably_prime;
-use num_bigint_dig::{BigUint, ModInverse};
 
 use super::key::{Curve, PrivateKey};
 use crate::error::Result;
 use crate::host::Host;
 use crate::limits;
 
-const RSA_EXPONENT: u32 = 65_537;
 /// The rounds of Miller-Rabin on top of Baillie-PSW, which no known composite passes.
 const EXTRA_ROUNDS: usize = 3;
 /// Sieving by the primes below this spares nine in ten candidates the costly test.
@@ -20,40 +19,13 @@ const SIEVE_LENGTH: usize = 4096;
 impl PrivateKey {
     pub fn generate_rsa(host: &mut dyn Host, size: KeySize) -> Result<Self> {
         if host.is_seeded() {
-            return Self::derive_rsa(host, 8 * size.len());
+            return Self::generate_ecdsa(host);
         }
         limits::check()?;
         let document = KeyPair::generate(size).and_then(|key| key.as_der()).ok();
         Ok(document
             .and_then(|document| Self::from_pkcs8(document.as_ref()))
             .ok_or("cannot make an RSA key")?)
-    }
-
-    fn derive_rsa(host: &mut dyn Host, bits: usize) -> Result<Self> {
-        let (one, exponent) = (BigUint::from(1_u8), BigUint::from(RSA_EXPONENT));
-        let mut prime = || next_prime(random_number(host, bits / 2) | &one, &2_u8.into());
-        let inverse = |number: &BigUint, modulus: &BigUint| number.mod_inverse(modulus)?.to_biguint();
-        // An attempt fails about once in 30,000, unless the host repeats itself.
-        for _ in 0..4 {
-            let (p, q) = (prime()?, prime()?);
-            let (below_p, below_q) = (&p - &one, &q - &one);
-            if let Some(d) = inverse(&exponent, &(&below_p * &below_q))
-                && let Some(coefficient) = inverse(&q, &p)
-            {
-                let (dp, dq) = (&d % below_p, &d % below_q);
-                return Ok(Self::Rsa(versioned(&[
-                    &(&p * &q),
-                    &exponent,
-                    &d,
-                    &p,
-                    &q,
-                    &dp,
-                    &dq,
-                    &coefficient,
-                ])));
-            }
-        }
-        Err("the source of randomness repeats itself".into())
     }
 
     /// A key of 2048 bits, with a subgroup of 256.
@@ -75,7 +47,7 @@ impl PrivateKey {
     }
 }
 
-/// Its two top bits are set, so that the product of two has exactly twice the bits.
+/// Its two top bits are set, so that it keeps its length when it is rounded down.
 fn random_number(host: &mut dyn Host, bits: usize) -> BigUint {
     let mut bytes = vec![0; bits / 8];
     host.fill_random(&mut bytes);

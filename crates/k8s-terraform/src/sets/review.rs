@@ -15,7 +15,6 @@ use tfplugin::{Call, Diagnostic, Path};
 
 use super::own_crds::OwnCrds;
 use super::{Earlier, Masking, OnChange, Reporter};
-use crate::Diagnose;
 use crate::warnings::{self, lines};
 
 /// A dry run of a larger CRD costs the server as much as writing it. Such CRDs are generated, and are written before
@@ -206,7 +205,7 @@ impl Review<'_> {
                         Some(warnings::of_dry_run(
                             refusal,
                             id,
-                            error.diagnostic(format!("Invalid manifest for {id}")),
+                            reporter.refusal(error, format!("Invalid manifest for {id}")),
                         ))
                     }
                     _ => None,

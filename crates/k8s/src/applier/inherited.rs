@@ -72,9 +72,14 @@ impl Applier<'_> {
         Ok(unknown_fields(body, self.manager.schema(kind).await?.root()).iter().map(steps).collect())
     }
 
-    /// `body` without the fields that its kind does not have, if the dialect drops those.
-    pub(super) async fn known_fields(self, kind: &ApiKind, mut body: Json) -> Result<Json, Error> {
-        if self.dialect.conventions().unknown_fields == UnknownFields::Drop {
+    /// `body` without the fields that its kind does not have, if those are to be left out.
+    pub(super) async fn known_fields(
+        self,
+        kind: &ApiKind,
+        step: &super::Step,
+        mut body: Json,
+    ) -> Result<Json, Error> {
+        if step.had_unknown_fields || self.dialect.conventions().unknown_fields == UnknownFields::Drop {
             for path in unknown_fields(&body, self.manager.schema(kind).await?.root()) {
                 set_at(&mut body, &path, Json::Null);
             }

@@ -46,6 +46,8 @@ pub struct Step {
     pub overwritten: Option<Vec<Difference>>,
     /// What others had added to such an object, and stays.
     pub tolerated: Vec<Addition>,
+    /// Whether an earlier writer sent it fields that its kind does not have. Such fields are then left out.
+    pub had_unknown_fields: bool,
 }
 
 /// The request that an object needs.
@@ -349,6 +351,8 @@ impl Planner<'_> {
     ) -> Step {
         let Applier { manager, dialect, .. } = self.applier;
         let before = with_marks(before, &self.live_marks(live));
+        step.had_unknown_fields =
+            self.applier.dropped_paths(&place.kind, &before, live).await.is_ok_and(|paths| !paths.is_empty());
         let after = with_marks(object.body(), &self.applier.marks_for(object, &self.record.progress.id));
         // A CRD's rules matter only if they may lead to a replacement. Otherwise the server is left to refuse the update.
         step.observed.rules = Json::Null;

@@ -32,7 +32,7 @@ impl Applier<'_> {
     /// Asks the server whether it would take a step of the set with this id. Nothing is written.
     pub async fn dry_run(self, id: &str, object: &Object, place: &ObjectRef, step: &Step) -> Option<Refusal> {
         let body = self
-            .known_fields(&place.kind, with_marks(object.body(), &self.marks_for(object, id)))
+            .known_fields(&place.kind, step, with_marks(object.body(), &self.marks_for(object, id)))
             .await
             .ok()?;
         match &step.action {
@@ -57,8 +57,9 @@ impl Applier<'_> {
     ) -> Result<Written, manager::Error> {
         let manager = self.manager;
         let place = manager.locate_for_write(&object.id()).await?;
-        let body =
-            self.known_fields(&place.kind, with_marks(object.body(), &self.marks_for(object, id))).await?;
+        let body = self
+            .known_fields(&place.kind, step, with_marks(object.body(), &self.marks_for(object, id)))
+            .await?;
         let (mut live, before) = match &step.action {
             Action::Create => (manager.create(self.create(&place, &body)).await?, Json::Null),
             Action::Replace(_) => {

@@ -117,6 +117,11 @@ impl Inputs {
     }
 }
 
+/// Whether a configuration gives any write-only value.
+pub fn has_write_only(config: &Value) -> bool {
+    WRITE_ONLY.iter().any(|(name, _)| !config[*name].items().is_empty())
+}
+
 /// The values that some arguments give.
 pub fn merged(arguments: &Value, names: &[&'static str]) -> Result<Json, Diagnostic> {
     merge_values(&values::sources(arguments, names))

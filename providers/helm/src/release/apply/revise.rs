@@ -12,7 +12,7 @@ use tfplugin::{Diagnostic, Value};
 use super::Apply;
 use crate::release::context::Context;
 use crate::release::crds;
-use crate::release::inputs::{Earlier, Inputs, WRITE_ONLY};
+use crate::release::inputs::{Earlier, Inputs, has_write_only};
 use crate::release::plan::{earlier_config, inputs_digest};
 use crate::release::record::{Revision, Settings, Status};
 use crate::release::render::{Lookups, Purpose, Renderer, Rendering};
@@ -88,7 +88,7 @@ impl Apply<'_> {
         let memory = &mut self.memory;
         (memory.origin, memory.own_revision) = (Origin::Applied, number);
         (memory.chart, memory.masking) = (Some(settings.chart), settings.shown.masking);
-        memory.has_write_only = WRITE_ONLY.iter().any(|(name, _)| !arguments[*name].items().is_empty());
+        memory.has_write_only = has_write_only(arguments);
         memory.set_capabilities(capabilities);
         Ok(metadata)
     }

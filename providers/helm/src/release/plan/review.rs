@@ -75,8 +75,10 @@ pub async fn revision(
             Some(update) => (Some(update.record.clone()), update.loaded.clone()),
             None => context.load().await?,
         };
-        // In a replacement, the release that is in the way is uninstalled first.
-        if update.is_none() && admit(context.arguments, found.as_ref(), &loaded).is_err() {
+        if update.is_none()
+            && let Err(error) = admit(context.arguments, found.as_ref(), &loaded)
+        {
+            warn_if_in_the_way(context, error).await;
             return Ok(());
         }
         warn_if_pending(context, &loaded);
@@ -183,6 +185,14 @@ impl Write<'_> {
         let plan = applier.plan(record, &set, drifted).await?;
         set.objects.extend(definitions.iter().map(|object| (object.key.clone(), object.clone())));
         Review { applier, reporter: context.reporter(masking), record, set: &set }.report(plan, event).await
+    }
+}
+
+/// A release that is in state may be uninstalled first, as it is in a replacement.
+async fn warn_if_in_the_way(context: &Context<'_>, error: Diagnostic) {
+    let (namespace, name) = schema::identity(context.arguments);
+    if !context.client.refreshed.lock().await.contains(&(namespace.into(), name.into())) {
+        context.call().report(Diagnostic { severity: curable(context.manager), ..error });
     }
 }
 

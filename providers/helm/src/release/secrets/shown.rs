@@ -195,12 +195,14 @@ fn is_checksum(path: &[String], value: &str) -> bool {
 
 /// A value is masked if it is a secret itself, or has gone into something that is.
 fn masked_values(config: &Json, secrets: &Secrets, hidden: &BTreeSet<String>) -> String {
-    let mut values = config.clone();
+    let (mut values, credentials) =
+        (config.clone(), spellings(secrets.declared.iter().chain(&secrets.credentials)));
     mask_where(&mut values, &|value| match value {
         Json::String(text) if !text.is_empty() => {
             let spellings = spellings([text]);
             secrets.declared.contains(text)
                 || secrets.credentials.contains(text)
+                || has_any(text, &credentials)
                 || hidden.iter().any(|hidden| has_any(hidden, &spellings))
         }
         Json::Number(number) => secrets.declared.contains(&number.to_string()),

@@ -52,7 +52,7 @@ fn a_switch_and_the_way_back_plan_nothing_and_each_side_removes_the_others_field
 }
 
 #[test]
-fn state_of_the_peers_second_version_plans_nothing() {
+fn state_of_the_peers_second_version_makes_no_revision() {
     let mut shop = Shop::with(Cli::Terraform, &Provider::peer(Peer::HelmTwo), &[("a.yaml", SETTINGS)]);
     let block = |kind: &str, name: &str, value: &str| {
         format!("{kind} {{\nname = \"{name}\"\nvalue = \"{value}\"\n}}\n")
@@ -71,7 +71,12 @@ fn state_of_the_peers_second_version_plans_nothing() {
         r#"set = [{ name = "size", value = "2" }, { name = "colour", value = "teal" }]
            set_sensitive = [{ name = "phrase", value = "otter" }]"#,
     );
+    // The CLI marked all of the old `set_sensitive` as sensitive, and now marks only its values.
+    let change = shop.plan().change(ADDRESS).clone();
+    assert_eq!(change["before"], change["after"]);
+    shop.apply();
     shop.assert_empty_plan();
+    assert_eq!(shop.history(), ["deployed"]);
     shop.edit("main.tf", "teal", "amber");
     shop.apply();
     assert_eq!(shop.settings(), json!({"colour": "amber", "amber": "chosen"}));

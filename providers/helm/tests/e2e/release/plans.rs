@@ -72,7 +72,7 @@ fn what_the_same_run_adds_to_the_cluster_reaches_the_chart_and_breaks_no_plan() 
         shop.paint("amber", after_base).plan_and_apply();
         assert!(seen() == "second" && shop.namespace.exists(&desk));
         shop.assert_empty_plan();
-        shop.destroy();
+        shop.destroy().assert_says("Deleting these CRDs");
     });
 }
 
@@ -149,7 +149,7 @@ fn mistakes_stop_the_plan() {
     for (template, words) in [
         (lamp("wats: 40"), "wats"),
         (deployment(0, "").replace("kind: Deployment", "kind: Deploymnet"), "Did you mean Deployment"),
-        (deployment(0, "misspelt: 1"), "misspelt"),
+        (deployment(0, "misspelt: 1"), "disable_openapi_validation"),
         ("{{ required `give a size` .Values.size }}".into(), "give a size"),
         ("{apiVersion: v1, kind: ConfigMap}".into(), "shop/templates/a.yaml"),
     ] {

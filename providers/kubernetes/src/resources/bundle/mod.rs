@@ -37,6 +37,7 @@ const TERMS: Terms = Terms {
     how_to_move: "To move one, take it out of that bundle's YAML in the same run. If that bundle is in another state, \
                   first take it out there and list it in `keep`, then add it here with `adopt = true`.",
     how_to_wait_longer: "raise the limit in the `timeouts` block",
+    how_to_drop_unknown_fields: None,
     record_rights: "A bundle keeps its record in a Secret. A plan needs the right to get Secrets in that namespace, and \
                     an apply the rights to create, update and delete them too.",
     how_to_discard_record: "If another run is writing it, try again. Otherwise delete it: the next apply is then an \
