@@ -47,6 +47,10 @@ fn assert_valid(cli: Cli, file: &str, text: &str) {
     if text.contains("required_providers") {
         workspace.remove(Workspace::REQUIRED_PROVIDERS);
     }
+    if text.contains("kubernetes_certificate_v1") {
+        workspace.write("crd.yaml", include_str!("certificates.yaml"));
+        succeed(workspace.command(provider("kubernetes").binary()).args(["types", "add", "crd.yaml"]));
+    }
     workspace.write(file, text);
     let outcome = workspace.run(&["validate"]);
     assert!(outcome.succeeded() && !outcome.says("Warning"), "{text}\n{outcome}");

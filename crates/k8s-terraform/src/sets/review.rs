@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use k8s::applier::parallel::{self, REQUESTS};
-use k8s::applier::{Action, Applier, Disposition, Error, Key, Object, Plan, Reason, Record, Set, Step};
+use k8s::applier::{
+    Action, Applier, Disposition, Error, Key, Object, Plan, Reason, Record, Set, Step, UnknownFields,
+};
 use k8s::core::drift::{Difference, with_live_values};
 use k8s::core::field_path::value_at;
 use k8s::core::json::{text, uid};
@@ -58,8 +60,10 @@ impl Review<'_> {
         self.warn_of_adoption(&plan);
         self.warn_of_pruning().await?;
         let missing = self.warn_of_namespaces(&written).await;
-        let crds = OwnCrds::for_objects(self.set, written.iter().map(|(object, _)| *object));
-        written.retain(|(object, _)| crds.admits(self.reporter, object));
+        if self.applier.dialect.conventions().unknown_fields != UnknownFields::Drop {
+            let crds = OwnCrds::for_objects(self.set, written.iter().map(|(object, _)| *object));
+            written.retain(|(object, _)| crds.admits(self.reporter, object));
+        }
         let new_kinds = self.new_kinds();
         let is_new_kind =
             |key: &Key| new_kinds.iter().any(|(group, kind)| key.group_kind() == GroupKind(group, kind));

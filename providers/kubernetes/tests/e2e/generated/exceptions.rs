@@ -173,6 +173,16 @@ const EXCEPTIONS: &[Exception] = &[
         "A controller's own update drops a custom resource's empty values, so their removal is not drift.",
     ),
     (
+        &[HiddenDrift, Repair],
+        |it| {
+            let Difference { path, to, .. } = &it.differences[0];
+            !GroupKind::of(it.manifests[0]).is_built_in()
+                && to.is_null()
+                && it.manifests[0].pointer(path).is_none()
+        },
+        "An entry of a CRD's default object is not configured, and nothing records who removed it.",
+    ),
+    (
         &[NextPlan],
         |it| it.is_typed && it.is_at("^/role_ref/0/api_group"),
         "This argument is required, so an empty one is compared as it is written.",
