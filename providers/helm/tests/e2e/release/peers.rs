@@ -42,7 +42,6 @@ fn a_switch_and_the_way_back_plan_nothing_and_each_side_removes_the_others_field
         assert!(!shop.namespace.get("deployment/web")["spec"].to_string().contains("/teal"));
         assert!(shop.namespace.get("configmap/marker")["metadata"]["labels"].is_null(), "Helm marks no hook");
         shop.assert_empty_plan();
-        shop.keep_for_later_releases("helm", "release");
 
         shop.switch_to(&peer()).assert_empty_plan();
         shop.paint("mauve", arguments).apply();
