@@ -82,7 +82,7 @@ jobs:
             sign=(--sign "$(gpg --list-secret-keys --with-colons | awk -F: '$1 == "fpr" { print $10; exit }')")
           fi
           cargo +1.95 xtask dist --sums-only "${sign[@]}" \
-            --base-url "$BASE_URL" --site site --in-place-of hashicorp/kubernetes
+            --base-url "$BASE_URL" --site site --in-place-of hashicorp/kubernetes --in-place-of hashicorp/helm
       - name: Keep the site for the next release
         working-directory: site
         run: |
