@@ -20,13 +20,9 @@ use crate::{binaries, root};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 // What the providers say of themselves. A test holds the site to what their `install` serves.
-const KUBERNETES: Replaces = Replaces {
-    namespace: "hashicorp",
-    minor_versions: &["3.0", "3.1", "3.2", "3.3", "3.4", "3.5"],
-    lacks: &[],
-};
-const HELM: Replaces =
-    Replaces { minor_versions: &["3.0", "3.1", "3.2", "3.3"], lacks: &["helm_release"], ..KUBERNETES };
+const KUBERNETES: Replaces =
+    Replaces { namespace: "hashicorp", minor_versions: &["3.0", "3.1", "3.2", "3.3", "3.4", "3.5"] };
+const HELM: Replaces = Replaces { minor_versions: &["3.0", "3.1", "3.2", "3.3"], ..KUBERNETES };
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -106,12 +102,8 @@ fn publish(options: &Options, releases: &[Release], folder: &Path, base_url: &Ba
         let versions =
             replaces.map_or(Vec::new(), |each| each.served_versions(release.version, &options.as_version));
         site.add(release, key.as_ref(), replaces, &versions)?;
-        if let Some(replaces) = replaces {
+        if replaces.is_some() {
             println!("The mirror serves it as {address} {}.", versions.join(", "));
-            replaces
-                .lacks
-                .iter()
-                .for_each(|name| println!("It has no {name} yet, so a plan with one will fail."));
         }
     }
     print!("{}", site.instructions(key.is_some()));

@@ -42,6 +42,9 @@ pub struct Masking {
     /// Whether a value that was masked stays so until it changes, so that a plan does not show it as changing.
     #[serde(skip)]
     pub keeps_masks: bool,
+    /// Texts that no error may quote, whichever object it is about.
+    #[serde(skip)]
+    pub quoted: BTreeSet<String>,
 }
 
 /// An earlier version of an object.
@@ -75,6 +78,7 @@ impl Masking {
             hides_text: self.hides_text || other.hides_text,
             places,
             keeps_masks: self.keeps_masks || other.keeps_masks,
+            quoted: &self.quoted | &other.quoted,
         }
     }
 
@@ -90,7 +94,7 @@ impl Masking {
 
     /// `message` without the masked values of `body`. The client has masked a Secret's already.
     pub fn redact(&self, key: &Key, body: &Json, message: &str) -> String {
-        let mut secrets = Redactor::default();
+        let mut secrets = Redactor::from_iter(&self.quoted);
         if key.group_kind() != GroupKind::SECRET {
             self.walk(key, body, Earlier::NONE, &mut |value, _, is_listed| {
                 if is_listed || text(value).len() >= SHORTEST_REDACTED {

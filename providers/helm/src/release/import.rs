@@ -10,7 +10,7 @@ use tfplugin::{
 };
 
 use super::context::Context;
-use super::state::{Memory, Origin};
+use super::state::{Known, Origin};
 use super::{refresh, schema};
 use crate::client::Client;
 
@@ -48,9 +48,9 @@ async fn find(
 ) -> Result<Option<State>, Diagnostic> {
     let arguments = schema::with_defaults(Value::object([("name", name)]), namespace);
     let manager = &client.manager(call, &arguments, Operation::Read)?;
-    let mut memory = Memory::default();
-    memory.origin = Origin::Imported;
-    let blank = memory.save(arguments.clone(), &Views::default(), &Value::Null);
+    let mut known = Known::default();
+    known.origin = Origin::Imported;
+    let blank = known.save(arguments.clone(), &Views::default(), &Value::Null);
     let mut found = refresh::refresh(&Context::new(client, manager, &arguments), &blank).await?;
     if let Some(State { value, .. }) = &mut found {
         value.set("chart", value["metadata"]["chart"].clone());

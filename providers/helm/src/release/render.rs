@@ -18,7 +18,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::inputs::Inputs;
 use super::record::{Loaded, Objects, Revision};
 use super::schema::{self, is_set};
-use super::secrets::{Output, scramble_data};
+use super::secrets::{Output, Shown, scramble_data};
 use crate::postrender;
 
 /// For a plan. Every part of the time differs from the probe's.
@@ -89,6 +89,11 @@ impl<E: Into<Diagnostic>> From<E> for Failure {
 impl Rendering {
     pub fn output(&self) -> Output<'_> {
         Output { set: &self.set, notes: self.revision.notes() }
+    }
+
+    /// What a plan may show of it.
+    pub fn shown(&self, probe: Option<&Self>, inputs: &Inputs) -> Shown {
+        Shown::of(self.output(), probe.map(Self::output), &inputs.secrets, &inputs.config)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chart::Capabilities;
-use k8s::applier::{Key, Progress, pack, unpack};
+use k8s::applier::{Key, Progress, Set, pack, unpack};
 use k8s::core::json::text;
 use k8s_terraform::outcome::{PENDING, UNFINISHED};
 use k8s_terraform::sets::{Masking, SharedField, Views};
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::{Private, State, Value};
 
+use super::inputs::{Inputs, WRITE_ONLY};
 use super::record::{Loaded, Revision};
 use super::secrets::Shown;
 
@@ -23,12 +24,13 @@ pub const INSTALL: &str = "install";
 /// The private data. hashicorp/helm drops it, and a refresh then makes it anew.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct Known {
     /// Who made the revision that `metadata` describes.
     pub origin: Origin,
     /// The last revision that is known to be this resource's.
     pub own_revision: i64,
-    /// The [digest](chart::Chart::digest) of the newest revision's chart, if that is known.
+    /// The [digest](chart::Chart::digest) of the newest revision's chart, if that is known. It is empty for a
+    /// chart that is known only not to be the configured one.
     pub chart: Option<String>,
     /// What the views hide, besides `sensitive_fields`.
     pub masking: Masking,
@@ -36,7 +38,7 @@ pub struct Memory {
     /// The objects whose drift the last refresh found, and an apply repairs.
     pub drifted: BTreeSet<Key>,
     pub shared: Vec<SharedField>,
-    /// The record's holder when this resource began its install.
+    /// What the record names as its holder while this resource is the last to have written it.
     pub holder: String,
     /// The cluster's [`Capabilities`] at the last refresh, as gzipped JSON in base64. Both plans of a run render with
     /// these, since the cluster's own may change between the two.
@@ -60,7 +62,7 @@ pub enum Origin {
     Changed,
 }
 
-impl Memory {
+impl Known {
     /// Until a refresh has looked, nothing says which text is secret.
     pub fn load(private: &Private) -> Self {
         let unseen =
@@ -81,11 +83,23 @@ impl Memory {
         Views::load(&state["objects"], &self.shared)
     }
 
-    /// Whether a state whose install never succeeded has lost the release to another, such as its successor.
-    pub fn is_displaced(&self, state: &Value, progress: &Progress) -> bool {
-        state[UNFINISHED].as_str() == Some(INSTALL)
-            && !progress.holder.is_empty()
-            && progress.holder != self.holder
+    /// Whether another resource has written the release since, as a successor does under `create_before_destroy`.
+    pub fn is_displaced(&self, progress: &Progress) -> bool {
+        !self.holder.is_empty() && !progress.holder.is_empty() && progress.holder != self.holder
+    }
+
+    /// Whether this resource's last revision had write-only values.
+    pub fn had_write_only(&self, state: &Value) -> bool {
+        self.has_write_only || WRITE_ONLY.iter().any(|(_, revision)| !state[*revision].is_null())
+    }
+
+    /// What errors may not quote of a revision that is stored.
+    pub fn masking_for_errors(&self, arguments: &Value, (revision, set): (&Revision, &Set)) -> Masking {
+        let inputs = Inputs::recorded(arguments, revision, self.had_write_only(arguments));
+        let masking =
+            revision.settings().map_or_else(|| self.masking.clone(), |settings| settings.shown.masking);
+        let quoted = inputs.map(|inputs| inputs.secrets).unwrap_or_default().texts(set);
+        Masking { quoted, ..with_sensitive_fields(&masking, arguments) }
     }
 
     /// `value` with these views and this private data. `prior` is the state that it follows.

@@ -11,7 +11,7 @@ use super::context::Context;
 use super::dialect::ReleaseDialect;
 use super::plan::{Intent, Work};
 use super::schema::{self, is_set};
-use super::state::{self, INSTALL, Memory};
+use super::state::{self, INSTALL, Known};
 
 /// For the plan of a destroy.
 pub fn warn(call: &Call, state: &Value) {
@@ -38,15 +38,14 @@ pub async fn destroy(context: &Context<'_>, state: &State) -> Result<(), Diagnos
         return Ok(());
     }
     let (record, loaded) = context.open().await?;
-    let Some((mut record, (newest, _))) = record.zip(loaded.newest()) else { return Ok(()) };
-    let memory = Memory::load(&state.private);
-    // Under `create_before_destroy`, the successor has upgraded this very release.
-    if (has_namesake && !state::describes(&state.value, newest))
-        || (!memory.holder.is_empty() && memory.is_displaced(&state.value, &record.progress))
-    {
+    let Some((mut record, (newest, set))) = record.zip(loaded.newest()) else { return Ok(()) };
+    let known = Known::load(&state.private);
+    if (has_namesake && !state::describes(&state.value, newest)) || known.is_displaced(&record.progress) {
+        let detail = "A replacement, or another resource with `upgrade_install`, has upgraded it since. It stays installed.";
+        context.call().report(Diagnostic::warning("The release has been taken over", detail));
         return Ok(());
     }
-    let masking = newest.settings().map_or(memory.masking, |settings| settings.shown.masking);
+    let masking = known.masking_for_errors(&state.value, (newest, set));
     let dialect = &ReleaseDialect::of(&state.value).with(loaded.deployed().map(|(_, set)| set), None);
     let reason = if has_namesake { Reason::Replace } else { Reason::Destroy };
     uninstall(context, dialect, &mut record, &masking, reason).await
@@ -64,5 +63,5 @@ pub async fn uninstall(
         record.content.hooks.clear();
     }
     let changes = context.applier(dialect).destroy(Some(&context.history), record, reason).await;
-    context.reporter(&state::with_sensitive_fields(masking, context.arguments)).report(changes)
+    context.reporter(masking).report(changes)
 }

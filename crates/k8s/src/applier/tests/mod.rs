@@ -138,7 +138,15 @@ impl Process {
     fn manager<'a>(&'a self, cluster: &'a Fake) -> Manager<'a> {
         let Self { call, settings, admission_changes } = self;
         let deadline = Deadline::new(call, Duration::from_secs(600));
-        Manager { cluster, call, deadline, has_timeout: false, settings, admission_changes, on_progress: None }
+        Manager {
+            cluster,
+            call,
+            deadline,
+            has_timeout: false,
+            settings,
+            admission_changes,
+            on_progress: None,
+        }
     }
 }
 

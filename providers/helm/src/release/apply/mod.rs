@@ -19,9 +19,9 @@ use super::context::Context;
 use super::dialect::ReleaseDialect;
 use super::inputs::{Inputs, has_write_only};
 use super::plan::{Intent, Work, changed_meanwhile};
-use super::record::{Loaded, Status};
+use super::record::{Loaded, Revision, Status};
 use super::schema::{self, is_set};
-use super::state::{self, INSTALL, Memory, Origin};
+use super::state::{self, INSTALL, Known, Origin};
 use super::{crds, refresh};
 use crate::client::Client;
 
@@ -46,10 +46,10 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     }
     let record = record.unwrap_or_else(|| new_record(arguments));
     let mut apply =
-        Apply { context, change, memory: Memory::load(private), record, loaded, version: intent.version };
+        Apply { context, change, known: Known::load(private), record, loaded, version: intent.version };
     let recorded = apply.record.content.clone();
     let prior_views =
-        if apply.memory.masking.hides_text { Views::default() } else { apply.memory.views(prior) };
+        if apply.known.masking.hides_text { Views::default() } else { apply.known.views(prior) };
     let result = match intent.work {
         Work::Repair => apply.repair().await,
         _ => apply.revise().await,
@@ -61,8 +61,8 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
         }
     };
 
-    let (Apply { mut memory, record, .. }, loaded) = (apply, context.history.loaded().await);
-    let masking = &state::with_sensitive_fields(&memory.masking, arguments);
+    let (Apply { mut known, record, .. }, loaded) = (apply, context.history.loaded().await);
+    let masking = &state::with_sensitive_fields(&known.masking, arguments);
     let viewer = Viewer { names: context.names(), masking, prior: &prior_views, recorded: &recorded };
     let views = loaded
         .newest()
@@ -74,8 +74,8 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     if client.shows_manifest {
         value = state::with_experiment(value, Some(&views));
     }
-    memory.drifted.clear();
-    Ok(memory.save(value.with("metadata", metadata), &views, prior))
+    known.drifted.clear();
+    Ok(known.save(value.with("metadata", metadata), &views, prior))
 }
 
 /// Fails if a new resource may not write the release that has its name. One that never succeeded is anyone's to finish.
@@ -112,7 +112,7 @@ pub fn new_record(arguments: &Value) -> Record {
 struct Apply<'a> {
     context: &'a Context<'a>,
     change: &'a Change,
-    memory: Memory,
+    known: Known,
     record: Record,
     /// The revisions before this apply.
     loaded: Loaded,
@@ -131,33 +131,33 @@ impl Apply<'_> {
         }
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         let has_new_goal = set.objects.keys().any(|key| wait_for.has_new_goal(key));
-        if has_new_goal || !self.memory.drifted.is_empty() || self.record.progress.is_unfinished() {
+        if has_new_goal || !self.known.drifted.is_empty() || self.record.progress.is_unfinished() {
             let set = Set { digest: self.record.progress.digest.clone(), ..set.clone() };
             let changes = self.write(&set, None).await?;
             context
-                .reporter(&state::with_sensitive_fields(&self.memory.masking, context.arguments))
+                .reporter(&self.known.masking_for_errors(context.arguments, (newest, &set)))
                 .report(changes)?;
         }
         if loaded.has_outdated() {
-            self.tidy().await;
+            self.supersede().await;
         }
-        let origin = self.memory.origin;
+        let origin = self.known.origin;
         if matches!(origin, Origin::Imported | Origin::Changed) {
             // The plan has found the newest revision to be of this configuration.
-            (self.memory.origin, self.memory.own_revision) = (Origin::Inherited, newest.number());
-            self.memory.has_write_only = has_write_only(context.arguments);
+            (self.known.origin, self.known.own_revision) = (Origin::Inherited, newest.number());
+            self.known.has_write_only = has_write_only(context.arguments);
         }
         if origin != Origin::Imported {
             return Ok(self.change.prior["metadata"].clone());
         }
         // Only now are the arguments known that say what is secret.
         let shown;
-        (shown, self.memory.chart) = match newest.settings() {
+        (shown, self.known.chart) = match newest.settings() {
             Some(settings) => (settings.shown, Some(settings.chart)),
-            None => refresh::examine(context, &self.memory, &loaded, (newest, set)).await?,
+            None => refresh::examine(context, &self.known, &loaded, (newest, set)).await?,
         };
         let metadata = state::metadata(newest, &shown);
-        self.memory.masking = shown.masking;
+        self.known.masking = shown.masking;
         Ok(metadata)
     }
 
@@ -170,7 +170,7 @@ impl Apply<'_> {
     async fn write(&mut self, set: &Set, event: Option<Event>) -> Result<ChangeSet, Diagnostic> {
         let (context, dialect) = (self.context, &self.dialect(set, event));
         let (mut drifted, mut settings): (BTreeSet<Key>, _) =
-            (self.memory.drifted.clone(), context.manager.settings.clone());
+            (self.known.drifted.clone(), context.manager.settings.clone());
         if event.is_some() && is_set(context.arguments, "force_update") {
             drifted.extend(set.objects.keys().cloned());
             settings = Settings { drift: Policy { mode: Mode::All, ..settings.drift }, ..settings };
@@ -192,13 +192,13 @@ impl Apply<'_> {
     }
 
     /// The release works without this, and the next apply tries again.
-    async fn tidy(&self) {
+    async fn supersede(&self) {
         let Context { history, manager, arguments, .. } = self.context;
         let limit = arguments["max_history"]
             .as_i64()
             .and_then(|limit| usize::try_from(limit).ok())
             .filter(|limit| *limit > 0);
-        if let Err(error) = history.tidy(manager, limit).await {
+        if let Err(error) = history.supersede(manager, limit).await {
             manager.call.report(Diagnostic::warning(
                 "Cannot update the release's earlier revisions",
                 error.to_string(),
@@ -209,21 +209,22 @@ impl Apply<'_> {
     /// `None` if the release is as it was before, or a new one has left nothing. An update keeps its former arguments,
     /// so that the next plan shows the edit again.
     async fn state_after_failure(self) -> Option<State> {
-        let Self { context, change: Change { prior, planned, .. }, mut memory, .. } = self;
+        let Self { context, change: Change { prior, planned, .. }, mut known, .. } = self;
         let loaded = context.history.loaded().await;
-        let newest = loaded.revisions.last().filter(|newest| newest.progress().is_some())?;
-        let mut value = prior.clone();
+        let (progress, mut value) =
+            (loaded.revisions.iter().rev().find_map(Revision::progress)?, prior.clone());
         if prior.is_null() {
-            let progress = newest
-                .progress()
-                .filter(|progress| !progress.is_created && progress.holder == memory.holder)?;
+            if progress.is_created {
+                return None;
+            }
+            known.holder.clone_from(&progress.holder);
             value = state::with_status(planned.clone().with("metadata", Value::Null), &loaded, progress)
                 .with(UNFINISHED, INSTALL);
             value.forget_unknowns();
-            memory.origin = Origin::Changed;
+            known.origin = Origin::Changed;
         }
-        let views = memory.views(prior);
-        let saved = memory.save(value, &views, prior);
+        let views = known.views(prior);
+        let saved = known.save(value, &views, prior);
         // The failure has been reported, so this only makes state as true as it can be.
         let quiet = &Call::new(context.call().cancellation().clone());
         let manager = &context.client.manager(quiet, &saved.value, Operation::Read).ok()?.capped(LAST_LOOK);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use k8s::applier::{Change, ChangeSet, Error, Key, Reason, Set, random_id};
+use k8s::core::data::may_hold_data;
 use k8s::core::ordering::Event;
 use k8s_terraform::sets::Masking;
 use serde_json::json;
@@ -41,13 +42,17 @@ impl Apply<'_> {
             return failure;
         }
         let recovered = match event {
-            Event::Install if is_set(context.arguments, "atomic") => {
+            // To Helm, what follows a failed revision of its own is an upgrade, which `atomic` never uninstalls.
+            Event::Install
+                if is_set(context.arguments, "atomic")
+                    && self.loaded.revisions.iter().all(|earlier| earlier.settings().is_some()) =>
+            {
                 self.undo_install(before, &created, masking).await.map(Some)
             }
             Event::Install => Ok(None),
             _ => self.undo_upgrade(created.difference(before).cloned().collect(), masking).await,
         };
-        self.tidy().await;
+        self.supersede().await;
         match recovered {
             Ok(None) => failure,
             Ok(Some(outcome)) => Diagnostic { detail: format!("{}\n\n{outcome}", failure.detail), ..failure },
@@ -64,7 +69,7 @@ impl Apply<'_> {
         }
     }
 
-    /// What the install has only taken over stays.
+    /// What the install has only taken over stays, and so does what an earlier attempt may have taken over or filled.
     async fn undo_install(
         &mut self,
         before: &BTreeSet<Key>,
@@ -74,7 +79,11 @@ impl Apply<'_> {
         let mut dialect = ReleaseDialect::of(self.context.arguments);
         let keys =
             self.record.progress.entries.iter().filter(|(_, entry)| !entry.is_hook).map(|(key, _)| key);
-        dialect.kept = keys.filter(|key| !created.contains(key) && !before.contains(key)).cloned().collect();
+        let is_disposable =
+            |key: &Key| !is_set(self.context.arguments, "take_ownership") && !may_hold_data(key.group_kind());
+        let is_own =
+            |key: &Key| if before.contains(key) { is_disposable(key) } else { created.contains(key) };
+        dialect.kept = keys.filter(|key| !is_own(key)).cloned().collect();
         uninstall(self.context, &dialect, &mut self.record, masking, Reason::Destroy).await?;
         Ok("The release was uninstalled, since `atomic` is set.".into())
     }

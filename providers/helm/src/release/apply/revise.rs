@@ -12,12 +12,11 @@ use tfplugin::{Diagnostic, Value};
 use super::Apply;
 use crate::release::context::Context;
 use crate::release::crds;
-use crate::release::inputs::{Earlier, Inputs, has_write_only};
-use crate::release::plan::{earlier_config, inputs_digest};
+use crate::release::inputs::has_write_only;
+use crate::release::plan::{self, inputs_digest, unfinished};
 use crate::release::record::{Revision, Settings, Status};
 use crate::release::render::{Lookups, Purpose, Renderer, Rendering};
 use crate::release::schema::{self, is_set};
-use crate::release::secrets::Shown;
 use crate::release::state::{self, Origin};
 
 /// A revision that is ready to be written.
@@ -31,16 +30,8 @@ impl Apply<'_> {
     pub(super) async fn revise(&mut self) -> Result<Value, Diagnostic> {
         let (context, is_upgrade) = (self.context, self.record.progress.is_created);
         let Context { client, manager, arguments, .. } = *context;
-        let (chart, config) = (
-            &context.fetch(&self.version).await?,
-            &earlier_config(context, &self.memory, &self.loaded).await?,
-        );
-        let earlier = self.loaded.deployed().map(|(revision, _)| Earlier {
-            state: &self.change.prior,
-            revision,
-            config,
-        });
-        let inputs = &Inputs::new(arguments, earlier)?;
+        let chart = &context.fetch(&self.version).await?;
+        let inputs = &plan::inputs(context, &self.change.prior, &self.known, &self.loaded).await?;
         if !is_upgrade || is_set(arguments, "upgrade_crds") {
             crds::apply(context, chart, inputs).await?;
         }
@@ -67,9 +58,9 @@ impl Apply<'_> {
             false => (Event::Install, Status::PendingInstall, "Install complete"),
         };
         if self.change.prior.is_null() {
-            self.memory.holder = random_id();
-            self.record.progress.holder.clone_from(&self.memory.holder);
+            self.known.holder = random_id();
         }
+        self.record.progress.holder.clone_from(&self.known.holder);
         self.record.progress.settings = json!(settings);
         let (metadata, number) = (state::metadata(&revision, &settings.shown), revision.number());
         context
@@ -78,62 +69,50 @@ impl Apply<'_> {
             .await;
         let before = self.record.progress.entries.keys().cloned().collect();
         let changes = self.write(&set, Some(event)).await?;
-        let masking = &state::with_sensitive_fields(&settings.shown.masking, arguments);
+        let masking = &Masking {
+            quoted: inputs.secrets.texts(&set),
+            ..state::with_sensitive_fields(&settings.shown.masking, arguments)
+        };
         if !changes.errors.is_empty() {
             return Err(self.recover(changes, event, &before, masking).await);
         }
         context.reporter(masking).report(changes)?;
-        self.tidy().await;
+        self.supersede().await;
 
-        let memory = &mut self.memory;
-        (memory.origin, memory.own_revision) = (Origin::Applied, number);
-        (memory.chart, memory.masking) = (Some(settings.chart), settings.shown.masking);
-        memory.has_write_only = has_write_only(arguments);
-        memory.set_capabilities(capabilities);
+        let known = &mut self.known;
+        (known.origin, known.own_revision) = (Origin::Applied, number);
+        (known.chart, known.masking) = (Some(settings.chart), settings.shown.masking);
+        known.has_write_only = has_write_only(arguments);
+        known.set_capabilities(capabilities);
         Ok(metadata)
     }
 
     /// The newest revision, if it is unfinished and would be rendered alike now. Its generated values and its hooks then
     /// stay as they were, so that none of those runs twice.
     async fn resumed(&self, renderer: Renderer<'_>) -> Option<Next> {
-        let (newest, set) = self.loaded.newest().filter(|(newest, _)| newest.status() != Status::Deployed)?;
-        let pending = self
-            .record
-            .progress
-            .pending
-            .as_ref()
-            .filter(|pending| matches!(pending.event, Some(Event::Install | Event::Upgrade)))?;
-        let settings = newest.settings().filter(|settings| {
-            settings.inputs == inputs_digest(renderer.arguments, renderer.chart, renderer.inputs)
-        })?;
-        let (_, digest) = self.probe(Renderer { number: newest.number(), ..renderer }).await;
-        (digest == pending.digest).then(|| Next {
-            revision: newest.clone(),
-            set: Set { digest, ..set.clone() },
-            settings,
-        })
+        let (newest, set, settings) =
+            unfinished(&self.loaded, &inputs_digest(renderer.arguments, renderer.chart, renderer.inputs))?;
+        let (_, probe) = self.probe(Renderer { number: newest.number(), ..renderer }).await;
+        (probe == settings.probe).then(|| Next { revision: newest.clone(), set, settings })
     }
 
     async fn rendered(&self, renderer: Renderer<'_>) -> Result<Next, Diagnostic> {
         let Renderer { arguments, chart, inputs, number, .. } = renderer;
         let rendering = renderer.render(Purpose::Apply, Lookups { recorded: None, reads_cluster: true });
-        let (rendering, (probe, digest)) = tokio::join!(rendering, self.probe(renderer));
+        let (rendering, (probe, probe_digest)) = tokio::join!(rendering, self.probe(renderer));
         let rendering = rendering.map_err(|failure| failure.diagnostic)?;
-        let shown = Shown::of(
-            rendering.output(),
-            probe.as_ref().map(Rendering::output),
-            &inputs.secrets,
-            &inputs.config,
-        );
+        let shown = rendering.shown(probe.as_ref(), inputs);
         let settings = Settings {
             shown,
             earlier: self.earlier_masking(),
             chart: chart.digest(),
             inputs: inputs_digest(arguments, chart, inputs),
+            probe: probe_digest,
+            declared: inputs.declared.clone(),
         };
         let mut revision = rendering.revision.begin_as(number, self.loaded.revisions.first());
         revision.add_files(chart);
-        Ok(Next { revision, set: Set { digest, ..rendering.set }, settings })
+        Ok(Next { revision, set: Set { digest: settings.inputs.clone(), ..rendering.set }, settings })
     }
 
     /// A probe, and a digest of the content that is the same in every attempt, unless what the chart asks of the
@@ -143,9 +122,8 @@ impl Apply<'_> {
             .render(Purpose::Probe, Lookups { recorded: Some(&self.loaded), reads_cluster: true })
             .await
             .ok();
-        let inputs = inputs_digest(renderer.arguments, renderer.chart, renderer.inputs);
         let objects = probe.iter().flat_map(|probe| probe.set.all()).map(|object| &*object.json);
-        let digest = digest(&objects.chain([inputs.as_str()]).collect::<Vec<_>>());
+        let digest = digest(&objects.collect::<Vec<_>>());
         (probe, digest)
     }
 
@@ -155,8 +133,8 @@ impl Apply<'_> {
         match (newest.settings(), newest.status()) {
             (Some(settings), Status::Deployed) => settings.shown.masking,
             (Some(settings), _) => settings.shown.masking.union(&settings.earlier),
-            (None, Status::Deployed) if self.memory.origin != Origin::Unseen => self.memory.masking.clone(),
-            (None, _) => Masking { hides_text: true, ..self.memory.masking.clone() },
+            (None, Status::Deployed) if self.known.origin != Origin::Unseen => self.known.masking.clone(),
+            (None, _) => Masking { hides_text: true, ..self.known.masking.clone() },
         }
     }
 }

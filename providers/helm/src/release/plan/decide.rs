@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use chart::Chart;
-use k8s::applier::digest;
+use k8s::applier::{Set, digest};
+use k8s::core::ordering::Event;
 use k8s_terraform::outcome::UNFINISHED;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Value};
 
 use crate::release::context::Context;
 use crate::release::inputs::{Earlier, Inputs, WRITE_ONLY, merged};
-use crate::release::record::{Loaded, Revision};
+use crate::release::record::{Loaded, Revision, Settings, Status};
 use crate::release::schema::{OUTPUTS, is_alike, is_set};
-use crate::release::state::{self, Memory, Origin};
+use crate::release::state::{self, Known, Origin};
 use crate::source;
 
 /// The arguments that say which chart is meant.
@@ -27,7 +28,7 @@ const OTHERS: [&str; 3] = ["postrender", "description", "render_subchart_notes"]
 pub struct Edit<'a> {
     arguments: &'a Value,
     prior: &'a Value,
-    memory: &'a Memory,
+    known: &'a Known,
     changed: BTreeSet<&'a str>,
 }
 
@@ -40,7 +41,7 @@ pub enum Verdict {
 
 impl<'a> Edit<'a> {
     /// `arguments` has its defaults.
-    pub fn new(arguments: &'a Value, prior: &'a Value, memory: &'a Memory) -> Self {
+    pub fn new(arguments: &'a Value, prior: &'a Value, known: &'a Known) -> Self {
         let is_reordered = |name: &'static str| {
             let (new, old) = (arguments[name].items(), prior[name].items());
             new.len() == old.len()
@@ -56,20 +57,34 @@ impl<'a> Edit<'a> {
             _ => OUTPUTS.contains(&name) || WRITE_ONLY.iter().any(|(write_only, _)| *write_only == name),
         };
         let changed = arguments.entries().keys().map(String::as_str).filter(|name| !is_same(name)).collect();
-        Self { arguments, prior, memory, changed }
+        Self { arguments, prior, known, changed }
+    }
+
+    /// `planned` with each empty argument spelt as state has it. The CLI's second plan may find that nothing changes,
+    /// and must then agree with the first.
+    pub fn with_prior_spelling(&self, mut planned: Value) -> Value {
+        for (name, value) in self.prior.entries() {
+            if !OUTPUTS.contains(&name.as_str())
+                && !planned[name.as_str()].is_unknown()
+                && is_alike(value, &planned[name.as_str()])
+            {
+                planned.set(name, value);
+            }
+        }
+        planned
     }
 
     /// Whether state shows nothing to do.
     pub fn is_settled(&self) -> bool {
         self.changed.is_empty()
-            && self.memory.drifted.is_empty()
+            && self.known.drifted.is_empty()
             && self.prior[UNFINISHED].is_null()
             && self.is_deployed()
     }
 
     /// Whether only the record can tell if the newest revision is of this configuration.
     pub fn is_in_question(&self) -> bool {
-        self.memory.origin != Origin::Applied
+        self.known.origin != Origin::Applied
     }
 
     /// A repository's chart of one version is taken not to change, so a plan that changes nothing fetches nothing.
@@ -77,7 +92,7 @@ impl<'a> Edit<'a> {
         !source::has_versions(self.arguments)
             || self.changes_any(&SOURCE)
             || self.changes_any(&["verify", "keyring"])
-            || matches!(self.memory.origin, Origin::Changed | Origin::Imported)
+            || matches!(self.known.origin, Origin::Changed | Origin::Imported)
             || (is_set(self.arguments, "upgrade_crds") && !self.is_settled())
     }
 
@@ -90,7 +105,7 @@ impl<'a> Edit<'a> {
             .find_map(Value::as_text)
             .unwrap_or_default();
         let is_edited =
-            self.memory.origin != Origin::Imported && (self.changes_any(&SOURCE) || self.changes_revision());
+            self.known.origin != Origin::Imported && (self.changes_any(&SOURCE) || self.changes_revision());
         let stays = match wanted {
             "" => {
                 !is_edited || (is_set(self.arguments, "upgrade_install") && !self.changed.contains("chart"))
@@ -107,16 +122,13 @@ impl<'a> Edit<'a> {
         loaded: &Loaded,
         chart: Option<&Chart>,
     ) -> Result<Verdict, Diagnostic> {
-        let Self { arguments, prior, memory, .. } = *self;
-        let config = earlier_config(context, memory, loaded).await?;
-        let earlier =
-            loaded.deployed().map(|(revision, _)| Earlier { state: prior, revision, config: &config });
-        let inputs = Inputs::new(arguments, earlier)?;
-        let has_chart = |newest: &Revision, chart: &Chart| match &memory.chart {
-            Some(known) => *known == chart.digest(),
+        let Self { arguments, prior, known, .. } = *self;
+        let inputs = inputs(context, prior, known, loaded).await?;
+        let has_chart = |newest: &Revision, chart: &Chart| match &known.chart {
+            Some(digest) => *digest == chart.digest(),
             None => newest.is_of(chart, !is_set(arguments, "reuse_values")),
         };
-        let is_of_configuration = |newest: &Revision| match (memory.origin, newest.settings().zip(chart)) {
+        let is_of_configuration = |newest: &Revision| match (known.origin, newest.settings().zip(chart)) {
             // An apply may have been killed after it had finished, and before its state was saved.
             (Origin::Changed, Some((settings, chart))) => {
                 settings.inputs == inputs_digest(arguments, chart, &inputs)
@@ -130,7 +142,7 @@ impl<'a> Edit<'a> {
             (origin, _) => {
                 !self.changes_revision()
                     && chart.is_none_or(|chart| has_chart(newest, chart))
-                    && inputs.are_in(newest, origin == Origin::Changed)
+                    && inputs.are_in(newest, matches!(origin, Origin::Changed | Origin::Imported))
             }
         };
         let is_same = self.is_deployed() && loaded.revisions.last().is_some_and(is_of_configuration);
@@ -139,7 +151,7 @@ impl<'a> Edit<'a> {
 
     /// An imported release has had no arguments to compare with, and nothing says whether it was post-rendered.
     fn changes_revision(&self) -> bool {
-        match self.memory.origin {
+        match self.known.origin {
             Origin::Imported => self.changed.contains("postrender"),
             _ => self.changes_any(&VALUES) || self.changes_any(&OTHERS),
         }
@@ -154,22 +166,32 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// The values of this resource's last revision, or once that is pruned, of the last that succeeded.
-pub async fn earlier_config(
+/// The values of the next revision. `state` is null for a new resource.
+pub async fn inputs(
     context: &Context<'_>,
-    memory: &Memory,
+    state: &Value,
+    known: &Known,
     loaded: &Loaded,
-) -> Result<Json, Diagnostic> {
-    let Some((deployed, _)) = loaded.deployed() else { return Ok(Json::Null) };
-    let mut own = None;
-    if memory.own_revision != deployed.number() && memory.own_revision > 0 {
-        own = context
-            .history
-            .revision(context.manager, memory.own_revision)
-            .await
-            .map_err(|error| context.storage_error(&error))?;
+) -> Result<Inputs, Diagnostic> {
+    let (deployed, mut own) = (loaded.deployed().map(|(deployed, _)| deployed), None);
+    if known.own_revision > 0 && deployed.is_some_and(|deployed| deployed.number() != known.own_revision) {
+        let found = context.history.revision(context.manager, known.own_revision).await;
+        own = found.map_err(|error| context.storage_error(&error))?;
     }
-    Ok(own.as_ref().unwrap_or(deployed).config().clone())
+    // This resource's last revision may have been pruned.
+    let config = own.as_ref().or(deployed).map_or(&Json::Null, Revision::config);
+    Inputs::new(
+        context.arguments,
+        Some(Earlier { state, loaded, config, has_write_only: known.had_write_only(state) }),
+    )
+}
+
+/// The newest revision's objects and settings, if it is an unfinished install or upgrade with this digest of its inputs.
+pub fn unfinished<'a>(loaded: &'a Loaded, inputs: &str) -> Option<(&'a Revision, Set, Settings)> {
+    let (newest, set) = loaded.newest().filter(|(newest, _)| newest.status() != Status::Deployed)?;
+    let pending = newest.progress()?.pending.as_ref()?;
+    let is_same = matches!(pending.event, Some(Event::Install | Event::Upgrade)) && pending.digest == inputs;
+    Some((newest, Set { digest: inputs.into(), ..set.clone() }, newest.settings().filter(|_| is_same)?))
 }
 
 /// Stands for all of a revision that the cluster does not decide.

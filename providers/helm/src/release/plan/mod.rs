@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 use tfplugin::{Call, Diagnostic, Path, Plan, PlanRequest, Private, State, Value};
 
 use self::decide::{Edit, Verdict};
-pub use self::decide::{earlier_config, inputs_digest};
+pub use self::decide::{inputs, inputs_digest, unfinished};
 use super::context::{Context, fetch};
 use super::inputs::{Inputs, WRITE_ONLY};
 use super::schema::{self, OUTPUTS, is_set};
-use super::state::{self, Memory};
+use super::state::{self, Known};
 use crate::client::Client;
 use crate::source;
 
@@ -88,11 +88,8 @@ async fn install(
     let context = manager.as_ref().map(|manager| Context::new(client, manager, arguments));
     // As in hashicorp/helm, a release that exists keeps its version. Only the cluster can tell which that is.
     let may_keep_version = version.is_empty() && is_set(arguments, "upgrade_install");
-    if may_keep_version
-        && let Some(Ok((_, loaded))) = match &context {
-            Some(context) => Some(context.load().await),
-            None => None,
-        }
+    if let Some(context) = context.as_ref().filter(|_| may_keep_version)
+        && let Ok((_, loaded)) = context.load().await
     {
         version = loaded.newest().map(|(newest, _)| newest.chart("version").into()).unwrap_or_default();
     }
@@ -117,9 +114,9 @@ async fn update(
     prior: &State,
     unknown: Value,
 ) -> Result<Plan, Diagnostic> {
-    let memory = &Memory::load(&prior.private);
-    let edit = Edit::new(arguments, &prior.value, memory);
-    let version = edit.version();
+    let known = &Known::load(&prior.private);
+    let edit = Edit::new(arguments, &prior.value, known);
+    let (version, unknown) = (edit.version(), edit.with_prior_spelling(unknown));
     let intend = |work, value| Intent { work, version: version.clone() }.plan(value, prior.private.clone());
     if !source::is_known(arguments) || (client.has_unknown_logins && !edit.is_settled()) {
         return Ok(intend(Work::Upgrade, unknown));
@@ -128,14 +125,19 @@ async fn update(
         true => Some(fetch(call, client, arguments, &version).await?),
         false => None,
     };
-    let has_same_chart =
-        chart.as_ref().is_none_or(|chart| memory.chart.as_ref().is_none_or(|known| *known == chart.digest()));
+    let has_same_chart = chart
+        .as_ref()
+        .is_none_or(|chart| known.chart.as_ref().is_none_or(|digest| *digest == chart.digest()));
     let is_unchanged = edit.is_settled() && has_same_chart;
-    let manager = client.manager(call, arguments, Operation::Read).ok().filter(|_| is_known(arguments));
-    let Some(manager) = &manager.filter(|_| !is_unchanged || edit.is_in_question()) else {
-        return Ok(if is_unchanged { prior.value.clone().into() } else { intend(Work::Upgrade, unknown) });
-    };
+    let can_look = client.connection.known_cluster().is_some() && is_known(arguments);
+    if is_unchanged && !(can_look && edit.is_in_question()) {
+        return Ok(prior.value.clone().into());
+    }
+    if !can_look {
+        return Ok(intend(Work::Upgrade, unknown));
+    }
 
+    let manager = &client.manager(call, arguments, Operation::Read)?;
     let context = &Context::new(client, manager, arguments);
     let (record, loaded) = context.load().await?;
     let Some(record) =
@@ -143,7 +145,7 @@ async fn update(
     else {
         return Err(changed_meanwhile());
     };
-    let update = preview::Update { context, prior, memory, record: &record, loaded: &loaded };
+    let update = preview::Update { context, prior, known, record: &record, loaded: &loaded };
     match edit.judge(context, &loaded, chart.as_deref()).await? {
         Verdict::Same if is_unchanged => Ok(prior.value.clone().into()),
         Verdict::Same => Ok(intend(Work::Repair, update.repair(unknown, chart.as_ref()).await?)),

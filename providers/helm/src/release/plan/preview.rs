@@ -14,16 +14,16 @@ use k8s::core::ordering::Event;
 use k8s_terraform::sets::{Effects, Masking, Summary, Viewer, Views};
 use tfplugin::{Diagnostic, Severity, State, Value};
 
-use super::decide::inputs_digest;
+use super::decide::{inputs_digest, unfinished};
 use super::review;
 use crate::release::context::Context;
 use crate::release::dialect::ReleaseDialect;
 use crate::release::inputs::Inputs;
-use crate::release::record::{Loaded, Status};
+use crate::release::record::Loaded;
 use crate::release::render::{Lookups, Purpose, Renderer, Rendering, is_custom, key_of};
 use crate::release::schema::is_set;
-use crate::release::secrets::{Shown, varying_places};
-use crate::release::state::{self, Memory, Origin};
+use crate::release::secrets::varying_places;
+use crate::release::state::{self, Known, Origin};
 
 const UNKNOWN_FIELD: &str = "(known after apply)";
 
@@ -83,11 +83,10 @@ pub async fn install(
         Ok(probe) => Some(probe),
         Err(_) => renderer.render(Purpose::Probe, lookups).await.ok(),
     };
-    let shown =
-        Shown::of(rendering.output(), probe.as_ref().map(Rendering::output), &inputs.secrets, &inputs.config);
-    let (set, record, memory) = (&rendering.set, &Record::default(), &Memory::default());
+    let shown = rendering.shown(probe.as_ref(), inputs);
+    let (set, record, known) = (&rendering.set, &Record::default(), &Known::default());
     let mut unknown = looked_up(context, &rendering, None);
-    let preview = Preview { context, prior: &Value::Null, memory, record, set, masking: &shown.masking };
+    let preview = Preview { context, prior: &Value::Null, known, record, set, masking: &shown.masking };
     let mut views = preview.views();
     if let Some(probe) = &probe {
         let (own, others) = (keys(set), keys(&probe.set));
@@ -148,7 +147,7 @@ fn looked_up(context: &Context<'_>, rendering: &Rendering, recorded: Option<&Set
 pub struct Update<'a> {
     pub context: &'a Context<'a>,
     pub prior: &'a State,
-    pub memory: &'a Memory,
+    pub known: &'a Known,
     pub record: &'a Record,
     pub loaded: &'a Loaded,
 }
@@ -156,17 +155,17 @@ pub struct Update<'a> {
 impl Update<'_> {
     /// `planned` with the newest revision's own objects.
     pub async fn repair(self, mut planned: Value, chart: Option<&Arc<Chart>>) -> Result<Value, Diagnostic> {
-        let (Self { context, memory, record, loaded, .. }, prior) = (self, &self.prior.value);
+        let (Self { context, known, record, loaded, .. }, prior) = (self, &self.prior.value);
         let Some((_, set)) = loaded.newest() else { return Ok(planned) };
         if planned["version"].is_unknown() {
             planned.set("version", &prior["version"]);
         }
         let mut metadata = prior["metadata"].clone();
-        if memory.origin == Origin::Imported {
+        if known.origin == Origin::Imported {
             metadata = metadata.with("values", Value::Unknown).with("notes", Value::Unknown);
         }
         review::repair(self, chart).await;
-        let preview = Preview { context, prior, memory, record, set, masking: &memory.masking };
+        let preview = Preview { context, prior, known, record, set, masking: &known.masking };
         Ok(preview.values(planned.with("metadata", metadata), &preview.views(), None, &BTreeSet::new()).await)
     }
 
@@ -177,9 +176,9 @@ impl Update<'_> {
         inputs: &Inputs,
         planned: Value,
     ) -> Result<Value, Diagnostic> {
-        let (Self { context, memory, record, loaded, .. }, prior) = (self, &self.prior.value);
+        let (Self { context, known, record, loaded, .. }, prior) = (self, &self.prior.value);
         let Context { client, manager, arguments, .. } = *context;
-        let capabilities = &match memory.capabilities() {
+        let capabilities = &match known.capabilities() {
             Some(saved) => saved,
             None => client.known_capabilities(manager).await?.clone(),
         };
@@ -188,20 +187,9 @@ impl Update<'_> {
         let renderer = Renderer { manager, arguments, chart, inputs, capabilities, number, is_upgrade };
         let mut metadata = planned["metadata"].clone();
 
-        let unfinished = loaded.newest().filter(|(newest, _)| newest.status() != Status::Deployed);
-        let resumed = unfinished.and_then(|(newest, set)| Some((newest.settings()?, set)));
-        let (set, shown, unknown) = match resumed
-            .filter(|(settings, _)| settings.inputs == inputs_digest(arguments, chart, inputs))
-        {
-            Some((settings, set)) => {
-                let digest = record
-                    .progress
-                    .pending
-                    .as_ref()
-                    .map(|pending| pending.digest.clone())
-                    .unwrap_or_default();
-                (Set { digest, ..set.clone() }, settings.shown, BTreeSet::new())
-            }
+        let digest = inputs_digest(arguments, chart, inputs);
+        let (set, shown, unknown) = match unfinished(loaded, &digest) {
+            Some((_, set, settings)) => (set, settings.shown, BTreeSet::new()),
             None => {
                 let lookups = Lookups { recorded: Some(loaded), reads_cluster: false };
                 let rendering = match renderer.render(Purpose::Plan, lookups).await {
@@ -211,12 +199,7 @@ impl Update<'_> {
                     }
                 };
                 let probe = renderer.render(Purpose::Probe, lookups).await.ok();
-                let shown = Shown::of(
-                    rendering.output(),
-                    probe.as_ref().map(Rendering::output),
-                    &inputs.secrets,
-                    &inputs.config,
-                );
+                let shown = rendering.shown(probe.as_ref(), inputs);
                 review::revision(context, renderer, &rendering, &shown.masking, Some(self)).await;
                 let unknown = looked_up(context, &rendering, loaded.deployed().map(|(_, set)| set));
                 let has_lookups = !rendering.questions.lookups.is_empty();
@@ -224,15 +207,15 @@ impl Update<'_> {
                 if !has_lookups {
                     metadata.set("notes", tfplugin::nfc(&shown.notes).into_owned());
                 }
-                if unfinished.is_none() {
+                if prior["status"].as_str() == Some("deployed") {
                     metadata.set("revision", number);
                 }
-                (Set { digest: "planned".into(), ..rendering.set }, shown, unknown)
+                (Set { digest, ..rendering.set }, shown, unknown)
             }
         };
         let planned =
             planned.with("metadata", metadata.with("values", tfplugin::nfc(&shown.values).into_owned()));
-        let preview = Preview { context, prior, memory, record, set: &set, masking: &shown.masking };
+        let preview = Preview { context, prior, known, record, set: &set, masking: &shown.masking };
         Ok(preview.values(planned, &preview.views(), event, &unknown).await)
     }
 }
@@ -242,7 +225,7 @@ impl Update<'_> {
 struct Preview<'a> {
     context: &'a Context<'a>,
     prior: &'a Value,
-    memory: &'a Memory,
+    known: &'a Known,
     record: &'a Record,
     set: &'a Set,
     masking: &'a Masking,
@@ -250,15 +233,11 @@ struct Preview<'a> {
 
 impl Preview<'_> {
     fn views(self) -> Views {
-        let Self { context, prior, memory, record, set, masking } = self;
+        let Self { context, prior, known, record, set, masking } = self;
         let masking =
             &Masking { keeps_masks: true, ..state::with_sensitive_fields(masking, context.arguments) };
-        let viewer = Viewer {
-            names: context.names(),
-            masking,
-            prior: &memory.views(prior),
-            recorded: &record.content,
-        };
+        let viewer =
+            Viewer { names: context.names(), masking, prior: &known.views(prior), recorded: &record.content };
         viewer.of_objects(set.objects.values(), &set.hooks)
     }
 
@@ -270,10 +249,10 @@ impl Preview<'_> {
         event: Option<Event>,
         unknown: &BTreeSet<Key>,
     ) -> Value {
-        let Self { context, prior, memory, record, set, .. } = self;
+        let Self { context, prior, known, record, set, .. } = self;
         let (dialect, names) = (&ReleaseDialect::of(context.arguments), context.names());
         let mut effects =
-            Effects::of(context.applier(dialect), record, set, event, &memory.drifted, names).await;
+            Effects::of(context.applier(dialect), record, set, event, &known.drifted, names).await;
         effects.unknown = unknown.iter().map(|key| names.of(key)).collect();
         effects.orphaned.retain(|key| !effects.unknown.contains(key));
         if is_set(context.arguments, "disable_webhooks") {
@@ -282,9 +261,9 @@ impl Preview<'_> {
         let (mut objects, shared) = views.store(&prior["objects"]);
         effects.unknown.iter().for_each(|name| objects.set(name.as_str(), Value::Unknown));
         let (prior_views, may_adopt) =
-            (&memory.views(prior), prior.is_null() && is_set(context.arguments, "upgrade_install"));
+            (&known.views(prior), prior.is_null() && is_set(context.arguments, "upgrade_install"));
         let summary =
-            Summary { prior: (prior_views, &memory.shared), planned: (views, &shared), effects, may_adopt };
+            Summary { prior: (prior_views, &known.shared), planned: (views, &shared), effects, may_adopt };
         let planned = planned.with("objects", objects).with("summary", summary.text());
         let shows_manifest = context.client.shows_manifest && !prior.is_null() && unknown.is_empty();
         if shows_manifest { state::with_experiment(planned, Some(views)) } else { planned }

@@ -107,7 +107,7 @@ pub async fn revision(
             ..masking.clone()
         };
         let definitions = &crds::review(context, renderer.chart, renderer.inputs, !is_upgrade).await?;
-        let drifted = &update.map(|update| update.memory.drifted.clone()).unwrap_or_default();
+        let drifted = &update.map(|update| update.known.drifted.clone()).unwrap_or_default();
         let event = Some(if is_upgrade { Event::Upgrade } else { Event::Install });
         Write { context, record, loaded: &loaded, set, event, drifted, masking }.review(definitions).await
     };
@@ -116,23 +116,15 @@ pub async fn revision(
 
 /// Checks the repair of drift, and the CRDs of a `chart` that the plan has fetched.
 pub async fn repair(update: Update<'_>, chart: Option<&Arc<Chart>>) {
-    let Update { context, memory, record, loaded, .. } = update;
+    let Update { context, known, record, loaded, .. } = update;
     let check = async {
         if let Some(chart) = chart.filter(|_| is_set(context.arguments, "upgrade_crds")) {
             crds::review(context, chart, &Inputs::new(context.arguments, None)?, false).await?;
         }
         let Some((_, set)) = loaded.newest() else { return Ok(()) };
-        Write {
-            context,
-            record,
-            loaded,
-            set,
-            event: None,
-            drifted: &memory.drifted,
-            masking: &memory.masking,
-        }
-        .review(&[])
-        .await
+        Write { context, record, loaded, set, event: None, drifted: &known.drifted, masking: &known.masking }
+            .review(&[])
+            .await
     };
     unless_applying(context, Some(update), check).await;
 }

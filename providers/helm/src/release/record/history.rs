@@ -12,7 +12,7 @@ use tfplugin::async_trait;
 use tokio::sync::Mutex;
 
 use super::revision::{Annotation, FORMAT};
-use super::{Objects, Revision, Status, recall};
+use super::{Objects, Revision, Status, derive};
 
 /// The kind of object that holds a revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ pub struct Loaded {
     pub sets: Vec<Set>,
     /// The newest revision of a release that was uninstalled with its history kept.
     uninstalled: i64,
-    /// Earlier revisions that still claim to be deployed or pending.
+    /// Earlier revisions that are still marked as deployed or pending.
     outdated: Vec<Revision>,
     /// What the newest is described as once it has succeeded.
     description: String,
@@ -155,7 +155,7 @@ impl History {
     }
 
     /// Marks the revisions that the newest has outdated, and deletes the oldest until at most `limit` are left.
-    pub async fn tidy(&self, manager: &Manager<'_>, limit: Option<usize>) -> Result<(), StorageError> {
+    pub async fn supersede(&self, manager: &Manager<'_>, limit: Option<usize>) -> Result<(), StorageError> {
         let mut loaded = self.loaded.lock().await;
         let Loaded { revisions, outdated, .. } = &mut *loaded;
         let Some((newest, earlier)) =
@@ -164,9 +164,9 @@ impl History {
             return Ok(());
         };
         let has_succeeded = newest.status().has_succeeded();
-        let claims = outdated.iter_mut().map(|revision| (revision, true));
+        let active = outdated.iter_mut().map(|revision| (revision, true));
         for (revision, is_superseded) in
-            claims.chain(earlier.iter_mut().map(|revision| (revision, has_succeeded)))
+            active.chain(earlier.iter_mut().map(|revision| (revision, has_succeeded)))
         {
             match revision.status() {
                 Status::Deployed if is_superseded => revision.set_status(Status::Superseded, None),
@@ -223,13 +223,13 @@ impl History {
                 break;
             }
         }
-        let is_claim = |stored: &Json| {
+        let is_active = |stored: &Json| {
             let status = text(&stored["metadata"]["labels"]["status"]);
             status == "deployed" || status.starts_with("pending-")
         };
         loaded.outdated = stored
             .into_iter()
-            .filter(is_claim)
+            .filter(is_active)
             .filter_map(|stored| self.driver.decode(stored).ok())
             .collect();
         Ok(loaded)
@@ -275,13 +275,13 @@ impl Storage for History {
     async fn load_progress(&self, manager: &Manager<'_>) -> Result<Option<Progress>, StorageError> {
         let mut loaded = self.loaded.lock().await;
         *loaded = self.read(manager).await?;
-        let recalled = || recall::progress(&loaded.revisions, &loaded.sets);
-        Ok(loaded.revisions.last().map(|newest| newest.progress().cloned().unwrap_or_else(recalled)))
+        let derived = || derive::progress(&loaded);
+        Ok(loaded.revisions.last().map(|newest| newest.progress().cloned().unwrap_or_else(derived)))
     }
 
     async fn load_content(&self, _: &Manager<'_>) -> Result<Content, StorageError> {
         let loaded = self.loaded.lock().await;
-        Ok(recall::content(&loaded.revisions, &loaded.sets))
+        Ok(derive::content(&loaded))
     }
 
     /// The save that gives the lease up also says how a pending revision has ended, so the two cannot disagree.
@@ -308,7 +308,7 @@ impl Storage for History {
             _ => {}
         }
         let written =
-            content.map_or_else(|| next.annotation.take().unwrap_or_default().written, recall::written);
+            content.map_or_else(|| next.annotation.take().unwrap_or_default().written, derive::written);
         next.annotation = Some(Annotation { format: FORMAT, progress: progress.clone(), written });
         let labels = earlier.last().map_or(&Json::Null, |earlier| &earlier.stored["metadata"]["labels"]);
         self.write(manager, &mut next, labels).await?;

@@ -3,9 +3,9 @@
 //! Each [`Revision`] is one of Helm's own Secrets. What the applier knows besides is in an annotation on the newest.
 //! Helm drops that when it rewrites the Secret, and the record is then worked out from the manifests alone.
 
+mod derive;
 mod history;
 mod manifest;
-mod recall;
 mod revision;
 
 pub use self::history::{Driver, History, Loaded};

@@ -13,6 +13,7 @@ use k8s_terraform::sets::Masking;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::release::inputs::Declared;
 use crate::release::secrets::Shown;
 
 /// Holds an [`Annotation`], as gzipped JSON in base64.
@@ -79,6 +80,10 @@ pub struct Settings {
     pub chart: String,
     /// Stands for its chart and arguments.
     pub inputs: String,
+    /// Stands for its probe, and so also for what the chart asked of the cluster.
+    pub probe: String,
+    /// See [`Inputs::declared`](crate::release::inputs::Inputs::declared).
+    pub declared: BTreeMap<String, Declared>,
 }
 
 /// One revision. It has no `Debug`, since it holds secrets.

@@ -10,16 +10,23 @@ mod shown;
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use k8s::applier::Set;
+use k8s::core::GroupKind;
 use k8s::core::credentials::{self, is_credential_name};
 use k8s::core::json::{entries, items};
 use net::Redactor;
 use serde_json::Value as Json;
 
 pub use self::scramble::scramble_data;
-pub use self::shown::{Output, Shown, varying_places};
+pub use self::shown::{Output, Shown, is_rendered_alike, varying_places};
 
 /// Shorter text turns up by chance, so only a probe can tell where it has gone.
 const SHORTEST_SEARCHED: usize = 4;
+
+/// Shorter text in a Secret is mostly the name of a user or a database, which a failure needs to show.
+const SHORTEST_STORED: usize = 10;
+/// A line of a key, which a template may have indented.
+const SHORTEST_LINE: usize = 32;
 
 /// The text in a user's values, by how secret it is.
 #[derive(Clone, Default)]
@@ -48,6 +55,16 @@ impl Secrets {
         secrets
     }
 
+    /// All that a container might log of them, or of a set's Secrets.
+    pub fn texts(&self, set: &Set) -> BTreeSet<String> {
+        let secrets = set.all().filter(|object| object.key.group_kind() == GroupKind::SECRET);
+        let stored = secrets.flat_map(|object| shown::hidden_texts(object, &object.body(), &BTreeSet::new()));
+        stored
+            .filter(|text| text.len() >= SHORTEST_STORED)
+            .chain(spellings(self.declared.iter().chain(&self.credentials)))
+            .collect()
+    }
+
     /// Masks them in a message.
     pub fn redactor(&self) -> Redactor {
         spellings(self.declared.iter().chain(&self.credentials)).into_iter().collect()
@@ -69,8 +86,15 @@ fn visit_scalars(value: &Json, is_credential: bool, visit: &mut impl FnMut(Strin
     }
 }
 
-/// Each text that is long enough to search for, as it is and in base64.
+/// Each text that is long enough to search for, as it is, in base64, and line by line.
 fn spellings<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let searched = texts.into_iter().filter(|text| text.trim().len() >= SHORTEST_SEARCHED);
-    searched.flat_map(|text| [text.trim().to_owned(), BASE64_STANDARD.encode(text)]).collect()
+    let spell = |text: &'a String| {
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= SHORTEST_LINE && !line.starts_with("-----"));
+        lines.chain([text.trim()]).map(str::to_owned).chain([BASE64_STANDARD.encode(text)])
+    };
+    searched.flat_map(spell).collect()
 }

@@ -63,14 +63,13 @@ pub fn scramble_data(found: &mut Json) {
     }
 }
 
-/// Keeps the length and the punctuation, which templates may check. A key or a certificate stays, since a template
-/// that parses it would fail.
+/// Keeps the length and the punctuation, which templates may check. A key or a certificate only gains a line after its
+/// end, so that a template can still parse it.
 fn scramble(text: &str) -> String {
-    let is_pem = |text: &str| text.contains("-----BEGIN ");
-    if is_pem(text)
-        || BASE64_STANDARD.decode(text).is_ok_and(|bytes| is_pem(&String::from_utf8_lossy(&bytes)))
-    {
-        return text.into();
+    let extended = |text: &str| text.contains("-----BEGIN ").then(|| format!("{text}\nx\n"));
+    let decoded = || String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok();
+    if let Some(extended) = extended(text).or_else(|| Some(BASE64_STANDARD.encode(extended(&decoded()?)?))) {
+        return extended;
     }
     let next = |character: char| match character {
         'z' => 'a',

@@ -13,7 +13,7 @@ use net::{MASK, Redactor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{SHORTEST_SEARCHED, Secrets, spellings};
+use super::{Secrets, spellings};
 
 type Place = Vec<String>;
 
@@ -55,10 +55,6 @@ impl Shown {
             hidden.extend(hidden_texts(object, &body, places));
         }
         places.retain(|_, places| !places.is_empty());
-        let mut redactor = secrets.redactor();
-        if probe.is_none() {
-            redactor.extend(hidden.iter().filter(|text| text.len() >= SHORTEST_SEARCHED));
-        }
         Self {
             masking: Masking { places, hides_text: probe.is_none(), ..Masking::default() },
             values: if secrets.has_write_only {
@@ -66,7 +62,7 @@ impl Shown {
             } else {
                 masked_values(config, secrets, &hidden)
             },
-            notes: masked_notes(output.notes, probe.map(|probe| probe.notes), &redactor),
+            notes: masked_notes(output.notes, probe.map(|probe| probe.notes), &secrets.redactor()),
         }
     }
 
@@ -119,6 +115,26 @@ pub fn varying_places(set: &Set, probe: &Set) -> BTreeMap<Key, BTreeSet<Place>> 
     all
 }
 
+/// Whether `stored` is as a chart renders, apart from the places in which that `rendering` differs from its `probe`.
+pub fn is_rendered_alike(stored: &Set, rendering: &Set, probe: &Set) -> bool {
+    let varying = varying_places(rendering, probe);
+    let is_alike = |object: &Object| {
+        let Some(other) = counterpart(object, rendering, stored) else { return false };
+        let (body, other, mut differing) = (object.body(), other.body(), BTreeSet::new());
+        find_differences(&body, &other, &mut Vec::new(), &mut differing);
+        find_differences(&other, &body, &mut Vec::new(), &mut differing);
+        let varies = |path: &Place| {
+            varying
+                .get(&object.key)
+                .into_iter()
+                .flatten()
+                .any(|place| path.starts_with(place) || place.starts_with(path))
+        };
+        differing.iter().all(varies)
+    };
+    stored.all().count() == rendering.all().count() && rendering.all().all(is_alike)
+}
+
 /// The same object in the probe. One with a generated name is told by its template and its kind.
 fn counterpart<'p>(object: &Object, set: &Set, probe: &'p Set) -> Option<&'p Object> {
     let is_alike =
@@ -168,7 +184,7 @@ fn visit_texts(value: &Json, path: &mut Place, visit: &mut impl FnMut(&[String],
 }
 
 /// The texts at these places, and all that a Secret holds.
-fn hidden_texts(object: &Object, body: &Json, places: &BTreeSet<Place>) -> BTreeSet<String> {
+pub(super) fn hidden_texts(object: &Object, body: &Json, places: &BTreeSet<Place>) -> BTreeSet<String> {
     let at_places = places.iter().filter_map(|path| body.pointer(&pointer(path))?.as_str());
     let mut texts: BTreeSet<_> = at_places.map(str::to_owned).collect();
     if object.key.group_kind() == GroupKind::SECRET {
@@ -220,9 +236,9 @@ fn mask_where(value: &mut Json, is_secret: &impl Fn(&Json) -> bool) {
     }
 }
 
-/// Masks each word that the probe's notes lack.
+/// Masks each word that the probe's notes lack, and without a probe all.
 fn masked_notes(notes: &str, probe: Option<&str>, redactor: &Redactor) -> String {
-    let Some(probe) = probe else { return redactor.redact(notes) };
+    let Some(probe) = probe else { return if notes.is_empty() { String::new() } else { MASK.into() } };
     let words: BTreeSet<_> = probe.split_whitespace().collect();
     let shown = |piece: &str| match piece.trim_end() {
         word if word.is_empty() || words.contains(word) => piece.to_owned(),

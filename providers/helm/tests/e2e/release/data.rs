@@ -1,6 +1,6 @@
 //! Where data is at stake, a release is more careful than Helm.
 
-use testbed::Cli;
+use testbed::{Cli, Tool};
 
 use super::{ADDRESS, SETTINGS, Shop, lamp, lamps};
 
@@ -63,4 +63,28 @@ fn an_object_of_somebody_elses_is_taken_only_on_request() {
         shop.namespace.get("configmap/settings")["metadata"]["annotations"]["meta.helm.sh/release-name"],
         "shop"
     );
+}
+
+#[test]
+fn a_deposed_instance_leaves_the_release_to_its_successor() {
+    let shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS)]);
+    shop.configure("upgrade_install = true\nlifecycle {\ncreate_before_destroy = true\n}").apply();
+    let fails = format!(
+        "resource \"terraform_data\" \"after\" {{\ndepends_on = [{ADDRESS}]\nprovisioner \"local-exec\" {{\ncommand = \"false\"\n}}\n}}"
+    );
+    shop.write("after.tf", fails);
+    shop.run(&["apply", "-auto-approve", "-replace", ADDRESS]).assert_failure();
+    shop.remove("after.tf");
+    shop.apply().assert_says("taken over");
+    assert_eq!(shop.history(), ["superseded", "deployed"]);
+    shop.destroy();
+    assert!(!shop.namespace.exists("configmap/settings"));
+}
+
+#[test]
+fn atomic_does_not_uninstall_what_helm_had_begun() {
+    let shop = Shop::new(Cli::OpenTofu, &[("claim.yaml", CLAIM)]);
+    shop.helm_as(Tool::HELM, "install shop chart --wait --timeout 1s").assert_failure();
+    shop.configure("atomic = true\ntimeout = 1").apply_fails().assert_says("Timed out");
+    assert!(shop.namespace.get("pvc/grey")["metadata"]["deletionTimestamp"].is_null());
 }

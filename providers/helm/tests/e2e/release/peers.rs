@@ -146,3 +146,16 @@ fn a_release_of_helms_is_listed_and_imported_with_no_revision() {
     shop.helm_as(Tool::HELM_FOUR, "rollback shop 1").assert_success();
     assert_eq!(shop.settings(), json!({"colour": "teal", "teal": "chosen"}));
 }
+
+#[test]
+fn a_subchart_that_was_edited_before_the_switch_is_applied() {
+    let mut shop = Shop::with(Cli::OpenTofu, &peer(), &[]);
+    shop.write("chart/charts/part/Chart.yaml", "{apiVersion: v2, name: part, version: 1.0.0}");
+    let part = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {size: small, fresh: x{{ randAlpha 9 }} }}";
+    shop.write("chart/charts/part/templates/a.yaml", part);
+    shop.apply();
+    shop.switch_to(&provider()).assert_empty_plan();
+    shop.edit("chart/charts/part/templates/a.yaml", "small", "large");
+    shop.apply();
+    assert_eq!(shop.settings()["size"], "large");
+}

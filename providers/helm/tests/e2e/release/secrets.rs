@@ -99,3 +99,25 @@ fn the_secrets_in_a_release_of_the_peers_are_found_too() {
         destroyed.assert_lacks(word);
     }
 }
+
+#[test]
+fn a_key_a_reused_secret_and_one_that_this_run_lacks_stay_hidden_and_stay_in_the_release() {
+    if !needs_clis(11, 11) {
+        return;
+    }
+    let plain = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: plain}\ndata: {file: {{ toYaml .Values.tls | quote }}, word: {{ .Values.one }}}";
+    let shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS), ("b.yaml", plain)]);
+    let key = format!("-----BEGIN KEY-----\\n{}\\n-----END KEY-----", "otter".repeat(12));
+    let given = format!(
+        "values_wo = [yamlencode({{ one = \"heron-pebble\", tls = {{ part = \"{key}\" }} }})]\nvalues_wo_revision = 1"
+    );
+    for (colour, arguments) in [
+        ("teal", &*given),
+        ("amber", "values_wo = [\"\"]\nvalues_wo_revision = 1"),
+        ("mauve", "reuse_values = true"),
+    ] {
+        let printed = shop.paint(colour, arguments).apply();
+        assert_eq!(shop.assert_hides(&printed.assert_lacks("otter").text())["word"], "heron-pebble");
+        assert!(!shop.state().to_string().contains("otter"));
+    }
+}

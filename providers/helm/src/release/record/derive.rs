@@ -6,13 +6,14 @@ use k8s::applier::{Applied, Content, Entry, Key, Object, Outcome, Pending, Progr
 use k8s::core::ordering::Phase;
 
 use super::revision::Written;
-use super::{Revision, Status};
+use super::{Loaded, Status};
 use crate::release::dialect::marks;
 
-/// The progress of a release that Helm or hashicorp/helm wrote last. `sets` has the objects of each revision.
-pub fn progress(revisions: &[Revision], sets: &[Set]) -> Progress {
+/// The progress of a release that Helm or hashicorp/helm wrote last.
+pub fn progress(loaded: &Loaded) -> Progress {
+    let Loaded { revisions, sets, .. } = loaded;
     let Some(newest) = revisions.last() else { return Progress::default() };
-    let deployed = revisions.first().zip(sets.first()).filter(|(first, _)| first.status().has_succeeded());
+    let deployed = loaded.deployed();
     let mut entries = BTreeMap::<Key, Entry>::new();
     for object in sets.iter().flat_map(|set| set.objects.values()) {
         let is_deployed = deployed
@@ -45,7 +46,8 @@ fn entry(object: &Object, is_deployed: bool) -> Entry {
 }
 
 /// The fields that were last written to each object. Without an annotation, those are the last ones that succeeded.
-pub fn content(revisions: &[Revision], sets: &[Set]) -> Content {
+pub fn content(loaded: &Loaded) -> Content {
+    let Loaded { revisions, sets, .. } = loaded;
     let objects = match revisions.last().and_then(|newest| newest.annotation.as_ref()) {
         Some(annotation) => annotation
             .written
@@ -53,8 +55,7 @@ pub fn content(revisions: &[Revision], sets: &[Set]) -> Content {
             .filter_map(|(key, written)| Some((key.clone(), applied(key, written, sets)?)))
             .collect(),
         None => {
-            let deployed =
-                revisions.first().zip(sets.first()).filter(|(first, _)| first.status().has_succeeded());
+            let deployed = loaded.deployed();
             let objects = deployed.into_iter().flat_map(|(_, set)| set.objects.values());
             objects.map(|object| (object.key.clone(), object.clone().into())).collect()
         }
