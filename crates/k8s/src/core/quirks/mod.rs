@@ -19,7 +19,8 @@ pub(crate) use self::stale::{is_forbidden, is_stale};
 pub(crate) use self::versions::{
     convert, converted_fields, holds_fields_of_another_version, versioned_fields,
 };
-pub(crate) use self::zeros::{is_dropped, is_filled_when_zero, is_kept_when_empty, is_zero};
+pub use self::zeros::is_dropped;
+pub(crate) use self::zeros::{is_filled_when_zero, is_kept_when_empty, is_zero};
 use super::json::text;
 use super::{GroupKind, managers};
 

@@ -109,7 +109,7 @@ pub(crate) fn is_zero(value: &Json) -> bool {
 }
 
 /// Whether the server takes this value of the field as unset.
-pub(crate) fn is_dropped(name: &str, value: &Json) -> bool {
+pub fn is_dropped(name: &str, value: &Json) -> bool {
     match value {
         // An empty class means "none", and an absent one "the default".
         Json::String(text) => text.is_empty() && name != "storageClassName",

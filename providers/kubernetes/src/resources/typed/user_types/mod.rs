@@ -8,8 +8,10 @@ mod file;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use k8s::core::quirks;
 use k8s_tables::custom::{CustomType, Tables};
-use shape::Shape;
+use serde_json::json;
+use shape::{Cardinality, Field, Shape, Type};
 use tfplugin::Diagnostic;
 
 pub(crate) use self::command::Types;
@@ -43,6 +45,9 @@ fn load_default() -> Result<Rows, Diagnostic> {
 pub(super) fn load(path: &Path) -> Result<Rows, Diagnostic> {
     let mut rows = Rows::default();
     for (name, mut ty) in file::read(path)?.types {
+        if ty.built_in {
+            ty.shapes.values_mut().flatten().for_each(omit_dropped_zero);
+        }
         let tables = ty.take_tables(metadata(ty.namespaced)).map_err(|error| file::damaged(path, error))?;
         let (name, ty, tables): &'static (String, CustomType, Tables) =
             Box::leak(Box::new((name, ty, tables)));
@@ -60,6 +65,16 @@ pub(super) fn load(path: &Path) -> Result<Rows, Diagnostic> {
         rows.data_sources.insert(name, row(&tables.data_source));
     }
     Ok(rows)
+}
+
+/// No OpenAPI document says which of Kubernetes' own fields lose a `false` or a 0.
+fn omit_dropped_zero(field: &mut Field) {
+    let zero = match (field.cardinality, field.value_type.scalar_type()) {
+        (Cardinality::One, Type::Bool) => json!(false),
+        (Cardinality::One, Type::Number) => json!(0),
+        _ => return,
+    };
+    field.omit_zero = field.json.as_ref().is_some_and(|name| quirks::is_dropped(name, &zero));
 }
 
 /// The `metadata` block of a built-in type that has no exceptions of its own.
