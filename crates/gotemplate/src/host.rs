@@ -10,10 +10,10 @@ pub trait Host {
 
     /// Whether the same bytes from [`Host::fill_random`] must give the same output.
     ///
-    /// A host that hands out the system's randomness should say no. RSA keys then come straight from aws-lc, which is
-    /// faster, and whose timing reveals nothing about a key.
+    /// Such a host gets an ECDSA key where a template asks for an RSA one. aws-lc makes those only from its own
+    /// randomness, and slowly, and a seeded key is never used.
     fn is_seeded(&self) -> bool {
-        true
+        false
     }
 
     /// The current time.

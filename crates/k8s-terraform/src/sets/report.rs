@@ -24,6 +24,8 @@ pub struct Terms {
     pub how_to_move: &'static str,
     /// How to allow a wait more time.
     pub how_to_wait_longer: &'static str,
+    /// How to have the fields left out that their kind lacks, if that can be asked for.
+    pub how_to_drop_unknown_fields: Option<&'static str>,
     /// Which rights its record needs.
     pub record_rights: &'static str,
     /// What to do about a record that cannot be read.
@@ -158,7 +160,7 @@ impl Reporter<'_> {
                 Diagnostic::error(format!("Cannot change {key} in place"), detail)
             }
             Error::Write(object, error) => {
-                self.about(&object, error.diagnostic(format!("Cannot apply {}", object.key)))
+                self.about(&object, self.refusal(&error, format!("Cannot apply {}", object.key)))
             }
             Error::Wait(object, failure) => {
                 self.about(&object, wait_report_with(*failure, self.terms.how_to_wait_longer).into())
@@ -173,6 +175,17 @@ impl Reporter<'_> {
             ),
             Error::Remove(key, error) => error.diagnostic(format!("Cannot remove {key}")),
         }
+    }
+
+    /// Why a write, or its dry run, failed.
+    pub(super) fn refusal(self, error: &manager::Error, summary: String) -> Diagnostic {
+        let mut diagnostic = error.diagnostic(summary);
+        let has_unknown_fields =
+            error.status().is_some_and(|status| status.unknown_fields().next().is_some());
+        if let Some(advice) = self.terms.how_to_drop_unknown_fields.filter(|_| has_unknown_fields) {
+            diagnostic.detail += &format!("\n\n{advice}");
+        }
+        diagnostic
     }
 
     /// Why a record could not be read or saved.

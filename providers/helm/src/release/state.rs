@@ -61,8 +61,11 @@ pub enum Origin {
 }
 
 impl Memory {
+    /// Until a refresh has looked, nothing says which text is secret.
     pub fn load(private: &Private) -> Self {
-        private.get(KEY).unwrap_or_default()
+        let unseen =
+            || Self { masking: Masking { hides_text: true, ..Masking::default() }, ..Self::default() };
+        private.get(KEY).unwrap_or_else(unseen)
     }
 
     pub fn capabilities(&self) -> Option<Capabilities> {

@@ -4,8 +4,9 @@ mod recover;
 mod revise;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use k8s::applier::{ChangeSet, Dialect, Key, Progress, Record, Set};
+use k8s::applier::{Applier, ChangeSet, Dialect, Key, Progress, Record, Set};
 use k8s::core::drift::{Mode, Policy};
 use k8s::core::ordering::Event;
 use k8s::manager::{Manager, Settings};
@@ -16,13 +17,16 @@ use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
 use super::context::Context;
 use super::dialect::ReleaseDialect;
-use super::inputs::{Inputs, WRITE_ONLY};
+use super::inputs::{Inputs, has_write_only};
 use super::plan::{Intent, Work, changed_meanwhile};
 use super::record::{Loaded, Status};
 use super::schema::{self, is_set};
 use super::state::{self, INSTALL, Memory, Origin};
 use super::{crds, refresh};
 use crate::client::Client;
+
+/// For reading the release once more after a failure.
+const LAST_LOOK: Duration = Duration::from_secs(10);
 
 pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<State, Failure> {
     let Change { prior, planned, private, .. } = change;
@@ -85,7 +89,7 @@ pub fn admit(arguments: &Value, record: Option<&Record>, loaded: &Loaded) -> Res
     }
     let (namespace, name) = schema::identity(arguments);
     let detail = format!(
-        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. Nothing was written. \
+        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. \
          Choose another name, or set `upgrade_install = true`, or import it."
     );
     Err(with_import_block(
@@ -137,13 +141,16 @@ impl Apply<'_> {
         if loaded.has_outdated() {
             self.tidy().await;
         }
-        if self.memory.origin != Origin::Imported {
+        let origin = self.memory.origin;
+        if matches!(origin, Origin::Imported | Origin::Changed) {
+            // The plan has found the newest revision to be of this configuration.
+            (self.memory.origin, self.memory.own_revision) = (Origin::Inherited, newest.number());
+            self.memory.has_write_only = has_write_only(context.arguments);
+        }
+        if origin != Origin::Imported {
             return Ok(self.change.prior["metadata"].clone());
         }
         // Only now are the arguments known that say what is secret.
-        self.memory.origin = Origin::Inherited;
-        self.memory.has_write_only =
-            WRITE_ONLY.iter().any(|(name, _)| !context.arguments[*name].items().is_empty());
         let shown;
         (shown, self.memory.chart) = match newest.settings() {
             Some(settings) => (settings.shown, Some(settings.chart)),
@@ -179,7 +186,7 @@ impl Apply<'_> {
             if is_set(context.arguments, "disable_webhooks") { Vec::new() } else { set.hooks.clone() };
         let (set, manager) =
             (&Set { hooks, ..set.clone() }, &Manager { settings: &settings, ..context.manager.clone() });
-        let applier = k8s::applier::Applier { manager, ..context.applier(dialect) };
+        let applier = Applier { manager, ..context.applier(dialect) };
         let plan = applier.plan(&self.record, set, &drifted).await?;
         Ok(applier.apply(Some(&context.history), &mut self.record, set, plan, event).await)
     }
@@ -224,5 +231,3 @@ impl Apply<'_> {
         Some(refreshed.ok().flatten().unwrap_or_else(|| saved.clone()))
     }
 }
-
-const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(10);

@@ -116,15 +116,24 @@ impl<'a> Edit<'a> {
             Some(known) => *known == chart.digest(),
             None => newest.is_of(chart, !is_set(arguments, "reuse_values")),
         };
-        let is_same = loaded.newest().is_some_and(|(newest, _)| {
-            self.is_deployed()
-                && !self.changes_revision()
-                && arguments["description"]
-                    .as_text()
-                    .is_none_or(|text| memory.origin != Origin::Imported || text == newest.description())
-                && chart.is_none_or(|chart| has_chart(newest, chart))
-                && inputs.are_in(newest, memory.origin == Origin::Changed)
-        });
+        let is_of_configuration = |newest: &Revision| match (memory.origin, newest.settings().zip(chart)) {
+            // An apply may have been killed after it had finished, and before its state was saved.
+            (Origin::Changed, Some((settings, chart))) => {
+                settings.inputs == inputs_digest(arguments, chart, &inputs)
+            }
+            (Origin::Changed, None) if arguments["postrender"]["binary_path"].as_text().is_some() => false,
+            (Origin::Imported, _)
+                if arguments["description"].as_text().is_some_and(|text| text != newest.description()) =>
+            {
+                false
+            }
+            (origin, _) => {
+                !self.changes_revision()
+                    && chart.is_none_or(|chart| has_chart(newest, chart))
+                    && inputs.are_in(newest, origin == Origin::Changed)
+            }
+        };
+        let is_same = self.is_deployed() && loaded.revisions.last().is_some_and(is_of_configuration);
         Ok(if is_same { Verdict::Same } else { Verdict::Differs(inputs.into()) })
     }
 

@@ -10,7 +10,7 @@ mod shown;
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use k8s::core::credentials::is_credential_name;
+use k8s::core::credentials::{self, is_credential_name};
 use k8s::core::json::{entries, items};
 use net::Redactor;
 use serde_json::Value as Json;
@@ -26,7 +26,7 @@ const SHORTEST_SEARCHED: usize = 4;
 pub struct Secrets {
     /// What `set_sensitive` or a write-only argument gives.
     declared: BTreeSet<String>,
-    /// What is under a key that is named like a credential.
+    /// What is under a key that is named like a credential, or looks like one within a text.
     credentials: BTreeSet<String>,
     /// All of it, since any may have come from a sensitive variable.
     given: BTreeSet<String>,
@@ -42,6 +42,7 @@ impl Secrets {
         }
         visit_scalars(config, false, &mut |text, is_credential| {
             secrets.credentials.extend(is_credential.then(|| text.clone()));
+            secrets.credentials.extend(credentials::within(&text).map(Into::into));
             secrets.given.insert(text);
         });
         secrets

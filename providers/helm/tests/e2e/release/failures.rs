@@ -148,3 +148,16 @@ fn a_wait_ends_at_timeout_with_its_cause_and_a_destroy_removes_a_failed_install(
     shop.destroy();
     assert_eq!(shop.namespace.run(&["get", "deployments,secrets", "--output=name"]).trim(), "");
 }
+
+#[test]
+fn an_upgrade_that_finished_without_its_state_is_not_repeated() {
+    let shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS), ("hook.yaml", &marker("pre-upgrade"))]);
+    shop.paint("teal", "").apply();
+    let state = shop.read("terraform.tfstate");
+    shop.paint("amber", "").apply();
+    let hook = shop.uid("configmap/marker");
+    shop.write("terraform.tfstate", state);
+    shop.apply();
+    assert_eq!((shop.uid("configmap/marker"), shop.history().len()), (hook, 2));
+    shop.assert_empty_plan();
+}
