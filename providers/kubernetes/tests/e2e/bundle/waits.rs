@@ -27,7 +27,7 @@ fn set_status(namespace: &Namespace, name: &str, status: Json) {
 fn a_bundle_waits_for_what_its_blocks_ask_also_in_objects_that_have_not_changed() {
     on_both_clis(|cli| {
         let documents = [lamp_definition(), lamp("desk"), lamp("hall"), config_map("look", "teal")];
-        let (mut workspace, namespace) = bundle(cli, WAITS, &documents);
+        let (workspace, namespace) = bundle(cli, WAITS, &documents);
         workspace.expect_warning("first apply did not finish");
         let mut apply = workspace.spawn(&["apply", "-auto-approve"]);
         let exists = |name| namespace.exists(&format!("lamps.{}.test/{name}", namespace.name()));
