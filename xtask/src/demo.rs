@@ -14,6 +14,7 @@ const NAMESPACE: &str = "shop";
 pub fn run() -> Result<()> {
     let tofu = Cli::OpenTofu.tool().find()?;
     let provider = binaries::build_one("kubernetes", &[])?;
+    let helm = binaries::build_one("helm", &[])?;
     let cluster = cluster::start()?;
 
     let mut workspace = Workspace::bare(Cli::OpenTofu);
@@ -54,17 +55,19 @@ pub fn run() -> Result<()> {
     ensure!(destroyed.succeeded(), "{destroyed}");
     println!("{}", destroyed.stdout.trim_end().lines().last().unwrap_or_default());
     show_bundle(&cluster, &provider)?;
+    show_release(&cluster, &helm)?;
     println!(
-        "\nThose were examples/migration and examples/bundle. The cluster is being removed, and yours was never touched."
+        "\nThose were examples/migration, bundle and release. The cluster is being removed, and yours was never touched."
     );
     Ok(())
 }
 
-fn show_bundle(cluster: &Cluster, provider: &Path) -> Result<()> {
+/// A workspace in which an example has been applied.
+fn applied(cluster: &Cluster, provider: &Path, example: &str, files: &[&str]) -> Result<Workspace> {
     let mut workspace = Workspace::bare(Cli::OpenTofu);
     workspace.env("KUBE_CONFIG_PATH", cluster.kubeconfig());
-    for file in ["main.tf", "install.yaml"] {
-        workspace.write(file, fs::read(root().join("examples/bundle").join(file))?);
+    for file in files {
+        workspace.write(file, fs::read(root().join("examples").join(example).join(file))?);
     }
     let installed = workspace.command(provider).arg("install").output()?;
     ensure!(installed.status.success(), "cannot install the provider");
@@ -72,6 +75,11 @@ fn show_bundle(cluster: &Cluster, provider: &Path) -> Result<()> {
         let outcome = workspace.run(arguments);
         ensure!(outcome.succeeded(), "{outcome}");
     }
+    Ok(workspace)
+}
+
+fn show_bundle(cluster: &Cluster, provider: &Path) -> Result<()> {
+    let workspace = applied(cluster, provider, "bundle", &["main.tf", "install.yaml"])?;
     println!(
         "\nNow a bundle: a vendor's install.yaml, with a CRD and an object of its kind, as one resource."
     );
@@ -85,10 +93,29 @@ fn show_bundle(cluster: &Cluster, provider: &Path) -> Result<()> {
     workspace.edit("install.yaml", "watts: 40", "watts: 60");
     workspace.edit("install.yaml", "first-password", "second-password");
     cluster.kubectl().within("lighting").patch("configmap/schedule", &json!({"data": {"dusk": "15:00"}}));
-    show("tofu apply -auto-approve");
-    let upgraded = workspace.run(&["apply", "-auto-approve"]);
-    ensure!(upgraded.succeeded(), "{upgraded}");
-    print!("{}", upgraded.stdout);
+    show_apply(&workspace, &[])
+}
+
+fn show_release(cluster: &Cluster, provider: &Path) -> Result<()> {
+    let files = ["main.tf", "chart/Chart.yaml", "chart/templates/objects.yaml"];
+    let workspace = applied(cluster, provider, "release", &files)?;
+    println!("\nNow a Helm chart, which was installed with no helm program.");
+    show("kubectl get configmaps,secrets");
+    print!("{}", cluster.kubectl().within("porch").try_run(&["get", "configmaps,secrets"]).stdout);
+
+    println!(
+        "\nA value changes, and someone has edited a ConfigMap by hand. The plan shows both in the object."
+    );
+    cluster.kubectl().within("porch").patch("configmap/doorbell", &json!({"data": {"volume": "11"}}));
+    show_apply(&workspace, &["-var", "greeting=welcome"])
+}
+
+fn show_apply(workspace: &Workspace, flags: &[&str]) -> Result<()> {
+    let arguments = [&["apply", "-auto-approve"], flags].concat();
+    show(&format!("tofu {}", arguments.join(" ")));
+    let outcome = workspace.run(&arguments);
+    ensure!(outcome.succeeded(), "{outcome}");
+    print!("{}", outcome.stdout);
     Ok(())
 }
 

@@ -12,10 +12,13 @@ pub enum Workload {
     Bundle,
     /// One chart rendered 10 times, beside `helm template` and hashicorp/helm
     Chart,
+    /// 10 releases from a repository with a 3,000-entry index, beside hashicorp/helm
+    Releases,
 }
 
 impl Workload {
-    pub const ALL: [Self; 5] = [Self::Manifests, Self::Typed, Self::One, Self::Bundle, Self::Chart];
+    pub const ALL: [Self; 6] =
+        [Self::Manifests, Self::Typed, Self::One, Self::Bundle, Self::Chart, Self::Releases];
 
     /// How many objects it has.
     pub fn objects(self, scale: u32) -> u32 {
@@ -24,7 +27,7 @@ impl Workload {
             Self::Typed => 200 * scale,
             Self::One => scale,
             Self::Bundle => 10 + 100 * scale,
-            Self::Chart => 10 * scale,
+            Self::Chart | Self::Releases => 10 * scale,
         }
     }
 
@@ -35,6 +38,7 @@ impl Workload {
             Self::One => format!("{count} ConfigMap"),
             Self::Bundle => format!("A bundle of {count} objects"),
             Self::Chart => format!("A chart rendered {count} times"),
+            Self::Releases => format!("{count} releases"),
         }
     }
 
@@ -45,6 +49,7 @@ impl Workload {
             Self::One => include_str!("one.tf"),
             Self::Bundle => include_str!("bundle.tf"),
             Self::Chart => include_str!("chart.tf"),
+            Self::Releases => include_str!("releases.tf"),
         };
         format!("variable \"namespace\" {{}}\nlocals {{ scale = {scale} }}\n{resources}")
     }

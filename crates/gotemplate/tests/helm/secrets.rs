@@ -83,14 +83,16 @@ fn an_authority_from_helm_signs_a_new_key() {
 }
 
 #[test]
-fn a_host_without_a_seed_gets_a_fresh_rsa_key_that_helm_reads() {
-    struct Unseeded;
+fn a_seeded_host_gets_the_same_certificate_each_time() {
+    struct Seeded(fastrand::Rng);
 
-    impl Host for Unseeded {
-        fn fill_random(&mut self, _: &mut [u8]) {}
+    impl Host for Seeded {
+        fn fill_random(&mut self, bytes: &mut [u8]) {
+            self.0.fill(bytes);
+        }
 
         fn is_seeded(&self) -> bool {
-            false
+            true
         }
 
         fn now(&mut self) -> Timestamp {
@@ -98,15 +100,14 @@ fn a_host_without_a_seed_gets_a_fresh_rsa_key_that_helm_reads() {
         }
     }
 
-    let key = || {
-        let output = Engine::run(&mut Unseeded, Options::default(), |engine| {
-            engine.parse("t", b"{{ (genCA `a` 1).Key }}").and_then(|()| engine.render("t", &Value::Nil))
+    let certificate = |seed| {
+        let output = Engine::run(&mut Seeded(fastrand::Rng::with_seed(seed)), Options::default(), |engine| {
+            let template = b"{{ genSignedCert `b` nil nil 1 (genCA `a` 1) }}";
+            engine.parse("t", template).and_then(|()| engine.render("t", &Value::Nil))
         });
-        String::from_utf8(output.unwrap().unwrap()).unwrap()
+        output.unwrap().unwrap()
     };
-    let first = key();
-    assert_ne!(first, key());
-    assert_eq!(from_helm(&format!("genCAWithKey `a` 1 {}", quoted(&first)), &["$ca.Key"]), [first]);
+    assert!(certificate(1) == certificate(1) && certificate(1) != certificate(2));
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use k8s::applier::parallel::{self, REQUESTS};
-use k8s::applier::{Action, Applier, Disposition, Error, Key, Object, Plan, Reason, Record, Set, Step};
+use k8s::applier::{
+    Action, Applier, Disposition, Error, Key, Object, Plan, Reason, Record, Set, Step, UnknownFields,
+};
 use k8s::core::drift::{Difference, with_live_values};
 use k8s::core::field_path::value_at;
 use k8s::core::json::{text, uid};
@@ -15,7 +17,6 @@ use tfplugin::{Call, Diagnostic, Path};
 
 use super::own_crds::OwnCrds;
 use super::{Earlier, Masking, OnChange, Reporter};
-use crate::Diagnose;
 use crate::warnings::{self, lines};
 
 /// A dry run of a larger CRD costs the server as much as writing it. Such CRDs are generated, and are written before
@@ -58,8 +59,10 @@ impl Review<'_> {
         self.warn_of_adoption(&plan);
         self.warn_of_pruning().await?;
         let missing = self.warn_of_namespaces(&written).await;
-        let crds = OwnCrds::for_objects(self.set, written.iter().map(|(object, _)| *object));
-        written.retain(|(object, _)| crds.admits(self.reporter, object));
+        if self.applier.dialect.conventions().unknown_fields != UnknownFields::Drop {
+            let crds = OwnCrds::for_objects(self.set, written.iter().map(|(object, _)| *object));
+            written.retain(|(object, _)| crds.admits(self.reporter, object));
+        }
         let new_kinds = self.new_kinds();
         let is_new_kind =
             |key: &Key| new_kinds.iter().any(|(group, kind)| key.group_kind() == GroupKind(group, kind));
@@ -206,7 +209,7 @@ impl Review<'_> {
                         Some(warnings::of_dry_run(
                             refusal,
                             id,
-                            error.diagnostic(format!("Invalid manifest for {id}")),
+                            reporter.refusal(error, format!("Invalid manifest for {id}")),
                         ))
                     }
                     _ => None,

@@ -34,6 +34,19 @@ pub fn is_credential_name(key: &str) -> bool {
     WORDS.iter().any(|word| name.contains(word)) && !REFERENCES.iter().any(|end| name.ends_with(end))
 }
 
+/// The likely credentials within a text: a URL's password, and what follows a credential's name on a line.
+pub fn within(text: &str) -> impl Iterator<Item = &str> {
+    let in_urls = text.split("://").skip(1).filter_map(|rest| {
+        let (user, _) = rest.split(['/', ' ', '\n']).next()?.rsplit_once('@')?;
+        Some(user.split_once(':')?.1)
+    });
+    let on_lines = text.lines().filter_map(|line| {
+        let (name, value) = line.split_once([':', '='])?;
+        is_credential_name(name).then(|| value.trim_matches([' ', '"', '\'', ',', ';']))
+    });
+    in_urls.chain(on_lines).filter(|found| !found.is_empty())
+}
+
 /// Takes them out of an object.
 pub fn remove(object: &mut Json) {
     remove_in("", object);
@@ -119,6 +132,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn credentials_are_found_in_urls_and_in_settings() {
+        let text = "url: db://ann:otter@db:5432/a@b\nhome=https://a.test:80/\napi_key = \"heron\"\npasswordFile: /run/a";
+        assert_eq!(within(text).collect::<Vec<_>>(), ["otter", "heron"]);
+    }
 
     #[test]
     fn credentials_go_and_come_back_while_references_stay() {

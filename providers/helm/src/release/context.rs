@@ -21,6 +21,9 @@ const TERMS: Terms = Terms {
     how_to_adopt: "To make them the release's, set `take_ownership = true`.",
     how_to_move: "To take them from that release, set `take_ownership = true`.",
     how_to_wait_longer: "raise `timeout`",
+    how_to_drop_unknown_fields: Some(
+        "Helm would drop such a field. If the chart is at fault, set `disable_openapi_validation = true`.",
+    ),
     record_rights: "Helm keeps a release in Secrets. A plan needs the right to list Secrets in its namespace, and an \
                     apply the rights to get, create, update and delete them too.",
     how_to_discard_record: "Helm cannot read it either. Delete it, and the revision before it counts as the newest.",

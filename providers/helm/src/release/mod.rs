@@ -67,6 +67,8 @@ impl Resource<Client> for Release {
             return Ok(Some(state));
         }
         client.connection.run.note_refresh();
+        let (namespace, name) = schema::identity(&state.value);
+        client.refreshed.lock().await.insert((namespace.into(), name.into()));
         let manager = &client.manager(call, &state.value, Operation::Read)?;
         refresh::refresh(&Context::new(client, manager, &state.value), &state).await
     }

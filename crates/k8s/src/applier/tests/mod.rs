@@ -126,20 +126,34 @@ fn release(seed: u64, number: u64) -> Set {
     Set { objects, hooks, digest: number.to_string(), ..Set::default() }
 }
 
+/// What a manager borrows from its provider.
+#[derive(Default)]
+struct Process {
+    call: Call,
+    settings: Settings,
+    admission_changes: AdmissionChanges,
+}
+
+impl Process {
+    fn manager<'a>(&'a self, cluster: &'a Fake) -> Manager<'a> {
+        let Self { call, settings, admission_changes } = self;
+        let deadline = Deadline::new(call, Duration::from_secs(600));
+        Manager {
+            cluster,
+            call,
+            deadline,
+            has_timeout: false,
+            settings,
+            admission_changes,
+            on_progress: None,
+        }
+    }
+}
+
 /// What a caller does: an apply of a set, or without one a destroy of what it `remembers`.
 async fn run(cluster: &Fake, set: Option<&Set>, remembers: &Progress) -> ChangeSet {
-    let (call, settings, admission_changes) =
-        (&Call::default(), &Settings::default(), &AdmissionChanges::default());
-    let deadline = Deadline::new(call, Duration::from_secs(600));
-    let manager = &Manager {
-        cluster,
-        call,
-        deadline,
-        has_timeout: false,
-        settings,
-        admission_changes,
-        on_progress: None,
-    };
+    let process = Process::default();
+    let manager = &process.manager(cluster);
     let (applier, storage) = (
         Applier { manager, dialect: &Labels, transfers: &Transfers::default() },
         &SecretStorage::new("shop", "record"),
@@ -169,18 +183,8 @@ async fn after(world: &World, stop: Stop, set: Option<&Set>, remembers: &Progres
 }
 
 async fn progress_in(world: &World) -> Option<Progress> {
-    let (call, settings, admission_changes) =
-        (&Call::default(), &Settings::default(), &AdmissionChanges::default());
-    let (cluster, deadline) = (&Fake::new(world.clone(), Stop::Never), Deadline::new(call, Duration::MAX));
-    let manager = &Manager {
-        cluster,
-        call,
-        deadline,
-        has_timeout: false,
-        settings,
-        admission_changes,
-        on_progress: None,
-    };
+    let (process, cluster) = (Process::default(), &Fake::new(world.clone(), Stop::Never));
+    let manager = &process.manager(cluster);
     SecretStorage::new("shop", "record").load(manager).await.unwrap().map(|record| record.progress)
 }
 

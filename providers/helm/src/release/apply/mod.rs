@@ -4,8 +4,9 @@ mod recover;
 mod revise;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use k8s::applier::{ChangeSet, Dialect, Key, Progress, Record, Set};
+use k8s::applier::{Applier, ChangeSet, Dialect, Key, Progress, Record, Set};
 use k8s::core::drift::{Mode, Policy};
 use k8s::core::ordering::Event;
 use k8s::manager::{Manager, Settings};
@@ -16,13 +17,16 @@ use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 
 use super::context::Context;
 use super::dialect::ReleaseDialect;
-use super::inputs::{Inputs, WRITE_ONLY};
+use super::inputs::{Inputs, has_write_only};
 use super::plan::{Intent, Work, changed_meanwhile};
-use super::record::{Loaded, Status};
+use super::record::{Loaded, Revision, Status};
 use super::schema::{self, is_set};
-use super::state::{self, INSTALL, Memory, Origin};
+use super::state::{self, INSTALL, Known, Origin};
 use super::{crds, refresh};
 use crate::client::Client;
+
+/// For reading the release once more after a failure.
+const LAST_LOOK: Duration = Duration::from_secs(10);
 
 pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<State, Failure> {
     let Change { prior, planned, private, .. } = change;
@@ -42,10 +46,10 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     }
     let record = record.unwrap_or_else(|| new_record(arguments));
     let mut apply =
-        Apply { context, change, memory: Memory::load(private), record, loaded, version: intent.version };
+        Apply { context, change, known: Known::load(private), record, loaded, version: intent.version };
     let recorded = apply.record.content.clone();
     let prior_views =
-        if apply.memory.masking.hides_text { Views::default() } else { apply.memory.views(prior) };
+        if apply.known.masking.hides_text { Views::default() } else { apply.known.views(prior) };
     let result = match intent.work {
         Work::Repair => apply.repair().await,
         _ => apply.revise().await,
@@ -57,8 +61,8 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
         }
     };
 
-    let (Apply { mut memory, record, .. }, loaded) = (apply, context.history.loaded().await);
-    let masking = &state::with_sensitive_fields(&memory.masking, arguments);
+    let (Apply { mut known, record, .. }, loaded) = (apply, context.history.loaded().await);
+    let masking = &state::with_sensitive_fields(&known.masking, arguments);
     let viewer = Viewer { names: context.names(), masking, prior: &prior_views, recorded: &recorded };
     let views = loaded
         .newest()
@@ -70,8 +74,8 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     if client.shows_manifest {
         value = state::with_experiment(value, Some(&views));
     }
-    memory.drifted.clear();
-    Ok(memory.save(value.with("metadata", metadata), &views, prior))
+    known.drifted.clear();
+    Ok(known.save(value.with("metadata", metadata), &views, prior))
 }
 
 /// Fails if a new resource may not write the release that has its name. One that never succeeded is anyone's to finish.
@@ -85,7 +89,7 @@ pub fn admit(arguments: &Value, record: Option<&Record>, loaded: &Loaded) -> Res
     }
     let (namespace, name) = schema::identity(arguments);
     let detail = format!(
-        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. Nothing was written. \
+        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. \
          Choose another name, or set `upgrade_install = true`, or import it."
     );
     Err(with_import_block(
@@ -108,7 +112,7 @@ pub fn new_record(arguments: &Value) -> Record {
 struct Apply<'a> {
     context: &'a Context<'a>,
     change: &'a Change,
-    memory: Memory,
+    known: Known,
     record: Record,
     /// The revisions before this apply.
     loaded: Loaded,
@@ -123,34 +127,37 @@ impl Apply<'_> {
         if is_set(context.arguments, "upgrade_crds") {
             let (chart, inputs) =
                 (context.fetch(&self.version).await?, Inputs::new(context.arguments, None)?);
-            crds::apply(context, crds::load(context, &chart, &inputs).await?).await?;
+            crds::apply(context, &chart, &inputs).await?;
         }
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         let has_new_goal = set.objects.keys().any(|key| wait_for.has_new_goal(key));
-        if has_new_goal || !self.memory.drifted.is_empty() || self.record.progress.is_unfinished() {
+        if has_new_goal || !self.known.drifted.is_empty() || self.record.progress.is_unfinished() {
             let set = Set { digest: self.record.progress.digest.clone(), ..set.clone() };
             let changes = self.write(&set, None).await?;
             context
-                .reporter(&state::with_sensitive_fields(&self.memory.masking, context.arguments))
+                .reporter(&self.known.masking_for_errors(context.arguments, (newest, &set)))
                 .report(changes)?;
         }
         if loaded.has_outdated() {
-            self.tidy().await;
+            self.supersede().await;
         }
-        if self.memory.origin != Origin::Imported {
+        let origin = self.known.origin;
+        if matches!(origin, Origin::Imported | Origin::Changed) {
+            // The plan has found the newest revision to be of this configuration.
+            (self.known.origin, self.known.own_revision) = (Origin::Inherited, newest.number());
+            self.known.has_write_only = has_write_only(context.arguments);
+        }
+        if origin != Origin::Imported {
             return Ok(self.change.prior["metadata"].clone());
         }
         // Only now are the arguments known that say what is secret.
-        self.memory.origin = Origin::Inherited;
-        self.memory.has_write_only =
-            WRITE_ONLY.iter().any(|(name, _)| !context.arguments[*name].items().is_empty());
         let shown;
-        (shown, self.memory.chart) = match newest.settings() {
+        (shown, self.known.chart) = match newest.settings() {
             Some(settings) => (settings.shown, Some(settings.chart)),
-            None => refresh::examine(context, &self.memory, &loaded, (newest, set)).await?,
+            None => refresh::examine(context, &self.known, &loaded, (newest, set)).await?,
         };
         let metadata = state::metadata(newest, &shown);
-        self.memory.masking = shown.masking;
+        self.known.masking = shown.masking;
         Ok(metadata)
     }
 
@@ -163,7 +170,7 @@ impl Apply<'_> {
     async fn write(&mut self, set: &Set, event: Option<Event>) -> Result<ChangeSet, Diagnostic> {
         let (context, dialect) = (self.context, &self.dialect(set, event));
         let (mut drifted, mut settings): (BTreeSet<Key>, _) =
-            (self.memory.drifted.clone(), context.manager.settings.clone());
+            (self.known.drifted.clone(), context.manager.settings.clone());
         if event.is_some() && is_set(context.arguments, "force_update") {
             drifted.extend(set.objects.keys().cloned());
             settings = Settings { drift: Policy { mode: Mode::All, ..settings.drift }, ..settings };
@@ -171,26 +178,27 @@ impl Apply<'_> {
         // Helm also waits for the objects that an upgrade leaves as they are.
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         for (key, entry) in self.record.progress.entries.iter_mut().filter(|(_, entry)| !entry.is_hook) {
-            let is_due = dialect.waits_for(key) || !dialect.goal(key).is_empty() || dialect.recreates_pods_of(key);
+            let is_due =
+                dialect.waits_for(key) || !dialect.goal(key).is_empty() || dialect.recreates_pods_of(key);
             entry.is_awaited |= if event.is_some() { is_due } else { wait_for.has_new_goal(key) };
         }
         let hooks =
             if is_set(context.arguments, "disable_webhooks") { Vec::new() } else { set.hooks.clone() };
         let (set, manager) =
             (&Set { hooks, ..set.clone() }, &Manager { settings: &settings, ..context.manager.clone() });
-        let applier = k8s::applier::Applier { manager, ..context.applier(dialect) };
+        let applier = Applier { manager, ..context.applier(dialect) };
         let plan = applier.plan(&self.record, set, &drifted).await?;
         Ok(applier.apply(Some(&context.history), &mut self.record, set, plan, event).await)
     }
 
     /// The release works without this, and the next apply tries again.
-    async fn tidy(&self) {
+    async fn supersede(&self) {
         let Context { history, manager, arguments, .. } = self.context;
         let limit = arguments["max_history"]
             .as_i64()
             .and_then(|limit| usize::try_from(limit).ok())
             .filter(|limit| *limit > 0);
-        if let Err(error) = history.tidy(manager, limit).await {
+        if let Err(error) = history.supersede(manager, limit).await {
             manager.call.report(Diagnostic::warning(
                 "Cannot update the release's earlier revisions",
                 error.to_string(),
@@ -201,21 +209,22 @@ impl Apply<'_> {
     /// `None` if the release is as it was before, or a new one has left nothing. An update keeps its former arguments,
     /// so that the next plan shows the edit again.
     async fn state_after_failure(self) -> Option<State> {
-        let Self { context, change: Change { prior, planned, .. }, mut memory, .. } = self;
+        let Self { context, change: Change { prior, planned, .. }, mut known, .. } = self;
         let loaded = context.history.loaded().await;
-        let newest = loaded.revisions.last().filter(|newest| newest.progress().is_some())?;
-        let mut value = prior.clone();
+        let (progress, mut value) =
+            (loaded.revisions.iter().rev().find_map(Revision::progress)?, prior.clone());
         if prior.is_null() {
-            let progress = newest
-                .progress()
-                .filter(|progress| !progress.is_created && progress.holder == memory.holder)?;
+            if progress.is_created {
+                return None;
+            }
+            known.holder.clone_from(&progress.holder);
             value = state::with_status(planned.clone().with("metadata", Value::Null), &loaded, progress)
                 .with(UNFINISHED, INSTALL);
             value.forget_unknowns();
-            memory.origin = Origin::Changed;
+            known.origin = Origin::Changed;
         }
-        let views = memory.views(prior);
-        let saved = memory.save(value, &views, prior);
+        let views = known.views(prior);
+        let saved = known.save(value, &views, prior);
         // The failure has been reported, so this only makes state as true as it can be.
         let quiet = &Call::new(context.call().cancellation().clone());
         let manager = &context.client.manager(quiet, &saved.value, Operation::Read).ok()?.capped(LAST_LOOK);
@@ -223,5 +232,3 @@ impl Apply<'_> {
         Some(refreshed.ok().flatten().unwrap_or_else(|| saved.clone()))
     }
 }
-
-const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(10);
