@@ -22,7 +22,7 @@ compile_standard_library() {
     micromamba create --yes --quiet --override-channels --channel conda-forge --no-deps --prefix "$work/source" "rust-src=$rust"
   fi
   # The standard library uses unstable features. Bitcode lets the providers' link-time optimisation include it.
-  local flags=(-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=allow "--remap-path-prefix=$source=rust"
+  local flags=(-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=warn "--remap-path-prefix=$source=rust"
     "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo")
   RUSTC_BOOTSTRAP=1 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") cargo "$mode" --quiet --locked --release \
     --manifest-path "$source/library/std/Cargo.toml" --features backtrace,panic-unwind \
