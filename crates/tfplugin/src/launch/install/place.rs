@@ -9,7 +9,7 @@ use super::Error;
 
 #[derive(clap::Args)]
 pub struct Place {
-    /// Serve only the root module in this folder, not every configuration on the machine
+    /// Only for the root module in this folder, not for every configuration on the machine
     #[arg(long, value_name = "FOLDER", conflicts_with = "mirror")]
     project: Option<PathBuf>,
     /// A mirror folder to use in place of the one that both CLIs search by default
