@@ -149,7 +149,7 @@ impl Error {
     }
 
     /// Whether the answer was a 404, whoever gave it and whatever it was about.
-    pub(super) fn is_path_missing(&self) -> bool {
+    pub fn is_path_missing(&self) -> bool {
         self.failure.code() == Some(404)
     }
 

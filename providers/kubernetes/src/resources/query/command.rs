@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use k8s::core::ObjectRef;
+use k8s::core::{ApiKind, ObjectRef};
 use k8s_terraform::connection::Connection;
 use tfplugin::{Call, Configure, Diagnostic, Severity, Subcommand, Value, async_trait, clap};
 
@@ -59,7 +59,7 @@ impl Subcommand<Connection> for Query {
     ) -> Result<ExitCode, Diagnostic> {
         typed::load_error().map_or(Ok(()), Err)?;
         let config = list_config(&arguments);
-        let mut lists = named_lists(&arguments.types, &config)?;
+        let lists = named_lists(&arguments.types, &config)?;
         let mut printer = Printer {
             call,
             connection: &arguments.cluster.connect(call, provider).await?,
@@ -68,15 +68,22 @@ impl Subcommand<Connection> for Query {
             prints_resources: !arguments.imports_only,
             addresses: HashSet::new(),
         };
+        let manager = || search::manager(call, printer.connection);
+        let mut found = Vec::new();
         if printer.is_survey {
-            let kinds = survey::kinds(&search::manager(call, printer.connection)?).await?;
-            lists.extend(kinds.into_iter().map(|(kind, importable)| match importable {
-                Some(importable) => (importable, config.clone()),
-                None => manifest_list(&config, &kind.api_version(), &kind.kind),
+            found.extend(survey::kinds(&manager()?).await?.into_iter().map(|(kind, importable)| {
+                let list = match importable {
+                    Some(importable) => (importable, config.clone()),
+                    None => manifest_list(&config, &kind.api_version(), &kind.kind),
+                };
+                (kind, list)
             }));
         }
-        for (importable, config) in &lists {
-            printer.print_list(&**importable, config).await?;
+        for (importable, config) in lists {
+            found.push((importable.kind(&manager()?, &config).await?, (importable, config)));
+        }
+        for (kind, (importable, config)) in &found {
+            printer.print_list(kind, &**importable, config).await?;
         }
         if printer.addresses.is_empty() {
             let detail = "Check the namespace and the selectors. What controllers, bundles and Helm releases made needs --include-generated.";
@@ -128,19 +135,27 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    async fn print_list(&mut self, importable: &dyn Importable, config: &Value) -> Result<(), Diagnostic> {
-        let manager = search::manager(self.call, self.connection)?;
-        let kind = importable.kind(&manager, config).await?;
+    async fn print_list(
+        &mut self,
+        kind: &ApiKind,
+        importable: &dyn Importable,
+        config: &Value,
+    ) -> Result<(), Diagnostic> {
         let (type_name, block) = (importable.type_name(), importable.resource_block());
         let is_custom = !kind.group_kind().is_built_in();
-        let mut search = Search::new(self.call, self.connection.cluster()?, importable, &kind, config);
+        let mut search = Search::new(self.call, self.connection.cluster()?, importable, kind, config);
         loop {
             let found = match search.next().await {
                 Ok(Some(found)) => found,
                 Ok(None) => return Ok(()),
-                // One operator's conversion webhook may be down.
+                // An operator's conversion webhook may be down, or its CRD deleted since the survey.
                 Err(error)
-                    if self.is_survey && (error.is_forbidden() || is_custom && error.status().is_some()) =>
+                    if self.is_survey
+                        && (error.is_forbidden()
+                            || is_custom
+                                && (error.status().is_some()
+                                    || error.is_not_served()
+                                    || error.is_path_missing())) =>
                 {
                     self.call.report(Diagnostic { severity: Severity::Warning, ..error.into() });
                     return Ok(());

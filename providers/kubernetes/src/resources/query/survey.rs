@@ -10,8 +10,8 @@ use crate::resources::typed;
 /// Kinds that only report, such as metrics, lack some of these.
 const VERBS: [&str; 3] = ["create", "list", "patch"];
 
-/// Each kind that the cluster serves, and its resource type if it has one. Of Kubernetes' own kinds, those without a
-/// type are the cluster's business.
+/// Each kind that the cluster serves. One with a resource type comes with it, and in its version. Of Kubernetes' own
+/// kinds, those without a type are the cluster's business.
 pub(super) async fn kinds(
     manager: &Manager<'_>,
 ) -> Result<Vec<(ApiKind, Option<Box<dyn Importable>>)>, Diagnostic> {
@@ -21,13 +21,13 @@ pub(super) async fn kinds(
         .into_iter()
         .for_each(|error| call.report(Diagnostic { severity: Severity::Warning, ..error.into() }));
     let mut found = Vec::new();
-    for kind in served.into_iter().filter(|kind| kind.namespaced) {
+    for mut kind in served.into_iter().filter(|kind| kind.namespaced) {
         let mut importable = None;
         for (api_version, each) in typed::importables_of(&kind) {
             if importable.is_none()
-                && cluster.resolve(call, deadline, api_version, &kind.kind).await?.is_some()
+                && let Some(typed) = cluster.resolve(call, deadline, api_version, &kind.kind).await?
             {
-                importable = Some(each);
+                (kind, importable) = (typed, Some(each));
             }
         }
         if importable.is_some() || !kind.group_kind().is_built_in() {

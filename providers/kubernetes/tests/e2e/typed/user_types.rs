@@ -3,6 +3,7 @@
 use serde_json::json;
 use testbed::{Cli, Cluster, Namespace, Outcome, Workspace, eventually};
 
+use crate::gateway::{Fault, Gateway};
 use crate::support::{provider, scenario};
 
 const FILE: &str = "kubernetes.types.json";
@@ -173,6 +174,7 @@ fn a_cluster_gives_the_same_types_as_files_and_a_query_imports_their_objects() {
     found.assert_says("kubernetes_route_v1.mine").assert_lacks("retry");
     workspace.write("main.tf", &found.stdout);
     workspace.apply().assert_says("2 imported, 0 added, 0 changed");
+    workspace.keep_for_later_releases("kubernetes", "user-types");
 
     // The cluster's CRD is older than the type's.
     workspace.edit("crd.yaml", "note: {", "notes: {");
@@ -187,6 +189,27 @@ fn a_cluster_gives_the_same_types_as_files_and_a_query_imports_their_objects() {
         .plan_fails()
         .assert_says("Error: The cluster does not know spec[0].notes");
     namespace.run(&["delete", "--wait=false", &crd]);
+}
+
+#[test]
+fn a_query_outlasts_a_crd_that_is_deleted_meanwhile() {
+    let (mut workspace, namespace, group) = with_crd(Cli::OpenTofu, "");
+    namespace.apply(workspace.read("crd.yaml"));
+    let (kubectl, crd) = (Cluster::shared().kubectl(), format!("crd/routes.{group}"));
+    kubectl.run(&["wait", "--for=condition=Established", &crd]);
+    eventually("the server lists the group", || kubectl.run(&["api-versions"]).contains(&group));
+    // Types are listed before manifests.
+    let gateway = Gateway::start(move |request| {
+        if request.target.contains("/configmaps") {
+            kubectl.run(&["delete", "--ignore-not-found", &crd]);
+        }
+        Fault::None
+    });
+    gateway.route(&mut workspace);
+    command(&workspace, &["query", "--namespace", namespace.name()])
+        .assert_success()
+        .assert_says("kubernetes_config_map_v1.skipped")
+        .assert_says("Warning: Cannot list routes");
 }
 
 #[test]
