@@ -48,7 +48,7 @@ pub use discovery::google_discovery;
 pub use process::Outcome;
 pub use python::Python;
 pub use registry::Registry;
-pub use release::release_folder;
+pub use release::{files_under, release_folder};
 pub use schema_contract::SchemaContract;
 pub use static_server::StaticServer;
 pub use tools::{Cli, Peer, Tool};

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Cli, OrFail, Provider, Workspace, cache, process, skip};
+use crate::{OrFail, Provider, Workspace, cache, process, skip};
 
 impl Provider {
     /// One of ours as it was at a commit, built once from the repository's history. Without that history, the test is
@@ -57,17 +57,35 @@ pub fn release_folder(provider: &str) -> Option<PathBuf> {
     Some(folder)
 }
 
+/// The files in a folder and its subfolders, relative to it. Hidden ones are left out.
+#[track_caller]
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).or_fail().flatten() {
+        let name = PathBuf::from(entry.file_name());
+        if name.to_string_lossy().starts_with('.') {
+            continue;
+        }
+        match entry.path().is_dir() {
+            true => files.extend(files_under(&entry.path()).iter().map(|file| name.join(file))),
+            false => files.push(name),
+        }
+    }
+    files
+}
+
 impl Workspace {
-    /// If this run records a release, keeps Terraform's state and configuration as the sample `name`.
+    /// If this run records a release, keeps the state and the configuration as the sample `name`, unless that exists.
     #[track_caller]
     pub fn keep_for_later_releases(&self, provider: &str, name: &str) {
-        let Some(folder) = release_folder(provider).filter(|_| self.cli() == Cli::Terraform) else { return };
-        let sample = folder.join(name);
-        fs::create_dir_all(&sample).or_fail();
-        for entry in fs::read_dir(self.dir()).or_fail().flatten() {
-            let file = entry.file_name().to_string_lossy().into_owned();
-            if [".tf", ".tf.json", ".yaml", ".pem", ".tgz"].iter().any(|ending| file.ends_with(ending)) {
-                fs::copy(entry.path(), sample.join(file)).or_fail();
+        const ENDINGS: [&str; 6] = [".tf", ".tf.json", ".types.json", ".yaml", ".pem", ".tgz"];
+        let sample = release_folder(provider).map(|folder| folder.join(name));
+        let Some(sample) = sample.filter(|sample| !sample.exists()) else { return };
+        for file in files_under(&self.dir()) {
+            if ENDINGS.iter().any(|ending| file.to_string_lossy().ends_with(ending)) {
+                let copy = sample.join(&file);
+                copy.parent().map_or(Ok(()), fs::create_dir_all).or_fail();
+                fs::copy(self.dir().join(file), copy).or_fail();
             }
         }
         let variables: Value = self.variables().collect();

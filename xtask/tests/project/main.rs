@@ -4,6 +4,7 @@
 
 mod archives;
 mod docs;
+mod records;
 mod releases;
 mod site;
 

@@ -1,6 +1,10 @@
 //! What earlier releases wrote, in releases/VERSION/PROVIDER/, still works.
 
-use std::{collections::HashMap, fs, path::PathBuf};
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 use testbed::{SchemaContract, Workspace, dead_end, on_both_clis};
@@ -8,11 +12,19 @@ use testbed::{SchemaContract, Workspace, dead_end, on_both_clis};
 use crate::{PROVIDERS, children, name, provider, root};
 
 /// Each provider's name and folder, for every release.
-fn recorded() -> Vec<(String, PathBuf)> {
+pub fn recorded() -> Vec<(String, PathBuf)> {
     let folders = children(&root().join("releases")).into_iter().flat_map(|release| children(&release));
     let found: Vec<_> = folders.map(|folder| (name(&folder).to_owned(), folder)).collect();
     assert!(found.len() >= PROVIDERS.len());
     found
+}
+
+/// A sample names its providers itself.
+pub fn copy_sample(sample: &Path, workspace: &Workspace) {
+    workspace.remove(Workspace::REQUIRED_PROVIDERS);
+    for file in testbed::files_under(sample) {
+        workspace.write(&file, fs::read(sample.join(&file)).unwrap());
+    }
 }
 
 #[test]
@@ -51,10 +63,7 @@ fn states_open_whole_and_plan_nothing() {
                     .env("GOOGLE_PROJECT", "demo")
                     .env("GOOGLE_REGION", "europe-west1")
                     .env("HW_REGION_NAME", "eu-west-0");
-                workspace.remove(Workspace::REQUIRED_PROVIDERS);
-                for file in children(&sample) {
-                    workspace.write(name(&file), fs::read(&file).unwrap());
-                }
+                copy_sample(&sample, &workspace);
                 workspace.run(&["plan", "-refresh=false", "-out=plan"]).assert_success();
                 let plan = workspace.run(&["show", "-json", "plan"]).assert_success().json();
                 let mut outputs = plan["output_changes"].as_object().into_iter().flatten();
