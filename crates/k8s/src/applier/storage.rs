@@ -141,6 +141,7 @@ impl SecretStorage {
             secret["metadata"]["annotations"][PARTS] = "".into();
             return Ok(());
         }
+        self.ensure_unchanged(manager, secret).await?;
         let slot = SLOTS[usize::from(parts_of(secret).is_some_and(|(slot, _)| slot == SLOTS[0]))];
         for (index, bytes) in packed.chunks(PART_BYTES).enumerate() {
             let part = self.part(slot, index);
@@ -156,6 +157,17 @@ impl SecretStorage {
         secret["metadata"]["annotations"][PARTS] =
             format!("{slot}/{}", packed.len().div_ceil(PART_BYTES)).into();
         Ok(())
+    }
+
+    /// Fails if another run has saved the record since it was as `secret` has it. The write of a part has no such
+    /// guard, and would hit the slot that the other run has just filled.
+    async fn ensure_unchanged(&self, manager: &Manager<'_>, secret: &Json) -> Result<(), StorageError> {
+        let live = manager.cluster.get_for_create(manager.call, &manager.deadline, &self.secret).await?;
+        let has_changed = live.is_some_and(|live| {
+            live["metadata"]["resourceVersion"] != secret["metadata"]["resourceVersion"]
+                && live["metadata"]["annotations"][WRITER] != self.writer
+        });
+        if has_changed { Err(StorageError::Locked) } else { Ok(()) }
     }
 
     async fn write(&self, manager: &Manager<'_>, secret: Json) -> Result<Json, StorageError> {

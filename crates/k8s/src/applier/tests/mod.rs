@@ -254,6 +254,21 @@ async fn a_second_run_is_refused_while_the_first_lives() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_that_has_lost_its_lease_leaves_the_parts_of_the_next_alone() {
+    let remembers = first_progress();
+    let world = after(&World::default(), Stop::Never, Some(&release(2, 1)), &remembers).await;
+    let (process, cluster) = (Process::default(), &Fake::new(world, Stop::Never));
+    let (manager, outdated) = (&process.manager(cluster), SecretStorage::new("shop", "record"));
+    let record = outdated.load(manager).await.unwrap().unwrap();
+    assert!(run(cluster, Some(&release(2, 2)), &remembers).await.errors.is_empty());
+
+    let before = cluster.world.lock().unwrap().objects.clone();
+    let saved = outdated.save(manager, &record.progress, Some(&record.content)).await;
+    assert!(matches!(saved, Err(StorageError::Locked)), "{saved:?}");
+    assert!(cluster.world.lock().unwrap().objects == before);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_run_that_is_gone_without_a_trace_fails_once_and_then_runs_again() {
     let (set, remembers) = (release(0, 1), first_progress());
     for request in 1.. {
