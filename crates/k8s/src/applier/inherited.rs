@@ -3,17 +3,16 @@
 
 use std::borrow::Cow;
 
-use base::{Path, Step};
 use serde_json::Value as Json;
 
-use super::{Applied, Applier, Progress, UnknownFields};
+use super::{Applied, Applier, Progress, Step, UnknownFields};
 use crate::client::Error;
 use crate::core::ApiKind;
 use crate::core::body::writable;
 use crate::core::compare::contains;
 use crate::core::conform::unknown_fields;
 use crate::core::drift::{Adjustments, with_live_values};
-use crate::core::field_path::set_at;
+use crate::core::field_path::{set_at, steps_of};
 use crate::core::json::text;
 use crate::core::managers;
 
@@ -64,19 +63,14 @@ impl Applier<'_> {
         {
             return Ok(Vec::new());
         }
-        let step = |step: &Step| match step {
-            Step::Attribute(name) | Step::Key(name) => name.clone(),
-            Step::Index(index) => index.to_string(),
-        };
-        let steps = |path: &Path| path.steps().iter().map(step).collect();
-        Ok(unknown_fields(body, self.manager.schema(kind).await?.root()).iter().map(steps).collect())
+        Ok(unknown_fields(body, self.manager.schema(kind).await?.root()).iter().map(steps_of).collect())
     }
 
     /// `body` without the fields that its kind does not have, if those are to be left out.
     pub(super) async fn known_fields(
         self,
         kind: &ApiKind,
-        step: &super::Step,
+        step: &Step,
         mut body: Json,
     ) -> Result<Json, Error> {
         if step.had_unknown_fields || self.dialect.conventions().unknown_fields == UnknownFields::Drop {

@@ -83,7 +83,7 @@ impl Cluster {
     }
 
     /// Whether the cluster serves the kind in that version, asked afresh.
-    pub(crate) async fn serves(
+    async fn serves(
         &self,
         call: &Call,
         deadline: &Deadline,
@@ -114,7 +114,7 @@ impl Cluster {
                     return Err(Error::new(action(), not_served(api_version, kind, other)));
                 }
                 // A busy server lists a new group well before it serves the group's own list.
-                Err(error) if is_late || error.failure.code() != Some(404) => return Err(error),
+                Err(error) if is_late || !error.is_path_missing() => return Err(error),
                 _ => {}
             }
             deadline.sleep(backoff.pause()).await.map_err(|stop| Error::new(action(), stop))?;
@@ -224,7 +224,7 @@ impl Cluster {
         loop {
             let error = match self.send(call, deadline, &request).await {
                 Ok(reply) => return Ok(parse_kinds(api_version, &reply.json, &[])),
-                Err(error) if error.failure.code() == Some(404) => error,
+                Err(error) if error.is_path_missing() => error,
                 Err(error) => return Err(error),
             };
             if !self.versions_of(call, deadline, group).await?.iter().any(|served| served == api_version) {

@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use super::request::{Expect, Request, RequestClass};
 use super::{Cluster, Error};
 use crate::core::ObjectRef;
+use crate::core::json::is_terminating;
 
 /// A log tail is cut here, however long its lines are.
 const LOG_BYTES: usize = 1 << 20;
@@ -223,11 +224,11 @@ impl Cluster {
             Ok(Some(answer)) if answer["kind"] == "Status" && answer["details"]["name"] != *object.name => {
                 self.get(call, deadline, object).await
             }
-            Ok(answer) => Ok(answer.filter(|answer| answer["metadata"]["deletionTimestamp"].is_string())),
+            Ok(answer) => Ok(answer.filter(is_terminating)),
             // Another object has the name now, or this one is already on its way out.
             Err(error) if error.is_conflict() => match self.get(call, deadline, object).await? {
                 Some(live) if options.uid.is_some_and(|uid| live["metadata"]["uid"] != uid) => Ok(None),
-                Some(live) if live["metadata"]["deletionTimestamp"].is_null() => Err(error),
+                Some(live) if !is_terminating(&live) => Err(error),
                 live => Ok(live),
             },
             Err(error) => Err(error),

@@ -66,17 +66,19 @@ pub fn is_never_written(parent: &Path, name: &str) -> bool {
 /// Makes a body that is only a name own something. The server records no field managers for an object that starts
 /// without any, and nobody could then tell who has added what to it.
 pub fn ensure_tracked(body: &mut Json) {
-    let has_only = |map: &Json, names: &[&str]| {
-        entries(map).all(|(name, value)| {
-            names.contains(&name.as_str()) || value.is_null() || value.as_object().is_some_and(Map::is_empty)
-        })
-    };
     if body["metadata"].is_object()
         && has_only(body, &["apiVersion", "kind", "metadata"])
         && has_only(&body["metadata"], &["name", "namespace", "resourceVersion", "uid"])
     {
         body["metadata"]["annotations"] = Map::new().into();
     }
+}
+
+/// Whether every field of `map` is one of these, null or an empty map.
+pub(crate) fn has_only(map: &Json, names: &[&str]) -> bool {
+    entries(map).all(|(name, value)| {
+        names.contains(&name.as_str()) || value.is_null() || value.as_object().is_some_and(Map::is_empty)
+    })
 }
 
 /// Gives a body the namespace that it goes in, or none if its kind is cluster-wide.

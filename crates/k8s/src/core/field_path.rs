@@ -22,10 +22,16 @@ pub fn pointer(steps: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 /// The JSON pointer of a path.
 pub fn pointer_to(path: &Path) -> String {
-    pointer(path.steps().iter().map(|step| match step {
+    pointer(steps_of(path))
+}
+
+/// The names and indexes of a path, as text.
+pub(crate) fn steps_of(path: &Path) -> Vec<String> {
+    let text = |step: &Step| match step {
         Step::Attribute(name) | Step::Key(name) => name.clone(),
         Step::Index(index) => index.to_string(),
-    }))
+    };
+    path.steps().iter().map(text).collect()
 }
 
 /// The path that a JSON pointer stands for in `object`, which tells indexes from names.

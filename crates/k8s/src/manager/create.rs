@@ -12,8 +12,8 @@ use tokio::time::Instant;
 
 use super::{Error, Manager, Types};
 use crate::client::{self, Apply, CreateBy, GRACE, Status};
-use crate::core::body::ensure_tracked;
-use crate::core::json::{entries, is_terminating};
+use crate::core::body::{ensure_tracked, has_only};
+use crate::core::json::is_terminating;
 use crate::core::{GroupKind, ObjectRef, managers, nulls};
 
 /// An empty etcd is at revision 1, so every object's is higher.
@@ -271,10 +271,6 @@ fn was_written_by(live: &Json, (manager, operation): (&str, &str), body: &Json) 
         return true;
     }
     // A body that is only a name owns no field and leaves no entry. Any other maker would have left one.
-    let has_only = |object: &Json, names: &[&str]| {
-        entries(object)
-            .all(|(name, value)| names.contains(&name.as_str()) || value.is_null() || *value == json!({}))
-    };
     has_only(body, &["apiVersion", "kind", "metadata"])
         && has_only(&body["metadata"], &["name", "namespace"])
         && managed.iter().all(managers::is_of_subresource)

@@ -106,7 +106,7 @@ impl Manager<'_> {
         let Some(status) = error.status().filter(|status| status.is_denied_by_policy()) else { return false };
         if status.is_denied_by_pod_security() {
             let name = create.object.namespace.as_deref().unwrap_or_default();
-            let namespace = ApiKind::new("v1", "Namespace", "namespaces", false).object("", name);
+            let namespace = ApiKind::namespaces().object("", name);
             return matches!(self.get(&namespace).await, Ok(Some(live)) if self.admission_changes.relaxes(&live));
         }
         self.admission_changes.has_policy()

@@ -212,9 +212,7 @@ impl<'a> PodObserver<'a> {
             .list(self.manager.call, deadline, &ApiKind::pods(), &self.labelled(&labels))
             .await?;
         // A rollout stops old pods on purpose.
-        listed.retain(|pod| {
-            pods::owns(last, pod) && (self.is_job() || pod["metadata"]["deletionTimestamp"].is_null())
-        });
+        listed.retain(|pod| pods::owns(last, pod) && (self.is_job() || !is_terminating(pod)));
         Ok(listed)
     }
 

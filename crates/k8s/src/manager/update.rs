@@ -76,7 +76,7 @@ impl Manager<'_> {
         let edit = Edit { before: &before, after: &after, ..update.edit };
         let mut write = Write { manager: self, update: Update { edit, ..update }, dry_run };
         let mut backoff = Backoff::new(Duration::from_millis(10), Duration::from_millis(500));
-        let (mut attempts, mut doubt) = (0, None);
+        let (mut attempts, mut is_in_doubt) = (0, false);
         loop {
             attempts += 1;
             let error = match write.once().await {
@@ -84,13 +84,13 @@ impl Manager<'_> {
                 outcome => return outcome,
             };
             // An attempt whose reply was lost makes the next one stale.
-            doubt = doubt.or_else(|| error.is_in_doubt().then(|| error.clone()));
+            is_in_doubt |= error.is_in_doubt();
             if error.status().is_some_and(Status::is_about_earlier_version) && attempts == 1 && !dry_run {
                 write.move_entries_to_this_version().await?;
             } else if attempts < ATTEMPTS && error.is_conflict() && conflicts(&error).is_empty() {
                 self.pause(backoff.pause()).await;
             } else {
-                return Err(error.with_doubt(doubt.is_some()).into());
+                return Err(error.with_doubt(is_in_doubt).into());
             }
         }
     }

@@ -123,7 +123,7 @@ fn advice(object: &Json, findings: &[Finding]) -> Option<&'static str> {
         finding.pod["metadata"]["labels"]["controller-revision-hash"] != object["status"]["updateRevision"]
     };
     match GroupKind::of(object) {
-        GroupKind("apps", "StatefulSet") if findings.iter().any(is_outdated) => Some(
+        GroupKind::STATEFUL_SET if findings.iter().any(is_outdated) => Some(
             "A StatefulSet does not replace a broken pod of an earlier version until that pod is ready. \
              Delete the pod to let the rollout go on.",
         ),
