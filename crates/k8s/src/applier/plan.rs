@@ -154,7 +154,7 @@ impl Applier<'_> {
 }
 
 impl Planner<'_> {
-    /// Whether the record shows that the object is as configured, and that nothing is owed for it.
+    /// Whether the record shows that the object is as configured, and needs no wait or run.
     fn is_settled(self, object: &Object) -> bool {
         let Some((entry, applied)) =
             self.record.progress.entries.get(&object.key).zip(self.applied(&object.key))

@@ -211,7 +211,7 @@ impl Progress {
 }
 
 impl Entry {
-    /// The entry of an object that nothing is owed for.
+    /// The entry of an ordinary object that is neither in doubt nor waited for.
     pub fn new(api_version: &str, uid: Option<String>, stage: Stage) -> Self {
         Self {
             api_version: api_version.into(),

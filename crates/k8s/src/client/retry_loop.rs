@@ -8,6 +8,7 @@ use std::time::Duration;
 use base::{Backoff, Call, Deadline, Diagnostic, Stop};
 use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
+use net::Redactor;
 use tokio::time::{Instant, timeout};
 
 use super::error::Failure;
@@ -15,7 +16,6 @@ use super::reply::{self, Reply};
 use super::request::{Expect, Request, RequestClass};
 use super::session::Session;
 use super::{Cluster, Error, retry_policy, secret_values, status};
-use net::Redactor;
 
 /// How long a write that is under way may still take after Ctrl-C or a timeout, so that its result reaches state.
 pub(crate) const GRACE: Duration = Duration::from_secs(5);

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::FutureExt;
 use http::HeaderValue;
 use jiff::Timestamp;
+use net::Redactor;
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::Instant;
 
@@ -15,7 +16,6 @@ use super::config_error::ConfigError;
 use super::endpoint::Endpoint;
 use super::tls::Identity;
 use super::transport::Transport;
-use net::Redactor;
 
 /// How long before its expiry a credential is renewed, unless that is more than half of its life.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(120);

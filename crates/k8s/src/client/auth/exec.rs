@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
+use net::Redactor;
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
@@ -16,7 +17,6 @@ use tokio::time::{sleep, timeout};
 use super::Credential;
 use crate::client::endpoint::Endpoint;
 use crate::client::secret_source::SecretSource;
-use net::Redactor;
 
 /// No credential is this large, so a plugin that prints more has gone wrong.
 const OUTPUT_LIMIT: u64 = 1 << 20;

@@ -175,7 +175,7 @@ impl Auth {
                 "Get a new certificate for this cluster, or use `gke`, `eks` or `exec`."
             }
             Self::Token { .. } => {
-                "A literal token cannot be renewed, and one from a data source is as old as the last refresh. Use a \
+                "A literal token cannot be renewed, and one from a data source is as old as the last refresh. Use \
                  `gke`, `eks` or `exec` instead: the provider then gets and renews its own tokens."
             }
             Self::TokenFile { .. } => {

@@ -36,8 +36,8 @@ pub(super) struct Outgoing<'a> {
     pub target: &'a str,
     pub content_type: &'static str,
     pub body: &'a Bytes,
-    /// A stream is never compressed, since a gateway would hold its events back to do so.
     pub accept: &'static str,
+    /// A stream is never compressed, since a gateway would hold its events back to do so.
     pub is_stream: bool,
     pub authorization: Option<&'a HeaderValue>,
     /// How long the reply may take to begin.
