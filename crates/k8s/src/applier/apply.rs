@@ -207,7 +207,7 @@ impl<'a> Execution<'a> {
             }
         }
         let mut failures = self.attempt(work).await?;
-        if self.evict_for_writes(&failures).await {
+        if self.prune_for_writes(&failures).await {
             failures = self.attempt_while_blocked(failures).await?;
         }
         let (stale, mut failures): (Vec<_>, Vec<_>) =
@@ -342,7 +342,7 @@ impl<'a> Execution<'a> {
             let whole = goal.clone().and(applier.dialect.goal(&task.object.key));
             (task, goal.is_empty(), applier.wait(written, &whole, *looks_again).await)
         });
-        let waited = self.evicting_for(&workloads, parallel::each(WATCHES, all.collect(), |wait| wait)).await;
+        let waited = self.pruning_for(&workloads, parallel::each(WATCHES, all.collect(), |wait| wait)).await;
         let mut result = Ok(());
         for (task, is_unawaited, waited) in waited {
             match waited {

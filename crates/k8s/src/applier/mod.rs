@@ -8,7 +8,7 @@
 //! |---|---|---|
 //! | [`Applier::inspect`]: how the objects have drifted | `drift`, with `inherited` | No |
 //! | [`Applier::plan`]: what each object needs | `plan` | No |
-//! | [`Applier::apply`]: the stages in order, then pruning | `apply`, with `write`, `entries`, `hooks`, `runs` and `evict` | Yes |
+//! | [`Applier::apply`]: the stages in order, then pruning | `apply`, with `write`, `entries`, `hooks`, `runs` and `early_pruning` | Yes |
 //! | [`Applier::destroy`] | `destroy`, with `remove`, which also prunes | Yes |
 
 mod apply;
@@ -16,8 +16,8 @@ mod change_set;
 mod destroy;
 mod dialect;
 mod drift;
+mod early_pruning;
 mod entries;
-mod evict;
 mod hooks;
 mod inherited;
 mod key;

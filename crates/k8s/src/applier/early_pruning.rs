@@ -20,16 +20,16 @@ type Failures<'t> = Vec<(&'t Task, Error)>;
 
 impl Execution<'_> {
     /// Deletes the outgoing objects that made writes fail, and says whether another attempt may succeed.
-    pub async fn evict_for_writes(&self, failures: &Failures<'_>) -> bool {
+    pub async fn prune_for_writes(&self, failures: &Failures<'_>) -> bool {
         let refused: Vec<_> = failures.iter().filter_map(|(_, error)| blocked(error)).collect();
         if refused.is_empty() {
             return false;
         }
         let kinds: Vec<_> = refused.iter().map(|(object, _)| object.key.group_kind()).collect();
-        let mut targets = self.evictable(|kind| kinds.contains(&kind)).await;
+        let mut targets = self.prunable(|kind| kinds.contains(&kind)).await;
         targets.retain(|target| refused.iter().any(|(object, status)| is_cause(target, object, status)));
         for target in &targets {
-            self.evict(target).await;
+            self.prune_early(target).await;
         }
         // A Service that stays may have given its port up in the same stage.
         !targets.is_empty() || refused.iter().any(|(_, status)| status.is_about_allocation())
@@ -57,13 +57,13 @@ impl Execution<'_> {
     }
 
     /// Runs `waits`, and meanwhile deletes each outgoing workload that is seen to hold up one of the `awaited` objects.
-    pub async fn evicting_for<T>(&self, awaited: &[&Json], waits: impl Future<Output = T>) -> T {
-        let evict = async {
+    pub async fn pruning_for<T>(&self, awaited: &[&Json], waits: impl Future<Output = T>) -> T {
+        let prune = async {
             tokio::time::sleep(LOOK_AGAIN).await;
             let workloads: Vec<_> = awaited.iter().copied().filter(|live| is_workload(live)).collect();
             let mut targets = match workloads.is_empty() {
                 true => Vec::new(),
-                false => self.evictable(|kind| matches!(kind, GroupKind("apps", _))).await,
+                false => self.prunable(|kind| matches!(kind, GroupKind("apps", _))).await,
             };
             while !targets.is_empty() {
                 for workload in &workloads {
@@ -72,7 +72,7 @@ impl Execution<'_> {
                         events.iter().any(|event| is_held_up_by(workload, &target.live, event))
                     };
                     for target in targets.extract_if(.., is_holder).collect::<Vec<_>>() {
-                        self.evict(&target).await;
+                        self.prune_early(&target).await;
                     }
                 }
                 tokio::time::sleep(LOOK_AGAIN).await;
@@ -82,12 +82,12 @@ impl Execution<'_> {
         tokio::select! {
             biased;
             done = waits => done,
-            never = evict => never,
+            never = prune => never,
         }
     }
 
     /// The outgoing objects of some kinds that pruning would delete.
-    async fn evictable(&self, is_wanted: impl Fn(GroupKind<'_>) -> bool) -> Vec<Target> {
+    async fn prunable(&self, is_wanted: impl Fn(GroupKind<'_>) -> bool) -> Vec<Target> {
         let mut keys = self.outgoing(&[], false);
         keys.retain(|key| is_wanted(key.group_kind()));
         let mut targets =
@@ -99,7 +99,7 @@ impl Execution<'_> {
     }
 
     /// The entry stays, so pruning reports any failure and finds the object gone.
-    async fn evict(&self, Target { place, live, .. }: &Target) {
+    async fn prune_early(&self, Target { place, live, .. }: &Target) {
         let manager = self.applier.manager;
         manager.report_progress(&format!("{place}: pruning it now, since it holds what a new object needs"));
         if self.lease.confirm().await.is_ok()
