@@ -3,7 +3,6 @@
 mod apply;
 
 use k8s::core::managers::TYPED;
-use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome::{self, UNFINISHED};
 use operation::{Next, Operation, Outcome, Successor, Timeouts};
@@ -117,14 +116,9 @@ impl Resource<Connection> for CronJobRun {
         // Private data, which says whether the Job has a TTL, is the successor's by now. But a refresh has dropped an
         // unconfirmed Job that is missing and has none.
         let (uid, has_ttl) = (state.value["uid"].as_text(), outcome::unconfirmed(&state.value).is_some());
-        if (Handover { manager: &manager, object: &object, field_manager: TYPED })
-            .spares(&state, uid, has_ttl)
-            .await?
-        {
-            return Ok(());
-        }
-        let deleted = manager.delete(&object, uid).await;
-        deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
+        Handover { manager: &manager, object: &object, field_manager: TYPED }
+            .delete(&state, uid, has_ttl)
+            .await
     }
 }
 

@@ -16,7 +16,6 @@ mod plan;
 mod record;
 mod refresh;
 
-use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome;
 use k8s_terraform::warnings;
@@ -157,14 +156,7 @@ impl Resource<Connection> for Manifest {
         let (uid, has_ttl) =
             (state.value["uid"].as_text(), handover::has_ttl(&state.value["manifest"].to_json()));
         let field_manager = arguments::manager(&state.value);
-        if (Handover { manager: &manager, object: &object, field_manager })
-            .spares(&state, uid, has_ttl)
-            .await?
-        {
-            return Ok(());
-        }
-        let deleted = manager.delete(&object, uid).await;
-        deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
+        Handover { manager: &manager, object: &object, field_manager }.delete(&state, uid, has_ttl).await
     }
 
     async fn import(&self, _: &Call, connection: &Connection, import: Import) -> Result<State, Diagnostic> {

@@ -2,7 +2,7 @@
 //!
 //! Such a create has to fail, so the CLI taints the resource, and the next apply replaces it. That would run a Job
 //! twice. So if the configuration is the same, the object is [offered](Offer) to the create half of that replacement,
-//! and the delete half spares it. The delete half tells a replacement from a destroy by its private data, which the
+//! and the delete half leaves it. The delete half tells a replacement from a destroy by its private data, which the
 //! CLI takes from the plan for the successor.
 
 use std::fmt::Display;
@@ -14,7 +14,7 @@ use k8s::core::readiness::WaitEnd;
 use k8s::core::{GroupKind, ObjectRef, managers};
 use k8s::manager::{Manager, WaitFailure};
 use k8s_terraform::outcome::{self, ABANDONED, OFFERED, UNFINISHED};
-use k8s_terraform::wait_report;
+use k8s_terraform::{Diagnose, wait_report};
 use operation::{Outcome, Phase, Successor};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Failure, Private, State, Value};
@@ -76,9 +76,23 @@ impl Handover<'_> {
         Err(Failure::keeping(state, report))
     }
 
-    /// Whether a delete must leave the object as it is: for its successor, or because it is someone else's.
-    /// `known_uid` is the one in state, and `has_ttl` says that it may have ended and been removed.
-    pub async fn spares(
+    /// Deletes the object, unless it is left for its successor or is someone else's. `known_uid` is the one in state,
+    /// and `has_ttl` says that the object may have ended and been removed.
+    pub async fn delete(
+        self,
+        state: &State,
+        known_uid: Option<&str>,
+        has_ttl: bool,
+    ) -> Result<(), Diagnostic> {
+        if self.skips_delete(state, known_uid, has_ttl).await? {
+            return Ok(());
+        }
+        let deleted = self.manager.delete(self.object, known_uid).await;
+        deleted.map_err(|error| error.diagnostic(format!("Cannot delete {}", self.object)))
+    }
+
+    /// Whether the object must stay. If its successor wants it, this also makes the offer.
+    async fn skips_delete(
         self,
         state: &State,
         known_uid: Option<&str>,

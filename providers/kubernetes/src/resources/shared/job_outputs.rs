@@ -81,7 +81,7 @@ pub async fn note_success(manager: &Manager<'_>, job: &Json, state: &mut State) 
         let object = ManualJob::job(text(&job["metadata"]["namespace"]), name(job));
         set_message(manager.termination_message(&object, job).await, state);
     }
-    // A tainted Job needs the mark of an unfinished create until its replacement has spared it.
+    // A tainted Job needs the mark of an unfinished create until the delete half of its replacement has run.
     if outcome::unfinished_create(&state.value).is_none() {
         state.value.set(UNFINISHED, Value::Null);
     }

@@ -3,7 +3,6 @@
 use k8s::core::ObjectId;
 use k8s::core::managers::TYPED;
 use k8s::manager::{AdmissionChanges, Manager};
-use k8s_terraform::Diagnose;
 use k8s_terraform::connection::Connection;
 use k8s_terraform::outcome;
 use k8s_terraform::warnings;
@@ -176,14 +175,9 @@ impl Resource<Connection> for Typed {
             (self.manager(call, connection, &state.value, Operation::Delete)?, self.object(&state.value));
         let uid = identity::metadata(&state.value)["uid"].as_text();
         let has_ttl = handover::has_ttl(&self.stored_body(&state));
-        if (Handover { manager: &manager, object: &object, field_manager: TYPED })
-            .spares(&state, uid, has_ttl)
-            .await?
-        {
-            return Ok(());
-        }
-        let deleted = manager.delete(&object, uid).await;
-        deleted.map_err(|error| error.diagnostic(format!("Cannot delete {object}")))
+        Handover { manager: &manager, object: &object, field_manager: TYPED }
+            .delete(&state, uid, has_ttl)
+            .await
     }
 
     async fn import(
