@@ -32,6 +32,7 @@ mod validate;
 
 pub use added::Added;
 pub use locate::{JsonStep, parse_json_path};
+pub use meaning::is_zero;
 pub use openapi::fill_defaults;
 pub use plan::Planned;
 pub use project::Applied;

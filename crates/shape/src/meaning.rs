@@ -161,7 +161,7 @@ impl Field {
     }
 
     /// The objects in the value of a field that holds a shape.
-    pub(crate) fn items<'v>(&self, value: &'v Value) -> &'v [Value] {
+    pub fn items<'v>(&self, value: &'v Value) -> &'v [Value] {
         if matches!(value, Value::Object(_)) { slice::from_ref(value) } else { value.items() }
     }
 

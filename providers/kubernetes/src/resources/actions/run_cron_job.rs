@@ -38,7 +38,7 @@ impl Action<Connection> for RunCronJob {
         let fingerprint = handover::fingerprint(&config);
         let created = manager.create_or_claim(job.create(), &fingerprint).await;
         let Created { live, is_claimed } = created.map_err(|error| cron_job::not_started(&source, &error))?;
-        let object = ManualJob::job(super::namespace(&config), name(&live));
+        let object = ManualJob::job(cron_job::namespace(&config), name(&live));
         progress(&format!("{object}: {}", if is_claimed { "resumed" } else { "started" }));
         if is_claimed {
             let detail = "An earlier invocation started it and did not see it end, so this one started no other. To \

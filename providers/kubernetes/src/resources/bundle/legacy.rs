@@ -11,7 +11,7 @@ use k8s::applier::{
 use k8s::core::body::writable;
 use k8s::core::drift::{Adjustments, Observed};
 use k8s::core::json::{entries, items, put, to_text};
-use k8s::core::ordering::{Event, Phase, Placement, Tier};
+use k8s::core::ordering::{Event, Placement, Tier};
 use k8s::core::pairing::counterpart;
 use k8s::core::{ObjectId, deep_json};
 use k8s_terraform::sets::{Earlier, Masking, OnChange, Views, revision_of, summary_of};
@@ -109,12 +109,7 @@ impl Legacy {
     pub fn inventory(&self, masking: Masking) -> Inventory {
         let uids: String = self.records.values().filter_map(|object| object.uid.as_deref()).collect();
         let id = digest(&["id", &self.salt, &uids]);
-        let remember = |(key, object): (&Key, &LegacyObject)| {
-            (
-                key.clone(),
-                Remembered(object.api_version.clone(), object.uid.clone(), object.wave, object.is_hook),
-            )
-        };
+        let remember = |(key, object): (&Key, &LegacyObject)| (key.clone(), object.remembered());
         Inventory {
             format: FORMAT,
             holder: id.clone(),
@@ -189,18 +184,15 @@ impl Legacy {
     }
 
     fn entry(&self, key: &Key, object: &LegacyObject, values: Values<'_>) -> Entry {
-        let placement = Placement { tier: Tier::of(key.group_kind()), wave: object.wave, hook: None };
-        let stage = placement.stages(None).pop().unwrap_or_else(|| placement.stage_in(Phase::Main));
         let configured = match values {
             Values::Configured(set, _) => set.objects.get(key),
             _ => None,
         };
         Entry {
-            is_hook: object.is_hook,
             is_in_doubt: object.is_in_doubt,
             is_awaited: object.status == Status::Pending && !object.is_hook,
             run: self.run(object, configured).filter(|_| !object.is_hook),
-            ..Entry::new(&object.api_version, object.uid.clone(), stage)
+            ..object.remembered().entry(key)
         }
     }
 
@@ -315,6 +307,10 @@ impl Legacy {
 }
 
 impl LegacyObject {
+    fn remembered(&self) -> Remembered {
+        Remembered(self.api_version.clone(), self.uid.clone(), self.wave, self.is_hook)
+    }
+
     /// Its view, without the bundle's labels.
     fn fields(&self) -> Json {
         let mut view = deep_json::parse(self.view.as_bytes()).unwrap_or_default();

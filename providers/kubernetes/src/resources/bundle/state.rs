@@ -54,6 +54,16 @@ pub(super) struct Inventory {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Remembered(pub String, pub Option<String>, pub i32, pub bool);
 
+impl Remembered {
+    /// Its entry in a record.
+    pub fn entry(&self, key: &Key) -> Entry {
+        let Self(api_version, uid, wave, is_hook) = self;
+        let placement = Placement { tier: Tier::of(key.group_kind()), wave: *wave, hook: None };
+        let stage = placement.stages(None).pop().unwrap_or_else(|| placement.stage_in(Phase::Main));
+        Entry { is_hook: *is_hook, ..Entry::new(api_version, uid.clone(), stage) }
+    }
+}
+
 /// What a bundle keeps in its record's [`settings`](Progress::settings).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -124,11 +134,7 @@ impl Inventory {
 
     /// A record of the objects that state remembers, for an install that finds some of them still there.
     pub fn seed(&self) -> Record {
-        let entry = |(key, Remembered(api_version, uid, wave, is_hook)): (&Key, &Remembered)| {
-            let placement = Placement { tier: Tier::of(key.group_kind()), wave: *wave, hook: None };
-            let stage = placement.stages(None).pop().unwrap_or_else(|| placement.stage_in(Phase::Main));
-            (key.clone(), Entry { is_hook: *is_hook, ..Entry::new(api_version, uid.clone(), stage) })
-        };
+        let entry = |(key, object): (&Key, &Remembered)| (key.clone(), object.entry(key));
         let mut progress = Progress { entries: self.objects.iter().map(entry).collect(), ..Progress::new() };
         if !self.id.is_empty() {
             (progress.id, progress.holder, progress.is_created) =

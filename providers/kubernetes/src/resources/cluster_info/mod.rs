@@ -77,7 +77,7 @@ impl DataSource<Connection> for AllNamespaces {
     }
 
     async fn read(&self, call: &Call, client: &Connection, config: Value) -> Result<Value, Diagnostic> {
-        let kind = ApiKind::new("v1", "Namespace", "namespaces", false);
+        let kind = ApiKind::namespaces();
         let found =
             client.cluster()?.list(call, &Deadline::new(call, TIMEOUT), &kind, &Selection::default()).await?;
         let names: Vec<_> =

@@ -58,7 +58,7 @@ impl Ephemeral<Connection> for Secret {
 }
 
 fn secret(metadata: &Value) -> ObjectRef {
-    ApiKind::new("v1", "Secret", "secrets", true).object(
+    ApiKind::secrets().object(
         metadata["namespace"].as_text().unwrap_or("default"),
         metadata["name"].as_str().unwrap_or_default(),
     )

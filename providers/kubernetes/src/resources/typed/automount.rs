@@ -31,8 +31,7 @@ pub(super) async fn follow_account(manager: &Manager<'_>, object: &ObjectRef, ch
         [] if object.name != "default" => return,
         _ => change.planned.at(path)["service_account_name"].as_text().unwrap_or("default"),
     };
-    let account = ApiKind::new("v1", "ServiceAccount", "serviceaccounts", true)
-        .object(object.namespace.as_deref().unwrap_or_default(), name);
+    let account = ApiKind::service_accounts().object(object.namespace.as_deref().unwrap_or_default(), name);
     if let Ok(Some(live)) = manager.get(&account).await
         && live["automountServiceAccountToken"] == false
         && let Some(block) = change.planned.at_mut(path)

@@ -1,7 +1,7 @@
 //! The configuration for an imported object: its state, less all that a plan would leave alone anyway and that
 //! nobody wrote.
 
-use shape::{Author, Cardinality, Conventions, Field, Mapping, Mode, Shape, Table};
+use shape::{Author, Cardinality, Conventions, Field, Mapping, Mode, Shape, Table, is_zero};
 use tfplugin::Value;
 
 pub(super) struct Generator<'a> {
@@ -32,8 +32,8 @@ impl Generator<'_> {
         let is_implied = match Some(default).filter(|default| !default.is_null()) {
             _ if field.mode == Mode::Required || field.required_by_api => false,
             Some(default) => default == imported && field.name != "namespace",
-            None if field.is_computed() || field.keep_on_removal => is_blank(written),
-            None if field.inherited && is_blank(imported) && written.is_null() => true,
+            None if field.is_computed() || field.keep_on_removal => is_zero(written),
+            None if field.inherited && is_zero(imported) && written.is_null() => true,
             None => field.server_default.as_ref().is_some_and(is),
         };
         if is_implied {
@@ -45,11 +45,11 @@ impl Generator<'_> {
         let stays =
             |key: &str| !written[key].is_null() || self.conventions.author(field, key) == Author::User;
         let entries = Value::object(imported.entries().iter().filter(|(key, _)| stays(key)));
-        if is_blank(&entries) { Value::Null } else { entries }
+        if is_zero(&entries) { Value::Null } else { entries }
     }
 
     fn blocks(&self, field: &Field, shape: &Shape, imported: &Value, written: &Value) -> Value {
-        let (all, by_people) = (items(imported), items(written));
+        let (all, by_people) = (field.items(imported), field.items(written));
         let is_optional = field.mode != Mode::Required && !field.required_by_api;
         if all.is_empty()
             || field.verbatim && self.mapping.are_default_blocks(field, imported)
@@ -69,26 +69,11 @@ impl Generator<'_> {
         let mut blocks: Vec<_> = all.iter().enumerate().map(block).collect();
         let is_made_unasked = field.is_computed() || field.server_default.is_some() && !field.verbatim;
         match field.cardinality {
-            _ if is_optional && is_made_unasked && !field.is_array() && blocks.iter().all(is_blank) => {
+            _ if is_optional && is_made_unasked && !field.is_array() && blocks.iter().all(is_zero) => {
                 Value::Null
             }
             Cardinality::Object => blocks.pop().unwrap_or_default(),
             _ => Value::List(blocks),
         }
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    if matches!(value, Value::Object(_)) { std::slice::from_ref(value) } else { value.items() }
-}
-
-/// What an inherited attribute reads as when the object lacks the field.
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(flag) => !flag,
-        Value::Number(_) => value.as_i64() == Some(0),
-        Value::String(text) => text.is_empty(),
-        _ => value.items().is_empty() && value.entries().is_empty(),
     }
 }
