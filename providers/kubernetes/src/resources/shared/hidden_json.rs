@@ -2,6 +2,7 @@
 //!
 //! Private data would not do: it does not reach the delete half of a replacement.
 
+use k8s::core::deep_json;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Nested, Type, Value};
 
@@ -24,5 +25,20 @@ pub fn encode(values: &Json) -> Value {
 
 /// Null if the attribute is.
 pub fn decode(attribute: &Value) -> Json {
-    serde_json::from_str(attribute["json"].as_str().unwrap_or_default()).unwrap_or_default()
+    deep_json::parse(attribute["json"].as_str().unwrap_or_default().as_bytes()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn values_come_back_whatever_their_depth_and_characters() {
+        let deep = (0..150).fold(json!("cafe\u{301}"), |inner, _| json!({"a": inner}));
+        for values in [Json::Null, deep] {
+            assert_eq!(decode(&encode(&values)), values);
+        }
+    }
 }
