@@ -23,7 +23,7 @@ pub struct Builder<'a> {
     /// The shapes so far.
     pub table: Table,
     /// The first inherited block seen for each API type, so that a type is spelt alike everywhere.
-    habits: BTreeMap<String, &'a Block>,
+    first_inherited: BTreeMap<String, &'a Block>,
     user: Option<UserType<'a>>,
 }
 
@@ -54,7 +54,7 @@ struct Site<'a> {
 impl<'a> Builder<'a> {
     /// A builder with an empty table.
     pub fn new(api: &'a Api, exceptions: &'a Exceptions) -> Self {
-        Self { api, exceptions, table: Table::default(), habits: BTreeMap::new(), user: None }
+        Self { api, exceptions, table: Table::default(), first_inherited: BTreeMap::new(), user: None }
     }
 
     /// Makes it the builder of one type of a user's, which was `earlier`.
@@ -114,17 +114,17 @@ impl<'a> Builder<'a> {
         is_released: bool,
     ) -> Result<String> {
         let mut fields = Vec::new();
-        let mut strays = Vec::new();
+        let mut unmatched = Vec::new();
         for part in parts {
             match self.counterpart(site, &properties, &part.field.name) {
                 Some(index) => {
                     fields.push(self.field(site, &properties.remove(index), Some(part), is_released)?)
                 }
-                None => strays.push(part),
+                None => unmatched.push(part),
             }
         }
-        for part in strays {
-            fields.push(self.stray(site, part, &mut properties)?);
+        for part in unmatched {
+            fields.push(self.unmatched_field(site, part, &mut properties)?);
         }
         for property in &properties {
             let names = [property.json.as_str(); 2];
@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An inherited attribute or block that no field of the API is named like.
-    fn stray(
+    fn unmatched_field(
         &mut self,
         site: &Site<'a>,
         part: &'a Part,
@@ -287,9 +287,10 @@ impl<'a> Builder<'a> {
         let in_attribute = site.in_attribute || field.attribute;
         let is_root_metadata = site.ancestors.is_empty() && field.name == "metadata";
         if let Some(block) = own.filter(|_| !in_attribute && !is_root_metadata) {
-            self.habits.entry(definition.to_owned()).or_insert(block);
+            self.first_inherited.entry(definition.to_owned()).or_insert(block);
         }
-        let inherited = own.or_else(|| self.habits.get(definition).copied().filter(|_| !in_attribute));
+        let inherited =
+            own.or_else(|| self.first_inherited.get(definition).copied().filter(|_| !in_attribute));
         let step = format!("{}.{}", short_name(&site.definition), field.json.as_deref().unwrap_or_default());
         let earlier = site.earlier.zip(self.user.as_ref()).and_then(|(shape, user)| {
             Some(user.earlier.shape(shape.fields.iter().find(|old| old.json == field.json)?.shape()?))

@@ -14,7 +14,7 @@ use crate::wait_report;
 /// The attribute that is set while the next apply has something to finish. Every plan clears it, which makes an
 /// update of a plan that would be empty.
 pub const UNFINISHED: &str = "unfinished_wait";
-/// A wait is owed.
+/// The next apply has to wait again.
 pub const PENDING: &str = "pending";
 /// A Job has failed, and has to run again.
 pub const FAILED: &str = "failed";

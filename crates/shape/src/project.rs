@@ -333,7 +333,7 @@ impl<'a> Reader<'a> {
 
         let found = live_items(field, shape, live);
         if found.is_empty()
-            && self.are_hollow(field, shape, items)
+            && self.are_sent_empty(field, shape, items)
             && (*provenance != Provenance::Written || self.purpose == Purpose::Apply)
         {
             *provenance = Provenance::Absent;
@@ -366,7 +366,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether these blocks would be sent with nothing in them.
-    fn are_hollow(&self, field: &Field, shape: &Shape, items: &[Value]) -> bool {
+    fn are_sent_empty(&self, field: &Field, shape: &Shape, items: &[Value]) -> bool {
         let mut unsure = Reader::new(self.mapping, Purpose::Refresh, Stage::Switched);
         !field.is_array()
             && items.iter().all(|item| unsure.object(shape, Some((item, &NO_MARKS)), &Json::Null).0 == *item)

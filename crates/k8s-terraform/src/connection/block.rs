@@ -149,7 +149,7 @@ fn eks() -> Block {
     .attribute("external_id", text("The external id that the role asks for."))
 }
 
-/// Reports what is wrong with them.
+/// Reports what is wrong with a provider block.
 pub fn validate(call: &Call, config: &Value) {
     let is_given = |name: &str| config[name].as_text().is_some() || !config[name].items().is_empty();
     let with_clouds =

@@ -40,7 +40,7 @@ pub(super) struct Legacy {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct LegacyObject {
-    /// The view of what was last written, with any drift. The release had it in `objects`.
+    /// The view of what was last written, with any drift. Release 0.2.0 had it in `objects`.
     pub view: String,
     pub api_version: String,
     pub uid: Option<String>,
@@ -82,7 +82,7 @@ pub(super) struct LegacyRun {
 pub(super) enum Values<'a> {
     None,
     Live(&'a Found),
-    /// The YAML, and its fingerprint as the release made it.
+    /// The YAML, and its fingerprint as release 0.2.0 made it.
     Configured(&'a Set, &'a str),
 }
 
@@ -128,7 +128,7 @@ impl Legacy {
         self.records.iter().filter(|(_, object)| object.has_drifted).map(|(key, _)| key.clone())
     }
 
-    /// Its views in today's form.
+    /// Its views in the current format.
     pub fn views(&self, masking: &Masking) -> Views {
         let view = |(key, object): (&Key, &LegacyObject)| {
             let view = &object.fields();
@@ -145,7 +145,7 @@ impl Legacy {
         ordinary.map(|(key, object)| key.id(&object.api_version)).collect()
     }
 
-    /// The record that the release would have made. `seed` has the ids, and `name` is the one that the objects have.
+    /// The record that release 0.2.0 would have made. `seed` has the ids, and `name` is the one that the objects have.
     pub fn record(&self, seed: Record, name: &Name, values: Values<'_>) -> Record {
         let Record { mut progress, mut content } = seed;
         let dialect = BundleDialect::named(name.clone());
@@ -164,10 +164,10 @@ impl Legacy {
         } else {
             self.is_upgrading.then_some(Event::Upgrade)
         };
-        let is_owed = |object: &LegacyObject| {
+        let is_unfinished = |object: &LegacyObject| {
             object.is_in_doubt || matches!(object.status, Status::Pending | Status::Failed)
         };
-        if event.is_some() || self.records.values().any(is_owed) {
+        if event.is_some() || self.records.values().any(is_unfinished) {
             progress.pending = Some(Pending { event, ..Pending::default() });
         }
         if let Values::Configured(set, fingerprint) = values {

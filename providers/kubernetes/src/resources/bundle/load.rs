@@ -30,7 +30,7 @@ pub(super) struct Loaded {
     pub namespace: String,
     /// Whether the keys are certain. Not while the cluster is unknown, or lacks a kind that the bundle does not define.
     pub is_placed: bool,
-    /// For a bundle of release 0.2.0, the fingerprint that it would have made.
+    /// For a legacy bundle, the fingerprint that release 0.2.0 would have made.
     pub legacy_fingerprint: String,
     /// Each hook annotation that names no event, with where it is.
     pub unknown_hooks: Vec<String>,
@@ -199,7 +199,7 @@ fn kind_of(GroupKind(group, kind): GroupKind<'_>) -> (String, String) {
     (group.into(), kind.into())
 }
 
-/// That release dropped nulls, and hooks for deletion.
+/// Release 0.2.0 dropped nulls, and hooks for deletion.
 fn legacy_fingerprint(documents: &[Document]) -> String {
     let was_written = |document: &&Document| {
         document

@@ -105,7 +105,7 @@ fn has_same_arguments(prior: &Value, planned: &Value) -> bool {
     OUTPUTS.into_iter().fold(planned.clone(), |value, name| value.with(name, &prior[name])) == *prior
 }
 
-/// Whether the cluster has the set, by its real values, and nothing is owed.
+/// Whether the cluster has the set, by its real values, and no apply is unfinished.
 fn is_applied(Record { progress, content }: &Record, set: &Set, inventory: &Inventory) -> bool {
     let is_same = |(one, other): (&Object, &Object)| one.key == other.key && one.json == other.json;
     let recorded = content.objects.values().map(|applied| &applied.object).chain(&content.hooks);

@@ -67,7 +67,6 @@ impl Resource<Connection> for CronJobRun {
         }
         let Some(live) = live else { return Ok(Some(state)) };
         apply::record(&live, &mut state.value);
-        // A failure is left for the resumed wait to find, because that says why.
         job_outputs::note_success(&manager, &live, &mut state).await;
         Ok(Some(state))
     }

@@ -27,7 +27,7 @@ pub(super) fn is_unchanged(prior: &Value, config: &Value) -> bool {
         && ["manifest", default_labels::ATTRIBUTE].into_iter().all(|name| prior[name] == config[name])
 }
 
-/// Whether no wait or run is owed, and no argument but the manifest has changed.
+/// Whether no wait or run is due, and no argument but the manifest has changed.
 fn is_settled(prior: &Value, config: &Value) -> bool {
     prior[UNFINISHED].is_null()
         && !job::runs_again(prior, config)

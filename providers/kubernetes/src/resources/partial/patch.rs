@@ -107,7 +107,7 @@ impl Resource<Connection> for Patch {
         let is_same_object = naming(&prior["manifest"]) == naming(&request.config["manifest"]);
         let id = if is_same_object { &prior["id"] } else { &Value::Unknown };
         let planned = request.config.with("id", id).with(DISPLACED, &prior[DISPLACED]);
-        // A wait that is owed makes the state differ too.
+        // An unfinished wait makes the state differ too.
         if planned == prior && !connection.run.creates.contains(&object_id(&planned)) {
             return Ok(planned.into());
         }

@@ -136,7 +136,7 @@ impl Resource<Connection> for Typed {
         };
         let planned = self.plan_fields(call, connection, &inputs).await?;
         if self.row.read_only && planned.changes_object {
-            let detail = self.row.way_forward(self.name).unwrap_or_default();
+            let detail = self.row.move_advice(self.name).unwrap_or_default();
             return Err(Diagnostic::error(
                 format!("{} cannot write to today's Kubernetes", self.name),
                 detail,

@@ -86,7 +86,7 @@ impl Row {
     }
 
     /// What to move to, and how, if `name` is deprecated.
-    pub fn way_forward(&self, name: &str) -> Option<String> {
+    pub fn move_advice(&self, name: &str) -> Option<String> {
         let successor = self.successor?;
         let removal = self.was.map(|was| format!("Kubernetes has removed {was}, which {name} stood for. "));
         Some(format!(
@@ -96,7 +96,7 @@ impl Row {
     }
 
     pub fn deprecation(&self, name: &str) -> Option<Diagnostic> {
-        self.way_forward(name)
+        self.move_advice(name)
             .map(|detail| Diagnostic::warning(DEPRECATED, format!("{name} is deprecated. {detail}")))
     }
 }

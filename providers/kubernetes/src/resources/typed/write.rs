@@ -61,7 +61,7 @@ impl Write<'_> {
     }
 
     /// Whether an earlier apply has left a wait to finish.
-    pub fn owes_wait(&self) -> bool {
+    pub fn has_unfinished_wait(&self) -> bool {
         !self.change.prior[UNFINISHED].is_null()
     }
 

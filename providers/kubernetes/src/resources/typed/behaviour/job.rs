@@ -139,7 +139,7 @@ impl Behaviour for Job {
     }
 }
 
-/// The last run that an apply waited for. A write in doubt leaves a wait owed, and no record in private data.
+/// The last run that an apply waited for. A write in doubt leaves a wait pending, and no record in private data.
 fn last_outcome(state: &State) -> Option<Outcome> {
     Outcome::recorded(&state.private)
         .or_else(|| (!state.value[UNFINISHED].is_null()).then_some(Outcome::Pending))

@@ -15,7 +15,7 @@ pub(super) struct Namespace;
 impl Behaviour for Namespace {
     async fn apply(&self, write: &Write<'_>) -> Result<State, Failure> {
         let waits = write.change.planned["wait_for_default_service_account"].as_bool() == Some(true)
-            && (write.phase() == Phase::Create || write.owes_wait());
+            && (write.phase() == Phase::Create || write.has_unfinished_wait());
         let written = write.send(waits).await?;
         let (state, account) =
             (write.state(&written), ApiKind::service_accounts().object(name(&written), "default"));

@@ -118,7 +118,7 @@ impl Behaviour for Secret {
 
     async fn apply(&self, write: &Write<'_>) -> Result<State, Failure> {
         let planned = &write.change.planned;
-        let waits = (write.phase() == Phase::Create || write.owes_wait())
+        let waits = (write.phase() == Phase::Create || write.has_unfinished_wait())
             && planned["type"].as_str() == Some("kubernetes.io/service-account-token")
             && planned["wait_for_service_account_token"].as_bool() != Some(false);
         let fields = Field::new("data.token", ".").into_iter().filter(|_| waits).collect();

@@ -53,7 +53,7 @@ impl Waiting {
         let was_off = self.switch.is_some_and(|name| write.change.prior[name].as_bool() == Some(false));
         self.is_on(&write.change.planned)
             && (write.phase() == Phase::Create
-                || write.owes_wait()
+                || write.has_unfinished_wait()
                 || was_off
                 || (self.after_changes && write.changes_object()))
     }
@@ -65,14 +65,15 @@ fn pod_goal(write: &Write<'_>) -> Goal {
     if phases.is_empty() {
         phases.push("Running".into());
     }
-    if prior.is_null() || (write.owes_wait() && phases != ["Running"]) {
+    if prior.is_null() || (write.has_unfinished_wait() && phases != ["Running"]) {
         return Goal { phases, ..Goal::default() };
     }
     // An edit leaves the phase as it is, even when it breaks a container.
     let containers =
         prior["spec"][0]["container"].items().iter().zip(planned["spec"][0]["container"].items());
-    let reimaged = containers
-        .filter(|(old, new)| phases == ["Running"] && (old["image"] != new["image"] || write.owes_wait()));
+    let reimaged = containers.filter(|(old, new)| {
+        phases == ["Running"] && (old["image"] != new["image"] || write.has_unfinished_wait())
+    });
     Goal {
         reimaged: reimaged.filter_map(|(_, new)| new["name"].as_str().map(Into::into)).collect(),
         ..Goal::default()
