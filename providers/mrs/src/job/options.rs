@@ -79,7 +79,7 @@ impl Options {
     pub fn masked(&self) -> Self {
         let after_key = |text: &str| text.split_once('=').map(|(key, _)| format!("{key}={}", net::MASK));
         let mask = |(name, value): (&str, &str)| {
-            let value = match after_key(value) {
+            let value = match after_key(value).filter(|_| is_setting(value)) {
                 _ if value.is_empty() || PLAIN.contains(&name) => value.to_owned(),
                 masked => masked.unwrap_or(net::MASK.to_owned()),
             };
@@ -87,6 +87,14 @@ impl Options {
         };
         self.iter().map(mask).collect()
     }
+}
+
+/// Whether `text` is `KEY=VALUE` with a key that can be shown. Base64 and URLs have an `=` too, after their secret.
+fn is_setting(text: &str) -> bool {
+    text.split_once('=').is_some_and(|(key, value)| {
+        key.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+            && !value.trim_start_matches('=').is_empty()
+    })
 }
 
 impl<S: AsRef<str>> FromIterator<(S, S)> for Options {
@@ -118,5 +126,13 @@ mod tests {
             shown.join(",").replace(net::MASK, "*"),
             "--class a.B,--conf b=*,--conf a=*,--password *,-Dkey=* "
         );
+    }
+
+    #[test]
+    fn a_value_that_is_not_a_setting_is_masked_whole() {
+        for value in ["U0VDUkVUUw==", "U0VDUkVUUzE=", "mysql://ann:SECRET@db/shop?ssl=true"] {
+            let masked = Options::from_iter([("--password", value)]).masked();
+            assert_eq!(masked.get("--password"), Some(net::MASK));
+        }
     }
 }
