@@ -3,6 +3,8 @@
 //! A lock file's checksum covers the name and content of every file in a package. So `install` and the archives
 //! both take their files from here.
 
+use std::collections::HashSet;
+
 use crate::{About, Replaces};
 
 /// The file that tells our packages from any other provider's, and how it begins.
@@ -32,7 +34,8 @@ impl Replaces {
     /// the patch number, three digits each, so 0.2.1 is 3.5.2001 and a later release is always the higher version.
     pub fn served_versions(&self, release: &str, chosen: &[String]) -> Vec<String> {
         if !chosen.is_empty() {
-            return chosen.to_vec();
+            let mut seen = HashSet::new();
+            return chosen.iter().filter(|version| seen.insert(*version)).cloned().collect();
         }
         let (numbers, label) = release.split_at(release.find(['-', '+']).unwrap_or(release.len()));
         let numbers = numbers.split('.').filter_map(|number| number.parse::<u64>().ok());
@@ -64,5 +67,12 @@ mod tests {
                 [format!("3.1.{patch}"), format!("3.5.{patch}")]
             );
         }
+    }
+
+    #[test]
+    fn a_version_that_is_chosen_twice_is_served_once() {
+        let replaces = Replaces { namespace: "a", minor_versions: &["3.1"] };
+        let chosen = ["2.38.99", "2.9.99", "2.38.99"].map(str::to_owned);
+        assert_eq!(replaces.served_versions("0.2.0", &chosen), ["2.38.99", "2.9.99"]);
     }
 }
