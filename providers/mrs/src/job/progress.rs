@@ -53,8 +53,7 @@ fn in_words(job: &Job) -> String {
 }
 
 /// Waits for the job, keeping `value` current. A job that `is_new` may not be readable at once.
-/// An error means that contact with MRS was lost, so that nothing is known against the job.
-pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -> Result<Ending, Report> {
+pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -> Ending {
     let id = &value["id"].as_str().unwrap_or_default().to_owned();
     let mut log = WaitLog::default();
     let jobs = Jobs { api: jobs.api.retrying_until_deadline(), ..jobs.clone() };
@@ -72,13 +71,13 @@ pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -
                 let is_settled = job.has_ended()
                     && concluding.get_or_insert(Deadline::grace(SETTLING_TIME)).check().is_err();
                 match outcome(value) {
-                    Some(Outcome::Succeeded) => return Ok(Ending::Succeeded),
+                    Some(Outcome::Succeeded) => return Ending::Succeeded,
                     None if !is_settled => {}
-                    _ => return Ok(Ending::Failed(failure(run, value))),
+                    _ => return Ending::Failed(failure(run, value)),
                 }
             }
             Ok(None) if appearing.as_ref().is_some_and(|appearing| appearing.check().is_ok()) => {}
-            Ok(None) => return Ok(Ending::Vanished),
+            Ok(None) => return Ending::Vanished,
             // Giving up would taint a job that may be going well, and run it again.
             Err(error) if error.means(Meaning::Busy) || error.is_inconclusive() => last = Some(error),
             Err(error) => break error,
@@ -88,10 +87,9 @@ pub async fn wait(jobs: &Jobs<'_>, run: &str, value: &mut Value, is_new: bool) -
         }
     };
     if jobs.api.is_interrupted() {
-        return Ok(Ending::Interrupted);
+        return Ending::Interrupted;
     }
-    let report = with_evidence(error.report(format!("Gave up waiting for {run}")), value);
-    if error.is_plain_timeout() { Ok(Ending::Abandoned(report)) } else { Err(report) }
+    Ending::Abandoned(with_evidence(error.report(format!("Gave up waiting for {run}")), value))
 }
 
 fn failure(run: &str, value: &Value) -> Report {

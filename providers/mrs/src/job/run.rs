@@ -190,8 +190,8 @@ impl Run<'_> {
             return Ok(self.state);
         }
         match progress::wait(&self.jobs, &self.title, &mut self.state.value, is_new).await {
-            Ok(Ending::Abandoned(report)) | Err(report) => Err(self.outcome_unseen(phase, report).await),
-            Ok(ending) => operation::conclude(self.call, &self.title, phase, ending, self.state),
+            Ending::Abandoned(report) => Err(self.outcome_unseen(phase, report).await),
+            ending => operation::conclude(self.call, &self.title, phase, ending, self.state),
         }
     }
 
