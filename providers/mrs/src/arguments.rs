@@ -1,5 +1,7 @@
 //! What every resource here does with its arguments.
 
+use tfplugin::Value;
+
 /// Defines `Resource::schema` and `Resource::validate` for a block of arguments, and adds `timeouts` to both.
 macro_rules! arguments {
     ($block:path, $validate:path, $timeouts:path) => {
@@ -15,3 +17,13 @@ macro_rules! arguments {
 }
 
 pub(crate) use arguments;
+
+/// Null, `""`, `[]` or `{}`, which all mean unset.
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
+        other => other.is_null(),
+    }
+}

@@ -2,6 +2,7 @@
 
 use tfplugin::{Block, Diagnostic, Import, Moved, Private, State, Value};
 
+use crate::arguments::is_empty;
 use crate::checks;
 
 const ADOPTED: &str = "adopted";
@@ -64,15 +65,5 @@ fn forget_empty(value: &mut Value) {
         }
         _ if is_empty(value) => *value = Value::Null,
         _ => {}
-    }
-}
-
-/// Null, `""`, `[]` or `{}`, which all mean unset.
-pub fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.is_empty(),
-        Value::List(items) => items.is_empty(),
-        Value::Object(entries) => entries.is_empty(),
-        other => other.is_null(),
     }
 }

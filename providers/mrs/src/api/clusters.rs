@@ -64,14 +64,6 @@ impl Cluster {
     }
 }
 
-/// What a create needs to know beyond the ids that the user gave.
-pub struct Network {
-    pub vpc_name: String,
-    pub subnet_name: String,
-    pub eip_id: Option<String>,
-    pub eip_address: Option<String>,
-}
-
 pub fn tag_list<'a>(tags: impl Iterator<Item = (&'a str, &'a str)>) -> Json {
     tags.map(|(key, value)| json!({"key": key, "value": value})).collect()
 }

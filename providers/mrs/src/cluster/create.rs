@@ -8,10 +8,10 @@ use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic, Failure, State, Value};
 
 use super::pending::Pending;
+use super::request::Network;
 use super::schema::{id, title};
 use super::wait::{self, Problem};
 use super::{read, request, unclaimed, update};
-use crate::api::clusters::Network;
 use crate::api::{Api, Error, MOST_SENDS, Meaning, SentAt};
 
 const REPLACED: &str = "It is kept in state, tainted, so the next apply replaces it.";

@@ -11,7 +11,7 @@ use tfplugin::{Call, Diagnostic, Private, Value};
 
 use super::groups::{Group, KINDS, LiveGroup, Role};
 use super::record::Record;
-use crate::import::is_empty;
+use crate::arguments::is_empty;
 
 const KEY: &str = "live";
 const AUTOSCALED: &str = "autoscaled";

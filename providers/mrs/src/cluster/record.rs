@@ -11,7 +11,7 @@ use super::{hosts, setup};
 use crate::api::Error;
 use crate::api::clusters::{Cluster, MARK_PREFIX};
 use crate::api::json::Lenient;
-use crate::import::is_empty;
+use crate::arguments::is_empty;
 
 /// What a refresh takes from the service, besides tags and sizes. No call can change the other arguments,
 /// so a difference in one of them would replace the cluster.

@@ -9,7 +9,7 @@ use super::groups::{Group, KINDS, ROOT_VOLUME, Role, TASK_NODE_INFO};
 use super::record::DEFAULTED_BY_SERVICE;
 use super::schema::PASSWORDS;
 use super::setup;
-use crate::import::is_empty;
+use crate::arguments::is_empty;
 
 const FIXED: [&str; 8] = [
     "version",

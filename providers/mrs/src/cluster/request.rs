@@ -6,7 +6,15 @@ use tfplugin::Value;
 use super::groups::{Group, Role};
 use super::schema::password;
 use super::setup;
-use crate::api::clusters::{Network, tag_list};
+use crate::api::clusters::tag_list;
+
+/// What a create needs to know beyond the ids that the user gave.
+pub struct Network {
+    pub vpc_name: String,
+    pub subnet_name: String,
+    pub eip_id: Option<String>,
+    pub eip_address: Option<String>,
+}
 
 pub fn create(planned: &Value, config: &Value, region: &str, network: &Network) -> Json {
     let joined = |name: &str| planned[name].strings().collect::<Vec<_>>().join(",");

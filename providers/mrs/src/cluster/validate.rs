@@ -6,8 +6,8 @@ use tfplugin::{Call, Path, Value};
 
 use super::groups::{Group, Role, TYPES};
 use super::setup;
+use crate::arguments::is_empty;
 use crate::checks::{self, invalid};
-use crate::import::is_empty;
 
 pub fn cluster(call: &Call, config: &Value) {
     checks::name_and_region(call, config, 2..=64);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use tfplugin::Value;
 
-use crate::import::is_empty;
+use crate::arguments::is_empty;
 
 /// Options whose values are never secret. Any other, such as `--conf`, may carry a key.
 const PLAIN: [&str; 17] = [

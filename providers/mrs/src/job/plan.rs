@@ -6,7 +6,8 @@ use tfplugin::{Call, Diagnostic, Path, Plan, Private, State, Value};
 use super::schema::{self, SPEC_ARGUMENTS, has_lost_contact, waits};
 use super::spec::Spec;
 use super::unclaimed;
-use crate::import::{self, is_empty};
+use crate::arguments::is_empty;
+use crate::import;
 
 /// The outputs that change until a job ends.
 pub const PROGRESS: [&str; 7] =

@@ -4,8 +4,8 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Path, Type, Value};
 
 use super::options::Options;
 use super::spec::{JobType, Spec, is_one_word};
+use crate::arguments::is_empty;
 use crate::checks::{self, invalid};
-use crate::import::is_empty;
 
 /// The arguments that together make a [`Spec`].
 pub const SPEC_ARGUMENTS: [&str; 9] = [

@@ -12,7 +12,8 @@ use super::record::DEFAULTED_BY_SERVICE;
 use super::replacement::{Baseline, SETS};
 use super::schema::{self, PREPAID, PROTECTED, is_protected, title};
 use super::{components, drift, setup};
-use crate::import::{self, is_empty};
+use crate::arguments::is_empty;
+use crate::import;
 
 const FEWEST_CORE_NODES: i64 = 3;
 
