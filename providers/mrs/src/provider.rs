@@ -3,7 +3,7 @@
 use tfplugin::{About, Attribute, Block, Call, Catalog, Diagnostic, Provider, Type, Value, async_trait};
 
 use crate::api::Client;
-use crate::cluster::{ClusterLookup, ClusterResource};
+use crate::cluster::{ClusterDataSource, ClusterResource};
 use crate::connection::Connection;
 use crate::job::JobResource;
 use crate::scaling::ScalingPolicyResource;
@@ -79,6 +79,6 @@ impl Provider for Mrs {
             .resource("mrs_job", JobResource::default())
             .resource("mrs_cluster", ClusterResource::default())
             .resource("mrs_scaling_policy", ScalingPolicyResource)
-            .data_source("mrs_cluster", ClusterLookup)
+            .data_source("mrs_cluster", ClusterDataSource)
     }
 }

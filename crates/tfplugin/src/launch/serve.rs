@@ -83,9 +83,9 @@ async fn serve<P: Provider>(provider: P) -> Result<(), Error> {
         let (acceptor, provider, shutdown) =
             (tls.as_ref().map(|tls| tls.acceptor.clone()), provider.clone(), shutdown.clone());
         tokio::spawn(async move {
-            let Some(acceptor) = acceptor else { return converse(stream, provider, shutdown).await };
+            let Some(acceptor) = acceptor else { return serve_connection(stream, provider, shutdown).await };
             match acceptor.accept(stream).await {
-                Ok(stream) => converse(stream, provider, shutdown).await,
+                Ok(stream) => serve_connection(stream, provider, shutdown).await,
                 Err(error) => log::warn!("refused a connection: {error}"),
             }
         });
@@ -93,7 +93,7 @@ async fn serve<P: Provider>(provider: P) -> Result<(), Error> {
     Ok(())
 }
 
-async fn converse<P: Provider>(
+async fn serve_connection<P: Provider>(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     provider: ProviderServer<Server<P>>,
     shutdown: CancellationToken,

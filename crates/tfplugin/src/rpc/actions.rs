@@ -4,7 +4,7 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 
 use super::proto::action_event::{Completed, Kind, Progress};
-use super::service::{Events, contain};
+use super::service::{Events, report_failure};
 use super::{Reply, Server, convert, proto};
 use crate::{Call, Provider};
 
@@ -45,7 +45,7 @@ impl<P: Provider> Server<P> {
                     action.invoke(&call, &*client?, config, &progress).await
                 }
             };
-            contain("invoke_action", &call, work).await;
+            report_failure("invoke_action", &call, work).await;
             _ = sender.send(Kind::Completed(Completed { diagnostics: convert::diagnostics(&call) }));
         });
         let kinds = stream::poll_fn(move |context| receiver.poll_recv(context));

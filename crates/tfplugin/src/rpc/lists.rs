@@ -5,7 +5,7 @@ use tokio::sync::mpsc;
 
 use super::registry::Registry;
 use super::resources::identity_of;
-use super::service::{Events, contain};
+use super::service::{Events, report_failure};
 use super::{Reply, Server, convert, proto};
 use crate::{Call, Diagnostic, ListRequest, Listed, Provider, Results};
 
@@ -24,7 +24,7 @@ impl<P: Provider> Server<P> {
         let (sender, mut receiver) = mpsc::channel(BACKLOG);
         tokio::spawn(async move {
             let work = async { send_results(&registry, &call, &*client?, request, &sender).await };
-            contain("list_resource", &call, work).await;
+            report_failure("list_resource", &call, work).await;
             let diagnostics = convert::diagnostics(&call);
             if !diagnostics.is_empty() {
                 _ = sender.send(proto::ListEvent { diagnostics, ..proto::ListEvent::default() }).await;

@@ -18,7 +18,8 @@ const PANICKED: &str = "The provider panicked. TF_LOG=ERROR shows where.";
 /// The reply of a call that streams.
 pub type Events<T> = BoxStream<'static, Result<T, Status>>;
 
-pub async fn contain<R: Default>(name: &str, call: &Call, work: impl Future<Output = Reply<R>>) -> R {
+/// Runs `work`. If it fails or panics, that is reported to `call`, and the reply is empty.
+pub async fn report_failure<R: Default>(name: &str, call: &Call, work: impl Future<Output = Reply<R>>) -> R {
     let started = Instant::now();
     let outcome =
         AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(Diagnostic::bug(PANICKED)));
@@ -37,7 +38,7 @@ macro_rules! service {
             $(async fn $name(&self, request: Request<proto::$input>) -> Result<Response<proto::$output>, Status> {
                 #[allow(unused_variables, reason = "not every call uses all three")]
                 let ($server, $call, $request) = (self, &self.begin(), request.into_inner());
-                let mut reply: proto::$output = contain(stringify!($name), $call, async { $work }).await;
+                let mut reply: proto::$output = report_failure(stringify!($name), $call, async { $work }).await;
                 reply.diagnostics = convert::diagnostics($call);
                 Ok(Response::new(reply))
             })*

@@ -6,12 +6,12 @@ mod arguments;
 mod cloud_sql;
 mod data_source;
 mod exclusive;
+mod generation;
 mod hidden;
 mod labels;
 mod messages;
 mod outputs;
 mod plan;
-mod revision;
 mod spec;
 mod spelling;
 mod successor;
@@ -152,7 +152,7 @@ impl Resource<Client> for JobResource {
         match live {
             Some(live) => {
                 spec::refresh(&live, &mut state);
-                revision::refresh(&live, &mut state, &client.universe_domain);
+                generation::refresh(&live, &mut state, &client.universe_domain);
                 client.protections.set(name.to_string(), apply::check_deletion(&state.value).err());
                 labels::refresh(&live, &mut state.value);
                 unconfirmed::refresh(&live, &mut state);

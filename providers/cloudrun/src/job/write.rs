@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use tfplugin::{Diagnostic, State, Value};
 
 use super::token::{self, Token, Usage};
-use super::{messages, revision, spec};
+use super::{generation, messages, spec};
 use crate::google::Error;
 use crate::name::short;
 use crate::run::{End, Runner, Status};
@@ -112,5 +112,5 @@ pub fn record(runner: &Runner<'_>, live: &Json, is_ready: bool, state: &mut Stat
             format!("It accepted the job without `{path}`, so every plan will show that as a change.");
         runner.call.report(Diagnostic::warning("Cloud Run did not keep an argument", detail).at(path));
     }
-    revision::record(live, state, &runner.client.universe_domain);
+    generation::record(live, state, &runner.client.universe_domain);
 }

@@ -2,11 +2,11 @@
 
 mod components;
 mod create;
+mod data_source;
 mod delete;
 mod drift;
 mod groups;
 mod hosts;
-mod lookup;
 mod pending;
 mod plan;
 mod read;
@@ -26,8 +26,8 @@ use tfplugin::{
     Call, Change, Diagnostic, Failure, Import, Moved, Plan, PlanRequest, Resource, State, Value, async_trait,
 };
 
+pub use self::data_source::ClusterDataSource;
 use self::groups::Group;
-pub use self::lookup::ClusterLookup;
 use self::pending::Pending;
 use self::schema::{TIMEOUTS, id, is_in_doubt, title};
 use crate::api::Api;

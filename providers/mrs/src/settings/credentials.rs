@@ -26,10 +26,10 @@ pub struct Keys {
 impl Credentials {
     /// The block picks the way if it names one, so that a stray variable cannot change who we are.
     pub(super) fn resolve(sources: &Sources) -> Result<Self, Diagnostic> {
-        const TELLING: [&str; 4] = ["token", "password", "access_key", "secret_key"];
-        let written = TELLING.into_iter().find(|argument| sources.written(argument).is_some());
+        const SELECTORS: [&str; 4] = ["token", "password", "access_key", "secret_key"];
+        let written = SELECTORS.into_iter().find(|argument| sources.written(argument).is_some());
         let need = |argument, why| sources.get(argument).ok_or_else(|| missing(argument, why));
-        match written.or(TELLING.into_iter().find(|argument| sources.get(argument).is_some())) {
+        match written.or(SELECTORS.into_iter().find(|argument| sources.get(argument).is_some())) {
             Some("token") => Ok(Self::Token(for_header("token", need("token", "")?)?)),
             Some("password") => {
                 Ok(Self::Password(Login { user: user(sources)?, password: need("password", "")? }))

@@ -9,10 +9,10 @@ use super::validate;
 use crate::checks;
 use crate::connection::Connection;
 
-pub struct ClusterLookup;
+pub struct ClusterDataSource;
 
 #[async_trait]
-impl DataSource<Connection> for ClusterLookup {
+impl DataSource<Connection> for ClusterDataSource {
     fn schema(&self) -> Block {
         schema::data_source()
     }
