@@ -112,12 +112,17 @@ impl Credential {
             Self::Federated(_) => format!("the external account in {place}"),
             Self::Metadata { .. } => format!("the service account of {place}"),
             Self::Impersonated(impersonation) => {
-                let last_segment = impersonation.url.rsplit('/').next().unwrap_or_default();
-                let account = last_segment.split(':').next().unwrap_or_default();
+                let account = impersonated_account(&impersonation.url);
                 format!("{}, impersonating {account}", impersonation.source.describe(place))
             }
         }
     }
+}
+
+/// The email in a URL that ends in `/EMAIL:generateAccessToken`.
+pub(crate) fn impersonated_account(url: &str) -> &str {
+    let last_segment = url.rsplit('/').next().unwrap_or_default();
+    last_segment.split(':').next().unwrap_or_default()
 }
 
 /// The universe that a credential file belongs to. Older files name none.

@@ -8,6 +8,7 @@ use net::Redactor;
 use serde_json::Value;
 use tokio::process::Command;
 
+use crate::credential::impersonated_account;
 use crate::text::{self, optional, required};
 use crate::{Environment, Problem};
 
@@ -41,7 +42,7 @@ pub(super) async fn subject_token(
         return Ok(token);
     }
 
-    let account = request.impersonation_url.and_then(|url| url.rsplit('/').next()?.split(':').next());
+    let account = request.impersonation_url.map(impersonated_account);
     let mut command = Command::new(program);
     command
         .args(words)
