@@ -12,6 +12,7 @@ use tokio::sync::{Mutex, OnceCell};
 use crate::cluster::Cluster;
 use crate::kubernetes;
 use crate::release::Driver;
+use crate::schema::is_set;
 
 /// What the resources and data sources of one provider block share.
 pub struct Client {
@@ -60,7 +61,7 @@ impl Client {
         })?;
         Ok(Self {
             driver,
-            shows_manifest: config["experiments"]["manifest"].as_bool() == Some(true),
+            shows_manifest: is_set(&config["experiments"], "manifest"),
             capabilities: OnceCell::new(),
             refreshed: Mutex::default(),
             fetcher: Fetcher::new(settings),

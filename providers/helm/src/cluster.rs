@@ -1,9 +1,12 @@
 //! What a chart needs to know of a real cluster. It only reads.
 
 use chart::{Capabilities, KubeVersion, Release};
+use k8s::core::json::text;
 use operation::Deadline;
 use serde_json::Value as Json;
 use tfplugin::{Call, Diagnostic};
+
+use crate::release::has_marks;
 
 const CANNOT_INSTALL: &str = "The chart could not be installed";
 
@@ -55,7 +58,7 @@ impl Cluster<'_> {
         let namespace = Some(text(&object["metadata"]["namespace"])).filter(|own| !own.is_empty());
         let reference = kind.object(namespace.unwrap_or(&release.namespace), name);
         match self.client.get_metadata(self.call, self.deadline, &reference).await? {
-            Some(live) if !belongs_to(release, &live["metadata"]) => {
+            Some(live) if !has_marks(&live, &release.namespace, &release.name) => {
                 let detail =
                     format!("{reference} exists, and does not belong to the release {:?}.", release.name);
                 Err(Diagnostic::error(CANNOT_INSTALL, detail))
@@ -63,14 +66,4 @@ impl Cluster<'_> {
             _ => Ok(()),
         }
     }
-}
-
-fn belongs_to(release: &Release, metadata: &Json) -> bool {
-    metadata["labels"]["app.kubernetes.io/managed-by"] == "Helm"
-        && metadata["annotations"]["meta.helm.sh/release-name"] == release.name
-        && metadata["annotations"]["meta.helm.sh/release-namespace"] == release.namespace
-}
-
-fn text(value: &Json) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use chart::{Access, Chart, Credentials, FetchError, Reference, Tls};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Type, Value};
 
 use crate::client::Client;
-use crate::schema::{flag, text};
+use crate::schema::{flag, is_set, text};
 
 pub fn add_arguments(block: Block) -> Block {
     block
@@ -59,8 +59,7 @@ pub fn add_arguments(block: Block) -> Block {
 /// The keys that must have signed the chart, if `verify` is set.
 pub fn keyring(config: &Value) -> Option<PathBuf> {
     let default = || std::env::home_dir().unwrap_or_default().join(".gnupg").join("pubring.gpg");
-    (config["verify"].as_bool() == Some(true))
-        .then(|| config["keyring"].as_text().map_or_else(default, Into::into))
+    is_set(config, "verify").then(|| config["keyring"].as_text().map_or_else(default, Into::into))
 }
 
 /// Whether the arguments that say where the chart is, and how to get it, are known.
@@ -108,10 +107,7 @@ fn argument_at_fault(error: &FetchError, reference: &Reference) -> &'static str 
 }
 
 fn reference(config: &Value) -> Reference {
-    let (text, is_set) = (
-        |name: &str| config[name].as_str().unwrap_or_default(),
-        |name: &str| config[name].as_bool() == Some(true),
-    );
+    let text = |name: &str| config[name].as_str().unwrap_or_default();
     let path = |name: &str| config[name].as_text().map(Into::into);
     let tls = Tls {
         ca_file: path("repository_ca_file"),
@@ -122,14 +118,18 @@ fn reference(config: &Value) -> Reference {
     Reference {
         chart: text("chart").into(),
         repository: text("repository").into(),
-        version: if text("version").is_empty() && is_set("devel") { ">0.0.0-0" } else { text("version") }
-            .into(),
+        version: if text("version").is_empty() && is_set(config, "devel") {
+            ">0.0.0-0"
+        } else {
+            text("version")
+        }
+        .into(),
         access: Access {
             credentials: Credentials::new(text("repository_username"), text("repository_password")),
-            passes_credentials: is_set("pass_credentials"),
+            passes_credentials: is_set(config, "pass_credentials"),
             tls,
         },
-        updates_dependencies: is_set("dependency_update"),
+        updates_dependencies: is_set(config, "dependency_update"),
         keyring: keyring(config),
     }
 }

@@ -13,7 +13,8 @@ use tfplugin::Diagnostic;
 use super::context::Context;
 use super::inputs::Inputs;
 use super::record::{parse_documents, place};
-use super::schema::{self, is_set};
+use super::schema;
+use crate::schema::is_set;
 
 /// The objects in those files, unless `skip_crds` is set.
 async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<Set, Diagnostic> {

@@ -12,7 +12,8 @@ use k8s_terraform::sets::{Selections, WaitFor};
 use serde_json::{Value as Json, json};
 use tfplugin::Value;
 
-use super::schema::{self, is_set};
+use super::schema;
+use crate::schema::is_set;
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 const NAME: &str = "meta.helm.sh/release-name";
@@ -21,6 +22,19 @@ const NAMESPACE: &str = "meta.helm.sh/release-namespace";
 /// The label and the annotations by which Helm knows a release's objects.
 pub fn marks(namespace: &str, name: &str) -> Json {
     json!({"metadata": {"labels": {MANAGED_BY: "Helm"}, "annotations": {NAME: name, NAMESPACE: namespace}}})
+}
+
+/// Whether an object has all the [`marks`] of this release.
+pub fn has_marks(object: &Json, namespace: &str, name: &str) -> bool {
+    let metadata = &object["metadata"];
+    metadata["labels"][MANAGED_BY] == "Helm"
+        && metadata["annotations"][NAME] == name
+        && metadata["annotations"][NAMESPACE] == namespace
+}
+
+/// Whether an object, or its view, has Helm's annotation for a hook.
+pub fn is_hook(object: &Json) -> bool {
+    object["metadata"]["annotations"]["helm.sh/hook"].is_string()
 }
 
 /// What a configuration, a plan or a state asks for.
@@ -118,7 +132,7 @@ impl Dialect for ReleaseDialect {
         match (text(&annotations[NAMESPACE]), text(&annotations[NAME])) {
             (namespace, name) if (namespace, name) == (&self.namespace, &self.name) => Owner::This,
             // Helm marks no hook, and leaves them when it uninstalls.
-            (_, "") if annotations["helm.sh/hook"].is_string() => Owner::This,
+            (_, "") if is_hook(live) => Owner::This,
             (_, "") if self.deployed.contains(&Key::of(&ObjectId::of(live))) => Owner::This,
             (_, "") => Owner::Nobody,
             (namespace, name) => Owner::Other {

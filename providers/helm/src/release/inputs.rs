@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Value};
 
 use super::record::{Loaded, Revision};
-use super::schema::is_set;
 use super::secrets::Secrets;
+use crate::schema::is_set;
 use crate::values;
 
 /// Each write-only argument, in the order in which they merge, with the one that says when it is read.

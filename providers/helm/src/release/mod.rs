@@ -27,6 +27,7 @@ use tfplugin::{
 };
 
 use self::context::Context;
+pub use self::dialect::has_marks;
 pub use self::import::Releases;
 use self::inputs::Inputs;
 pub use self::record::Driver;

@@ -10,9 +10,9 @@ use super::dialect::ReleaseDialect;
 use super::inputs::Inputs;
 use super::record::{Loaded, Revision, Status};
 use super::render::{Lookups, Purpose, Renderer, Rendering};
-use super::schema::is_set;
 use super::secrets::{Output, Shown, is_rendered_alike};
 use super::state::{self, INSTALL, Known, Origin};
+use crate::schema::is_set;
 use crate::source;
 
 /// `None` only if the cluster says that the release is gone.
@@ -39,7 +39,7 @@ pub async fn refresh(context: &Context<'_>, prior: &State) -> Result<Option<Stat
         value = describe_newest(context, value, &mut known, &loaded).await?;
     }
 
-    let dialect = &ReleaseDialect::of(&value).with(loaded.deployed().map(|(_, set)| set), None);
+    let dialect = &ReleaseDialect::of(&value).with(loaded.deployed_set(), None);
     let (drifted, notices) = context.applier(dialect).inspect(&record).await?;
     let masking = &state::with_sensitive_fields(&masking(&known, newest, &record), &value);
     context.reporter(masking).warn(notices);
@@ -63,7 +63,7 @@ fn masking(known: &Known, newest: &Revision, record: &Record) -> Masking {
 }
 
 /// Takes a revision that state does not describe into `state` and `known`.
-pub async fn describe_newest(
+async fn describe_newest(
     context: &Context<'_>,
     mut state: Value,
     known: &mut Known,

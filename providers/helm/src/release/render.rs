@@ -17,9 +17,10 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::inputs::Inputs;
 use super::record::{Loaded, Objects, Revision};
-use super::schema::{self, is_set};
+use super::schema;
 use super::secrets::{Output, Shown, scramble_data};
 use crate::postrender;
+use crate::schema::is_set;
 
 /// For a plan. Every part of the time differs from the probe's.
 const PLAN: Entropy = Entropy::Fixed { seed: 1, now: Timestamp::constant(1_700_000_000, 111_111_111) };
@@ -219,7 +220,7 @@ pub fn key_of(lookup: &Lookup) -> Key {
 fn recorded(loaded: &Loaded, lookup: &Lookup) -> Option<Option<Json>> {
     let key = key_of(lookup);
     let find = |set: &Set| set.all().find(|object| object.key == key).map(as_stored);
-    match loaded.deployed().and_then(|(_, set)| find(set)) {
+    match loaded.deployed_set().and_then(find) {
         None => loaded.sets.iter().find_map(find).map(|_| None),
         found => Some(found),
     }

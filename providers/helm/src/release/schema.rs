@@ -7,7 +7,7 @@ use k8s_terraform::sets::{Selections, WaitFor};
 use operation::{Deadline, Operation, Timeouts};
 use tfplugin::{Attribute, Block, Call, Diagnostic, Mode, Nested, Schema, Type, Value};
 
-use crate::schema::{NO_EFFECT, flag, nested, number};
+use crate::schema::{NO_EFFECT, flag, nested, number, validate_name};
 use crate::{postrender, source, values};
 
 /// hashicorp/helm 3's. It refuses state of a higher one.
@@ -135,9 +135,7 @@ fn metadata() -> Block {
 }
 
 pub fn validate(call: &Call, config: &Value) {
-    if let Some(Err(error)) = config["name"].as_str().map(chart::Release::validate_name) {
-        call.report(Diagnostic::error("Invalid name", format!("In Helm, {error}.")).at("name"));
-    }
+    validate_name(call, config);
     for (argument, least) in
         [("timeout", 0), ("max_history", 0), ("set_wo_revision", 1), ("values_wo_revision", 1)]
     {
@@ -180,13 +178,15 @@ pub fn with_defaults(mut arguments: Value, namespace: &str) -> Value {
     arguments
 }
 
-pub fn is_set(resource: &Value, flag: &str) -> bool {
-    resource[flag].as_bool() == Some(true)
-}
-
 /// The namespace and the name.
 pub fn identity(resource: &Value) -> (&str, &str) {
     (resource["namespace"].as_text().unwrap_or("default"), resource["name"].as_str().unwrap_or_default())
+}
+
+/// `NAMESPACE/NAME`, which is both the id of the applier's record and the import id.
+pub fn qualified_name(resource: &Value) -> String {
+    let (namespace, name) = identity(resource);
+    format!("{namespace}/{name}")
 }
 
 pub fn timeout(resource: &Value) -> Duration {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tfplugin::{Private, State, Value};
 
+use super::dialect::is_hook;
 use super::inputs::{Inputs, WRITE_ONLY};
 use super::record::{Loaded, Revision};
 use super::secrets::Shown;
@@ -164,8 +165,7 @@ pub fn with_experiment(state: Value, views: Option<&Views>) -> Value {
     let Some(views) = views else {
         return state.with("manifest", Value::Null).with("resources", Value::Null);
     };
-    let is_ordinary =
-        |(_, view): &(&String, &Json)| view["metadata"]["annotations"]["helm.sh/hook"].is_null();
+    let is_ordinary = |(_, view): &(&String, &Json)| !is_hook(view);
     let entry = |(name, view): (&String, &Json)| {
         let key = Key::from(name.as_str());
         let (kind, _) = name.split_once('/').unwrap_or_default();

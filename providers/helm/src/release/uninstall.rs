@@ -8,16 +8,16 @@ use k8s_terraform::sets::{Masking, Views, warn_of_deleted_crds};
 use tfplugin::{Call, Diagnostic, State, Value};
 
 use super::context::Context;
-use super::dialect::ReleaseDialect;
+use super::dialect::{ReleaseDialect, is_hook};
 use super::plan::{Intent, Work};
-use super::schema::{self, is_set};
+use super::schema;
 use super::state::{self, INSTALL, Known};
+use crate::schema::is_set;
 
 /// For the plan of a destroy.
 pub fn warn(call: &Call, state: &Value) {
     let (views, dialect) = (Views::load(&state["objects"], &[]), ReleaseDialect::of(state));
-    let ordinary =
-        views.0.iter().filter(|(_, view)| view["metadata"]["annotations"]["helm.sh/hook"].is_null());
+    let ordinary = views.0.iter().filter(|(_, view)| !is_hook(view));
     let deleted: Vec<_> = ordinary
         .map(|(name, view)| (Key::from(name.as_str()), view))
         .filter(|(key, view)| !dialect.keeps(key, view))
@@ -26,9 +26,8 @@ pub fn warn(call: &Call, state: &Value) {
 }
 
 pub async fn destroy(context: &Context<'_>, state: &State) -> Result<(), Diagnostic> {
-    let (namespace, name) = schema::identity(&state.value);
     let has_namesake = match Intent::load(&state.private).map(|intent| intent.work) {
-        Some(Work::Install { id }) => id.is_none_or(|id| id == format!("{namespace}/{name}")),
+        Some(Work::Install { id }) => id.is_none_or(|id| id == schema::qualified_name(&state.value)),
         _ => false,
     };
     if has_namesake && state.value[UNFINISHED].as_str() == Some(INSTALL) {
@@ -46,7 +45,7 @@ pub async fn destroy(context: &Context<'_>, state: &State) -> Result<(), Diagnos
         return Ok(());
     }
     let masking = known.masking_for_errors(&state.value, (newest, set));
-    let dialect = &ReleaseDialect::of(&state.value).with(loaded.deployed().map(|(_, set)| set), None);
+    let dialect = &ReleaseDialect::of(&state.value).with(loaded.deployed_set(), None);
     let reason = if has_namesake { Reason::Replace } else { Reason::Destroy };
     uninstall(context, dialect, &mut record, &masking, reason).await
 }

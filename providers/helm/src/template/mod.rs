@@ -12,6 +12,7 @@ use tfplugin::{Block, Call, DataSource, Diagnostic, Value, async_trait, nfc};
 use self::schema::TIMEOUTS;
 use crate::client::Client;
 use crate::cluster::Cluster;
+use crate::schema::{is_set, validate_name};
 use crate::{errors, postrender, source, values};
 
 pub struct Template;
@@ -23,9 +24,7 @@ impl DataSource<Client> for Template {
     }
 
     fn validate(&self, call: &Call, config: &Value) {
-        if let Some(Err(error)) = config["name"].as_str().map(Release::validate_name) {
-            call.report(Diagnostic::error("Invalid name", format!("In Helm, {error}.")).at("name"));
-        }
+        validate_name(call, config);
         kube_version(config).err().into_iter().for_each(|error| call.report(error));
         values::validate(call, config);
         TIMEOUTS.validate(call, config);
@@ -61,10 +60,10 @@ impl Reading<'_> {
         let config = self.config;
         let rendered = self.render().await?;
         let crds: Vec<_> = rendered.crds.iter().map(crd).collect();
-        let included = if self.is_set("include_crds") { &crds[..] } else { &[] };
+        let included = if is_set(self.config, "include_crds") { &crds[..] } else { &[] };
         let manifest = included.iter().chain(&rendered.manifests).map(Manifest::to_string).collect();
         let manifest = postrender::run(&config["postrender"], manifest, &values::redactor(config)).await?;
-        if self.is_set("validate") {
+        if is_set(self.config, "validate") {
             self.cluster()?.check_installable(&self.release(), &manifest).await?;
         }
 
@@ -83,15 +82,15 @@ impl Reading<'_> {
     }
 
     fn shows(&self, hook: &Hook) -> bool {
-        let is_skipped_test = self.is_set("skip_tests") && hook.events.contains(&Event::Test);
-        !self.is_set("disable_webhooks") && !is_skipped_test
+        let is_skipped_test = is_set(self.config, "skip_tests") && hook.events.contains(&Event::Test);
+        !is_set(self.config, "disable_webhooks") && !is_skipped_test
     }
 
     async fn render(&self) -> Result<Rendered, Diagnostic> {
         let chart = source::fetch(self.call, self.client, self.config).await?;
         let mut capabilities = self.capabilities().await?;
         let (release, sources) = (self.release(), values::sources(self.config, values::ALL));
-        let with_subchart_notes = self.is_set("render_subchart_notes");
+        let with_subchart_notes = is_set(self.config, "render_subchart_notes");
         let work = tokio::task::spawn_blocking(move || {
             let request = Request { with_subchart_notes, ..Request::new(release, &sources) };
             chart::render(&chart, &request, &mut capabilities)
@@ -101,7 +100,7 @@ impl Reading<'_> {
 
     /// As in `helm template`, `lookup` finds nothing even with `validate`: `manifest` would show what it found in a Secret.
     async fn capabilities(&self) -> Result<Capabilities, Diagnostic> {
-        if self.is_set("validate") {
+        if is_set(self.config, "validate") {
             return self.cluster()?.capabilities().await;
         }
         let mut capabilities = Capabilities::default();
@@ -116,17 +115,16 @@ impl Reading<'_> {
 
     fn release(&self) -> Release {
         let text = |name: &str| self.config[name].as_str().unwrap_or_default();
-        Release { is_upgrade: self.is_set("is_upgrade"), ..Release::install(text("name"), text("namespace")) }
-    }
-
-    fn is_set(&self, flag: &str) -> bool {
-        self.config[flag].as_bool() == Some(true)
+        Release {
+            is_upgrade: is_set(self.config, "is_upgrade"),
+            ..Release::install(text("name"), text("namespace"))
+        }
     }
 
     fn diagnose(&self, error: &RenderError) -> Diagnostic {
         let advice = match error {
             RenderError::Values(error) => return values::diagnose(self.config, values::ALL, error),
-            RenderError::KubeVersion { .. } if !self.is_set("validate") => {
+            RenderError::KubeVersion { .. } if !is_set(self.config, "validate") => {
                 "\n\nSet `kube_version` to your cluster's version."
             }
             _ => "",

@@ -20,10 +20,11 @@ use super::dialect::ReleaseDialect;
 use super::inputs::{Inputs, has_write_only};
 use super::plan::{Intent, Work, changed_meanwhile};
 use super::record::{Loaded, Revision, Status};
-use super::schema::{self, is_set};
+use super::schema;
 use super::state::{self, INSTALL, Known, Origin};
 use super::{crds, refresh};
 use crate::client::Client;
+use crate::schema::is_set;
 
 /// For reading the release once more after a failure.
 const LAST_LOOK: Duration = Duration::from_secs(10);
@@ -95,15 +96,14 @@ pub fn admit(arguments: &Value, record: Option<&Record>, loaded: &Loaded) -> Res
     Err(with_import_block(
         Diagnostic::error("A release of this name already exists", detail),
         "helm_release",
-        &format!("{namespace}/{name}"),
+        &schema::qualified_name(arguments),
     ))
 }
 
 /// The record of a release that has no revision.
 pub fn new_record(arguments: &Value) -> Record {
-    let (namespace, name) = schema::identity(arguments);
     Record {
-        progress: Progress { id: format!("{namespace}/{name}"), ..Progress::default() },
+        progress: Progress { id: schema::qualified_name(arguments), ..Progress::default() },
         ..Record::default()
     }
 }
@@ -162,7 +162,7 @@ impl Apply<'_> {
     }
 
     fn dialect(&self, set: &Set, event: Option<Event>) -> ReleaseDialect {
-        let (arguments, deployed) = (self.context.arguments, self.loaded.deployed().map(|(_, set)| set));
+        let (arguments, deployed) = (self.context.arguments, self.loaded.deployed_set());
         ReleaseDialect::of(arguments).with(deployed, Some(set)).during(event, arguments)
     }
 

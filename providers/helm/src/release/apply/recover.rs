@@ -12,8 +12,8 @@ use tfplugin::Diagnostic;
 use super::Apply;
 use crate::release::dialect::ReleaseDialect;
 use crate::release::record::{Settings, Status};
-use crate::release::schema::is_set;
 use crate::release::uninstall::uninstall;
+use crate::schema::is_set;
 
 impl Apply<'_> {
     /// Reports why the revision failed, and gives the last error. `before` has the objects that the release had.

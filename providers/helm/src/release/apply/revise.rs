@@ -16,8 +16,9 @@ use crate::release::inputs::has_write_only;
 use crate::release::plan::{self, inputs_digest, unfinished};
 use crate::release::record::{Revision, Settings, Status};
 use crate::release::render::{Lookups, Purpose, Renderer, Rendering};
-use crate::release::schema::{self, is_set};
+use crate::release::schema;
 use crate::release::state::{self, Origin};
+use crate::schema::is_set;
 
 /// A revision that is ready to be written.
 struct Next {

@@ -12,8 +12,9 @@ use tfplugin::{Diagnostic, Value};
 use crate::release::context::Context;
 use crate::release::inputs::{Earlier, Inputs, WRITE_ONLY, merged};
 use crate::release::record::{Loaded, Revision, Settings, Status};
-use crate::release::schema::{OUTPUTS, is_alike, is_set};
+use crate::release::schema::{OUTPUTS, is_alike};
 use crate::release::state::{self, Known, Origin};
+use crate::schema::is_set;
 use crate::source;
 
 /// The arguments that say which chart is meant.

@@ -16,9 +16,10 @@ use self::decide::{Edit, Verdict};
 pub use self::decide::{inputs, inputs_digest, unfinished};
 use super::context::{Context, fetch};
 use super::inputs::{Inputs, WRITE_ONLY};
-use super::schema::{self, OUTPUTS, is_set};
+use super::schema::{self, OUTPUTS};
 use super::state::{self, Known};
 use crate::client::Client;
+use crate::schema::is_set;
 use crate::source;
 
 const INTENT: &str = "windlass_intent";
@@ -80,9 +81,8 @@ async fn install(
     arguments: &Value,
     mut planned: Value,
 ) -> Result<Plan, Diagnostic> {
-    let (namespace, name) = schema::identity(arguments);
     let id = (!arguments["name"].is_unknown() && !arguments["namespace"].is_unknown())
-        .then(|| format!("{namespace}/{name}"));
+        .then(|| schema::qualified_name(arguments));
     let mut version = arguments["version"].as_str().unwrap_or_default().to_owned();
     let manager = client.manager(call, arguments, Operation::Read).ok().filter(|_| id.is_some());
     let context = manager.as_ref().map(|manager| Context::new(client, manager, arguments));

@@ -21,9 +21,9 @@ use crate::release::dialect::ReleaseDialect;
 use crate::release::inputs::Inputs;
 use crate::release::record::Loaded;
 use crate::release::render::{Lookups, Purpose, Renderer, Rendering, is_custom, key_of};
-use crate::release::schema::is_set;
 use crate::release::secrets::varying_places;
 use crate::release::state::{self, Known, Origin};
+use crate::schema::is_set;
 
 const UNKNOWN_FIELD: &str = "(known after apply)";
 
@@ -201,7 +201,7 @@ impl Update<'_> {
                 let probe = renderer.render(Purpose::Probe, lookups).await.ok();
                 let shown = rendering.shown(probe.as_ref(), inputs);
                 review::revision(context, renderer, &rendering, &shown.masking, Some(self)).await;
-                let unknown = looked_up(context, &rendering, loaded.deployed().map(|(_, set)| set));
+                let unknown = looked_up(context, &rendering, loaded.deployed_set());
                 let has_lookups = !rendering.questions.lookups.is_empty();
                 // Notes that ask the cluster nothing new are the same at apply.
                 if !has_lookups {

@@ -17,8 +17,9 @@ use crate::release::dialect::ReleaseDialect;
 use crate::release::inputs::Inputs;
 use crate::release::record::Loaded;
 use crate::release::render::{Failure, Lookups, Purpose, Renderer, Rendering};
-use crate::release::schema::{self, is_set};
+use crate::release::schema;
 use crate::release::{crds, state};
+use crate::schema::is_set;
 
 const LIVE: Lookups<'static> = Lookups { recorded: None, reads_cluster: true };
 
@@ -161,7 +162,7 @@ impl Write<'_> {
     /// `definitions` are those from `crds/` that are written first.
     async fn review(self, definitions: &[Object]) -> Result<(), Diagnostic> {
         let Self { context, record, loaded, set, event, drifted, masking } = self;
-        let (arguments, deployed) = (context.arguments, loaded.deployed().map(|(_, set)| set));
+        let (arguments, deployed) = (context.arguments, loaded.deployed_set());
         // Another provider often makes the release's namespace in the same run.
         let mut set = Set {
             namespace: Some(schema::identity(arguments).0.into()),

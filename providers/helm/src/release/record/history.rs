@@ -106,6 +106,11 @@ impl Loaded {
         self.revisions.first().zip(self.sets.first()).filter(|(first, _)| first.status().has_succeeded())
     }
 
+    /// The objects of the [deployed](Self::deployed) revision.
+    pub fn deployed_set(&self) -> Option<&Set> {
+        self.deployed().map(|(_, set)| set)
+    }
+
     pub fn next_number(&self) -> i64 {
         self.revisions.last().map_or(self.uninstalled, Revision::number).saturating_add(1)
     }
