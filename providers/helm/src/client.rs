@@ -79,7 +79,7 @@ impl Client {
         Cluster { client: self.connection.cluster()?, call, deadline }.capabilities().await
     }
 
-    /// What it offered when this process first asked. That does for a plan, which changes nothing.
+    /// What the cluster offered when this process first asked. That is enough for a plan, which changes nothing.
     pub(crate) async fn known_capabilities(
         &self,
         manager: &Manager<'_>,

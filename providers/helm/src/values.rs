@@ -1,4 +1,4 @@
-//! `values`, `set` and their kin, in the order in which they merge.
+//! `values`, `set` and the other arguments that give values, in the order in which they merge.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chart::{SetType, Values, ValuesError};
@@ -9,7 +9,7 @@ use crate::schema::{nested, text, texts};
 
 /// The arguments, in the order in which they merge.
 pub const ALL: &[&str] = &["values", "set", "set_list", "set_sensitive", "values_wo", "set_wo"];
-/// Those that a resource keeps in state.
+/// The arguments that a resource keeps in state.
 pub const STORED: &[&str] = &["values", "set", "set_list", "set_sensitive"];
 const SECRET: [&str; 3] = ["set_sensitive", "values_wo", "set_wo"];
 const NAME: &str = "A path such as `image.tag` or `ports[0].name`.";

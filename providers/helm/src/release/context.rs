@@ -85,7 +85,7 @@ impl<'a> Context<'a> {
         Ok((record, self.history.loaded().await))
     }
 
-    /// The same in order to write. See [`Applier::open`].
+    /// Like [`Self::load`], in order to write. See [`Applier::open`].
     pub async fn open(&self) -> Result<(Option<Record>, Loaded), Diagnostic> {
         let record = self.applier(&ReleaseDialect::of(self.arguments)).open(&self.history).await;
         Ok((record.map_err(|error| self.storage_error(&error))?, self.history.loaded().await))

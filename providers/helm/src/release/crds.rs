@@ -12,11 +12,11 @@ use tfplugin::Diagnostic;
 
 use super::context::Context;
 use super::inputs::Inputs;
-use super::record::{parse_documents, place};
+use super::record::{assign_namespaces, parse_documents};
 use super::schema;
 use crate::schema::is_set;
 
-/// The objects in those files, unless `skip_crds` is set.
+/// The objects under `crds/`, unless `skip_crds` is set.
 async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<Set, Diagnostic> {
     let files = match is_set(context.arguments, "skip_crds") {
         true => Vec::new(),
@@ -30,12 +30,12 @@ async fn load(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<S
     if !problems.is_empty() {
         return Err(Diagnostic::error("The chart has an invalid CRD", problems.join("\n")));
     }
-    // Helm reads no annotation in these.
+    // Helm reads no hook annotation in the files under `crds/`.
     objects.iter_mut().for_each(|object| (object.placement.hook, object.placement.wave) = (None, 0));
-    Ok(place(objects, schema::identity(context.arguments).0, context.manager).await?)
+    Ok(assign_namespaces(objects, schema::identity(context.arguments).0, context.manager).await?)
 }
 
-/// Makes those that are missing and waits until they are served. With `upgrade_crds`, it also updates the others.
+/// Makes the missing CRDs and waits until they are served. With `upgrade_crds`, it also updates the others.
 pub async fn apply(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Result<(), Diagnostic> {
     let (applier, mut set) = (context.applier(&Unowned), load(context, chart, inputs).await?);
     if !is_set(context.arguments, "upgrade_crds") {
@@ -48,7 +48,7 @@ pub async fn apply(context: &Context<'_>, chart: &Chart, inputs: &Inputs) -> Res
         .report(applier.apply(None, &mut Record::default(), &set, plan, None).await)
 }
 
-/// Says which of them differ from the cluster's, and gives those that the apply will write.
+/// Says which CRDs differ from the cluster's, and gives those that the apply will write.
 pub async fn review(
     context: &Context<'_>,
     chart: &Chart,

@@ -33,7 +33,7 @@ pub enum Purpose {
     Apply,
     /// To be shown or checked.
     Plan,
-    /// To be compared with one of those. See [`secrets`](super::secrets).
+    /// To be compared with a rendering for an apply or a plan. See [`secrets`](super::secrets).
     Probe,
 }
 

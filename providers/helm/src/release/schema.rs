@@ -10,7 +10,7 @@ use tfplugin::{Attribute, Block, Call, Diagnostic, Mode, Nested, Schema, Type, V
 use crate::schema::{NO_EFFECT, flag, nested, number, validate_name};
 use crate::{postrender, source, values};
 
-/// hashicorp/helm 3's. It refuses state of a higher one.
+/// The schema version of hashicorp/helm 3, which refuses state of a higher one.
 pub const VERSION: i64 = 2;
 
 const TWENTY_MINUTES: Duration = Duration::from_secs(20 * 60);
@@ -21,7 +21,7 @@ const TIMEOUTS: Timeouts<'static> = Timeouts(&[
     (Operation::Delete, TWENTY_MINUTES),
 ]);
 
-/// Each with its default, which state has too.
+/// The boolean arguments, each with its default, which state has too.
 const FLAGS: [(&str, bool, &str); 18] = [
     ("atomic", false, "Rolls a failed upgrade back, and uninstalls a failed install. It turns `wait` on."),
     ("cleanup_on_fail", false, "Deletes the objects that a failed upgrade has added."),
@@ -46,7 +46,7 @@ const FLAGS: [(&str, bool, &str); 18] = [
     ("wait", true, "Whether apply waits for workloads, claims and Services. The default is true."),
     ("wait_for_jobs", false, "Makes `wait` wait for Jobs too."),
 ];
-/// These are described with the chart's source.
+/// The boolean arguments that [`source`] declares. All are false by default.
 const SOURCE_FLAGS: [&str; 3] = ["dependency_update", "pass_credentials", "verify"];
 
 /// What the provider sets.
@@ -163,7 +163,7 @@ pub fn defaults() -> impl Iterator<Item = (&'static str, Value)> {
         .chain([("timeout", 300.into()), ("max_history", 0.into())])
 }
 
-/// Arguments with those, and with this namespace unless they have one.
+/// Arguments with the [`defaults`], and with this namespace unless they have one.
 pub fn with_defaults(mut arguments: Value, namespace: &str) -> Value {
     for (name, default) in defaults().chain([("namespace", namespace.into())]) {
         if arguments[name].is_null() {

@@ -57,7 +57,7 @@ pub enum Origin {
     Applied,
     /// hashicorp/helm or anything else, before this provider first saw the release.
     Inherited,
-    /// The same, and state has none of its arguments.
+    /// Like `Inherited`, and state has none of its arguments.
     Imported,
     /// A person, or an apply that did not finish.
     Changed,

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::schema::{self, VERSION};
 
-/// Its blocks were lists, and an unset text was often empty. Arguments that it lacked get their defaults.
+/// In hashicorp/helm 2, blocks were lists and an unset text was often empty. Missing arguments get their defaults.
 pub fn upgrade(version: i64, mut stored: Json) -> Json {
     let Some(attributes) = stored.as_object_mut() else { return stored };
     if version < VERSION {

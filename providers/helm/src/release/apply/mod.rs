@@ -26,8 +26,8 @@ use super::{crds, refresh};
 use crate::client::Client;
 use crate::schema::is_set;
 
-/// For reading the release once more after a failure.
-const LAST_LOOK: Duration = Duration::from_secs(10);
+/// How long the refresh after a failed apply may take.
+const REFRESH_AFTER_FAILURE: Duration = Duration::from_secs(10);
 
 pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<State, Failure> {
     let Change { prior, planned, private, .. } = change;
@@ -41,7 +41,7 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     let context = &Context::new(client, manager, arguments);
     let (record, loaded) = context.open().await?;
     if prior.is_null() {
-        admit(arguments, record.as_ref(), &loaded)?;
+        check_name_is_free(arguments, record.as_ref(), &loaded)?;
     } else if !loaded.newest().is_some_and(|(newest, _)| state::describes(prior, newest)) {
         return Err(changed_meanwhile().into());
     }
@@ -80,7 +80,11 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
 }
 
 /// Fails if a new resource may not write the release that has its name. One that never succeeded is anyone's to finish.
-pub fn admit(arguments: &Value, record: Option<&Record>, loaded: &Loaded) -> Result<(), Diagnostic> {
+pub fn check_name_is_free(
+    arguments: &Value,
+    record: Option<&Record>,
+    loaded: &Loaded,
+) -> Result<(), Diagnostic> {
     let has_failed = loaded.newest().is_some_and(|(newest, _)| newest.status() == Status::Failed);
     if record.is_none_or(|record| !record.progress.is_created)
         || is_set(arguments, "upgrade_install")
@@ -108,7 +112,7 @@ pub fn new_record(arguments: &Value) -> Record {
     }
 }
 
-/// One apply. Each way to do it gives the attribute `metadata`.
+/// One apply. Both `repair` and `revise` give the attribute `metadata`.
 struct Apply<'a> {
     context: &'a Context<'a>,
     change: &'a Change,
@@ -191,7 +195,7 @@ impl Apply<'_> {
         Ok(applier.apply(Some(&context.history), &mut self.record, set, plan, event).await)
     }
 
-    /// The release works without this, and the next apply tries again.
+    /// Marks and prunes the earlier revisions. A failure only warns: the release works, and the next apply tries again.
     async fn supersede(&self) {
         let Context { history, manager, arguments, .. } = self.context;
         let limit = arguments["max_history"]
@@ -227,7 +231,8 @@ impl Apply<'_> {
         let saved = known.save(value, &views, prior);
         // The failure has been reported, so this only makes state as true as it can be.
         let quiet = &Call::new(context.call().cancellation().clone());
-        let manager = &context.client.manager(quiet, &saved.value, Operation::Read).ok()?.capped(LAST_LOOK);
+        let manager =
+            &context.client.manager(quiet, &saved.value, Operation::Read).ok()?.capped(REFRESH_AFTER_FAILURE);
         let refreshed = refresh::refresh(&Context::new(context.client, manager, &saved.value), &saved).await;
         Some(refreshed.ok().flatten().unwrap_or_else(|| saved.clone()))
     }

@@ -19,10 +19,10 @@ use crate::source;
 
 /// The arguments that say which chart is meant.
 const SOURCE: [&str; 4] = ["chart", "repository", "version", "devel"];
-/// Those that give values.
+/// The arguments that give values.
 const VALUES: [&str; 6] =
     ["values", "set", "set_list", "set_sensitive", "set_wo_revision", "values_wo_revision"];
-/// Those that go into a revision otherwise.
+/// The other arguments that go into a revision.
 const OTHERS: [&str; 3] = ["postrender", "description", "render_subchart_notes"];
 
 /// How a configuration differs from its state.
@@ -34,7 +34,7 @@ pub struct Edit<'a> {
 }
 
 /// How a configuration compares with the newest revision.
-pub enum Verdict {
+pub enum Comparison {
     Same,
     /// A revision with these values is needed.
     Differs(Box<Inputs>),
@@ -84,7 +84,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Whether only the record can tell if the newest revision is of this configuration.
-    pub fn is_in_question(&self) -> bool {
+    pub fn needs_record(&self) -> bool {
         self.known.origin != Origin::Applied
     }
 
@@ -117,12 +117,12 @@ impl<'a> Edit<'a> {
     }
 
     /// `chart` is given if it [is needed](Self::needs_chart).
-    pub async fn judge(
+    pub async fn compare(
         &self,
         context: &Context<'_>,
         loaded: &Loaded,
         chart: Option<&Chart>,
-    ) -> Result<Verdict, Diagnostic> {
+    ) -> Result<Comparison, Diagnostic> {
         let Self { arguments, prior, known, .. } = *self;
         let inputs = inputs(context, prior, known, loaded).await?;
         let has_chart = |newest: &Revision, chart: &Chart| match &known.chart {
@@ -147,7 +147,7 @@ impl<'a> Edit<'a> {
             }
         };
         let is_same = self.is_deployed() && loaded.revisions.last().is_some_and(is_of_configuration);
-        Ok(if is_same { Verdict::Same } else { Verdict::Differs(inputs.into()) })
+        Ok(if is_same { Comparison::Same } else { Comparison::Differs(inputs.into()) })
     }
 
     /// An imported release has had no arguments to compare with, and nothing says whether it was post-rendered.

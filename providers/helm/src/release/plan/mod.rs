@@ -12,7 +12,7 @@ use operation::Operation;
 use serde::{Deserialize, Serialize};
 use tfplugin::{Call, Diagnostic, Path, Plan, PlanRequest, Private, State, Value};
 
-use self::decide::{Edit, Verdict};
+use self::decide::{Comparison, Edit};
 pub use self::decide::{inputs, inputs_digest, unfinished};
 use super::context::{Context, fetch};
 use super::inputs::{Inputs, WRITE_ONLY};
@@ -129,11 +129,11 @@ async fn update(
         .as_ref()
         .is_none_or(|chart| known.chart.as_ref().is_none_or(|digest| *digest == chart.digest()));
     let is_unchanged = edit.is_settled() && has_same_chart;
-    let can_look = client.connection.known_cluster().is_some() && is_known(arguments);
-    if is_unchanged && !(can_look && edit.is_in_question()) {
+    let can_read_record = client.connection.known_cluster().is_some() && is_known(arguments);
+    if is_unchanged && !(can_read_record && edit.needs_record()) {
         return Ok(prior.value.clone().into());
     }
-    if !can_look {
+    if !can_read_record {
         return Ok(intend(Work::Upgrade, unknown));
     }
 
@@ -146,10 +146,10 @@ async fn update(
         return Err(changed_meanwhile());
     };
     let update = preview::Update { context, prior, known, record: &record, loaded: &loaded };
-    match edit.judge(context, &loaded, chart.as_deref()).await? {
-        Verdict::Same if is_unchanged => Ok(prior.value.clone().into()),
-        Verdict::Same => Ok(intend(Work::Repair, update.repair(unknown, chart.as_ref()).await?)),
-        Verdict::Differs(inputs) => {
+    match edit.compare(context, &loaded, chart.as_deref()).await? {
+        Comparison::Same if is_unchanged => Ok(prior.value.clone().into()),
+        Comparison::Same => Ok(intend(Work::Repair, update.repair(unknown, chart.as_ref()).await?)),
+        Comparison::Differs(inputs) => {
             let chart = &context.fetch(&version).await?;
             review::lint(arguments, chart, &inputs).await?;
             Ok(intend(

@@ -76,7 +76,7 @@ pub async fn install(
         Err(failure) => return review::after_failure(context, renderer, failure).await.map(|()| planned),
     };
     // This probe also has all that the same run could give the cluster: every API, and a later version.
-    let mut extended = Capabilities { kube_version: far_future(), ..capabilities.clone() };
+    let mut extended = Capabilities { kube_version: future_version(), ..capabilities.clone() };
     extended.api_versions.extend(rendering.questions.custom_apis.iter().cloned());
     let probe = match (Renderer { capabilities: &extended, ..renderer }).render(Purpose::Probe, lookups).await
     {
@@ -110,7 +110,7 @@ pub async fn install(
     Ok(preview.values(planned, &views, Some(Event::Install), &unknown).await)
 }
 
-fn far_future() -> KubeVersion {
+fn future_version() -> KubeVersion {
     KubeVersion { version: "v1.99.0".into(), major: "1".into(), minor: "99".into() }
 }
 

@@ -11,7 +11,7 @@ use k8s_terraform::warnings::{curable, lines};
 use tfplugin::{Diagnostic, Value};
 
 use super::preview::Update;
-use crate::release::apply::{admit, new_record};
+use crate::release::apply::{check_name_is_free, new_record};
 use crate::release::context::Context;
 use crate::release::dialect::ReleaseDialect;
 use crate::release::inputs::Inputs;
@@ -77,9 +77,9 @@ pub async fn revision(
             None => context.load().await?,
         };
         if update.is_none()
-            && let Err(error) = admit(context.arguments, found.as_ref(), &loaded)
+            && let Err(error) = check_name_is_free(context.arguments, found.as_ref(), &loaded)
         {
-            warn_if_in_the_way(context, error).await;
+            warn_if_name_is_taken(context, error).await;
             return Ok(());
         }
         warn_if_pending(context, &loaded);
@@ -182,7 +182,7 @@ impl Write<'_> {
 }
 
 /// A release that is in state may be uninstalled first, as it is in a replacement.
-async fn warn_if_in_the_way(context: &Context<'_>, error: Diagnostic) {
+async fn warn_if_name_is_taken(context: &Context<'_>, error: Diagnostic) {
     let (namespace, name) = schema::identity(context.arguments);
     if !context.client.refreshed.lock().await.contains(&(namespace.into(), name.into())) {
         context.call().report(Diagnostic { severity: curable(context.manager), ..error });

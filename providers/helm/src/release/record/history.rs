@@ -38,7 +38,7 @@ impl Driver {
         }
     }
 
-    /// What holds the revisions with these labels, besides Helm's own.
+    /// The Secrets or ConfigMaps that have `owner=helm` and match the selector `labels`.
     pub async fn list(
         self,
         manager: &Manager<'_>,
@@ -51,23 +51,25 @@ impl Driver {
             .await?)
     }
 
-    /// The revision in one of those.
+    /// The revision in a Secret or a ConfigMap.
     pub fn decode(self, stored: Json) -> Result<Revision, StorageError> {
-        let place = Box::new(self.place_of(&stored));
+        let reference = Box::new(self.reference_of(&stored));
         let encoded = match (self, &stored["data"]["release"]) {
             (Self::Secret, data) => decoded(data).unwrap_or_default(),
             (Self::ConfigMap, data) => text(data).into(),
         };
         let Some(revision) = Revision::decode(&encoded, stored) else {
-            return Err(StorageError::Damaged(place));
+            return Err(StorageError::Damaged(reference));
         };
         match revision.annotation.as_ref().map(|annotation| annotation.format) {
-            Some(format) if format > FORMAT => Err(StorageError::UnknownFormat(place, format.to_string())),
+            Some(format) if format > FORMAT => {
+                Err(StorageError::UnknownFormat(reference, format.to_string()))
+            }
             _ => Ok(revision),
         }
     }
 
-    fn place_of(self, stored: &Json) -> ObjectRef {
+    fn reference_of(self, stored: &Json) -> ObjectRef {
         self.kind().object(text(&stored["metadata"]["namespace"]), name(stored))
     }
 }
@@ -143,7 +145,7 @@ impl History {
         manager: &Manager<'_>,
         number: i64,
     ) -> Result<Option<Revision>, StorageError> {
-        manager.get(&self.place(number)).await?.map(|stored| self.driver.decode(stored)).transpose()
+        manager.get(&self.reference(number)).await?.map(|stored| self.driver.decode(stored)).transpose()
     }
 
     /// Makes the next save begin a revision: a new one, or the newest again. `description` is for its success.
@@ -190,12 +192,12 @@ impl History {
         for stored in
             all.iter().take(all.len().saturating_sub(limit)).filter(|stored| number_of(stored) < needed)
         {
-            manager.start_deletion(&self.driver.place_of(stored), uid(stored)).await?;
+            manager.start_deletion(&self.driver.reference_of(stored), uid(stored)).await?;
         }
         Ok(())
     }
 
-    fn place(&self, number: i64) -> ObjectRef {
+    fn reference(&self, number: i64) -> ObjectRef {
         self.driver.kind().object(&self.namespace, &format!("sh.helm.release.v1.{}.v{number}", self.name))
     }
 
@@ -247,10 +249,11 @@ impl History {
         revision: &mut Revision,
         labels: &Json,
     ) -> Result<(), StorageError> {
-        let (place, mut stored) = (self.place(revision.number()), Json::clone(&revision.stored));
+        let (reference, mut stored) = (self.reference(revision.number()), Json::clone(&revision.stored));
         if stored.is_null() {
-            let metadata = json!({"name": place.name, "namespace": place.namespace, "labels": labels});
-            stored = json!({"apiVersion": "v1", "kind": place.kind.kind, "metadata": metadata});
+            let metadata =
+                json!({"name": reference.name, "namespace": reference.namespace, "labels": labels});
+            stored = json!({"apiVersion": "v1", "kind": reference.kind.kind, "metadata": metadata});
             stored["metadata"]["labels"].as_object_mut().and_then(|labels| labels.remove("modifiedAt"));
             if self.driver == Driver::Secret {
                 stored["type"] = "helm.sh/release.v1".into();
@@ -262,7 +265,7 @@ impl History {
             put(&mut stored, &["data", "release"], data.into());
         }
         revision.describe_in(&mut stored);
-        revision.stored = save_object(manager, &place, stored, &self.writer).await?.into();
+        revision.stored = save_object(manager, &reference, stored, &self.writer).await?.into();
         Ok(())
     }
 }
@@ -324,7 +327,7 @@ impl Storage for History {
     /// The newest goes last, so that a run which is stopped leaves the progress.
     async fn delete(&self, manager: &Manager<'_>) -> Result<(), StorageError> {
         for stored in self.all(manager).await? {
-            manager.start_deletion(&self.driver.place_of(&stored), uid(&stored)).await?;
+            manager.start_deletion(&self.driver.reference_of(&stored), uid(&stored)).await?;
         }
         *self.loaded.lock().await = Loaded::default();
         Ok(())

@@ -34,7 +34,7 @@ impl Objects {
             .hooks()
             .for_each(|(origin, text)| parse_documents(origin, text, &mut objects, &mut problems));
         objects.retain(|object| object.hook().is_none_or(|hook| !hook.triggers.is_empty()));
-        Ok(Self { set: place(objects, revision.namespace(), manager).await?, problems })
+        Ok(Self { set: assign_namespaces(objects, revision.namespace(), manager).await?, problems })
     }
 }
 
@@ -70,7 +70,11 @@ fn object(node: &Node) -> Result<Object, String> {
 
 /// Puts each object of a namespaced kind that names no namespace into the release's. A kind that neither the objects
 /// nor the cluster define is taken to be namespaced. Of two ordinary objects with one name, the later wins.
-pub async fn place(objects: Vec<Object>, namespace: &str, manager: &Manager<'_>) -> Result<Set, Error> {
+pub async fn assign_namespaces(
+    objects: Vec<Object>,
+    namespace: &str,
+    manager: &Manager<'_>,
+) -> Result<Set, Error> {
     let kind_of = |GroupKind(group, kind): GroupKind<'_>| (group.to_owned(), kind.to_owned());
     let definitions = objects.iter().filter(|object| object.key.group_kind() == GroupKind::CRD);
     let mut scopes: BTreeMap<_, _> =

@@ -9,5 +9,5 @@ mod manifest;
 mod revision;
 
 pub use self::history::{Driver, History, Loaded};
-pub use self::manifest::{Objects, parse_documents, place};
+pub use self::manifest::{Objects, assign_namespaces, parse_documents};
 pub use self::revision::{Revision, Settings, Status};
