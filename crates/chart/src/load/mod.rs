@@ -32,8 +32,6 @@ pub struct Chart {
     pub values: Vec<u8>,
     /// `values.schema.json`
     pub schema: Option<Vec<u8>>,
-    /// `Chart.lock`
-    pub lock: Option<Vec<u8>>,
     /// All that is under `templates/`.
     pub templates: Vec<File>,
     /// What templates see as `.Files`, which includes `crds/`.
@@ -206,7 +204,8 @@ impl Chart {
                 ("", "Chart.yaml") => chart.metadata_text = file.data,
                 ("", "values.yaml") => chart.values = file.data,
                 ("", "values.schema.json") => chart.schema = Some(file.data),
-                ("", "Chart.lock") => chart.lock = Some(file.data),
+                // Helm keeps it out of `.Files`, and `dependency_update` does not consult it.
+                ("", "Chart.lock") => {}
                 ("", "requirements.yaml" | "requirements.lock") if chart.metadata.api_version != "v1" => {}
                 ("templates", _) => chart.templates.push(file),
                 ("charts", path) if !path.ends_with(".prov") => {

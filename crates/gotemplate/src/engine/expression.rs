@@ -245,7 +245,6 @@ fn constant(number: Number, param: Param) -> Result<Value> {
         (Param::Any, Number::Large(_)) => return Err("the number overflows int".into()),
         (Param::Float, _) | (Param::Any, Number::Float(_)) => Some(Value::Float(number.to_float())),
         (Param::Any | Param::Int, _) => number.to_integer().map(Value::Int),
-        (Param::Int64, _) => number.to_integer().map(Value::Int64),
         (Param::Duration, _) => number.to_integer().map(|nanoseconds| Duration(nanoseconds).into()),
         (Param::Uint32, _) => {
             number.to_integer().and_then(|number| number.try_into().ok()).map(Value::Uint64)

@@ -61,8 +61,6 @@ pub enum Param {
     Bool,
     /// `int`
     Int,
-    /// `int64`
-    Int64,
     /// `uint32`, which arrives as a [`Value::Uint64`].
     Uint32,
     /// `float64`
@@ -85,7 +83,6 @@ impl Param {
             Self::Any => "interface {}",
             Self::Bool => "bool",
             Self::Int => "int",
-            Self::Int64 => "int64",
             Self::Uint32 => "uint32",
             Self::Float => "float64",
             Self::String => "string",
