@@ -47,7 +47,7 @@ impl Reporter<'_> {
     /// Reports all of a change set but its last error, and gives that.
     pub fn report(self, mut changes: ChangeSet) -> Result<(), Diagnostic> {
         self.warn(std::mem::take(&mut changes.notices));
-        self.warn_of_spared(changes.keys(Change::Spared));
+        self.warn_of_protected(changes.keys(Change::Protected));
         if changes.errors.is_empty() {
             return Ok(());
         }
@@ -95,11 +95,11 @@ impl Reporter<'_> {
         }
     }
 
-    pub(super) fn warn_of_spared<'k>(self, keys: impl Iterator<Item = &'k Key>) {
-        let spared = lines(keys);
-        if !spared.is_empty() {
+    pub(super) fn warn_of_protected<'k>(self, keys: impl Iterator<Item = &'k Key>) {
+        let protected = lines(keys);
+        if !protected.is_empty() {
             let detail = format!(
-                "Deleting these could lose data, or objects that have to stay:\n\n{spared}\nThey return to a {} of \
+                "Deleting these could lose data, or objects that have to stay:\n\n{protected}\nThey return to a {} of \
                  this name whose {} has them. Otherwise delete them yourself when it is safe. To have objects that \
                  hold data pruned, list them in `allow_data_loss`.",
                 self.terms.noun, self.terms.source

@@ -147,7 +147,7 @@ impl Review<'_> {
                     .then_some(key)
             })
         };
-        self.reporter.warn_of_spared(with(Disposition::Spare));
+        self.reporter.warn_of_protected(with(Disposition::Protect));
         warn_of_deleted_crds(self.reporter.call, with(Disposition::Delete));
         Ok(())
     }

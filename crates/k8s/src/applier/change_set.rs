@@ -32,7 +32,7 @@ pub enum Change {
     /// It has left the set and stays, as was asked.
     Kept,
     /// It has left the set and stays, since deleting it could lose data or other objects.
-    Spared,
+    Protected,
     /// It has left the set for another.
     Transferred,
 }

@@ -36,7 +36,7 @@ pub enum Disposition {
     /// It stays, as the user or the object asks.
     Keep,
     /// It stays, since deleting it could lose data or other objects.
-    Spare,
+    Protect,
 }
 
 /// An object to remove, as it is now.
@@ -55,7 +55,7 @@ impl Applier<'_> {
         if self.dialect.keeps(key, object) {
             Disposition::Keep
         } else if holds_data && reason != Reason::Destroy && !self.dialect.allows_data_loss(key) {
-            Disposition::Spare
+            Disposition::Protect
         } else {
             Disposition::Delete
         }
@@ -218,7 +218,7 @@ impl Execution<'_> {
                 let left = manager.start_deletion(&target.place, uid(&target.live)).await.map_err(failed)?;
                 return Ok((Change::Deleted, left.is_some()));
             }
-            (None, _) => (Change::Spared, dialect.orphan_marks()),
+            (None, _) => (Change::Protected, dialect.orphan_marks()),
         };
         self.relabel(target, &marks).await.map(|()| (change, false)).map_err(failed)
     }
@@ -244,7 +244,7 @@ impl Execution<'_> {
     async fn is_occupied(&self, container: &Json) -> Result<bool, client::Error> {
         let Applier { dialect, .. } = self.applier;
         let has_stayed = |(key, change): &(Key, Change)| {
-            matches!(change, Change::Kept | Change::Spared | Change::Transferred) && contains(container, key)
+            matches!(change, Change::Kept | Change::Protected | Change::Transferred) && contains(container, key)
         };
         let must_stay = |live: &Json| {
             // Controllers copy labels and annotations to the objects that they make.
