@@ -298,7 +298,7 @@ impl Planner<'_> {
             None => (applied.object.body(), applied.observed.clone()),
         };
         observed.note_write(live, &self.applier.writer(&[]));
-        if !before["spec"]["replicas"].is_null() && self.hands_replicas_over(object, live).await {
+        if !before["spec"]["replicas"].is_null() && self.hands_replicas_over(object, live).await? {
             set_at(&mut before, &base::Path::new("spec").attribute("replicas"), Json::Null);
         }
         let adjustments = self.applier.adjustments(&self.record.progress, applied, &place.kind, live).await?;
@@ -316,7 +316,7 @@ impl Planner<'_> {
             // The user's own edit to such a field is written.
             computed.retain(|path| earlier.pointer(&pointer(path)) == body.pointer(&pointer(path)));
         }
-        if self.hands_replicas_over(object, live).await {
+        if self.hands_replicas_over(object, live).await? {
             computed.push(vec!["spec".into(), "replicas".into()]);
         }
         computed.extend(applier.dropped_paths(&place.kind, &body, live).await?);
@@ -373,10 +373,10 @@ impl Planner<'_> {
     }
 
     /// Whether a workload that has replicas is configured without, and an autoscaler chooses them. Removing the field
-    /// would scale it to 1.
-    async fn hands_replicas_over(self, object: &Object, live: &Json) -> bool {
+    /// would scale it to 1, so a user who may not list autoscalers is taken to have one.
+    async fn hands_replicas_over(self, object: &Object, live: &Json) -> Result<bool, client::Error> {
         if live["spec"]["replicas"].is_null() || !object.body()["spec"]["replicas"].is_null() {
-            return false;
+            return Ok(false);
         }
         let namespace = object.key.namespace();
         let is_own = |other: &Object| {
@@ -385,7 +385,7 @@ impl Planner<'_> {
                 && controllers::scales(&other.body(), live)
         };
         if self.set.objects.values().any(is_own) {
-            return true;
+            return Ok(true);
         }
         let kind =
             ApiKind::new("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", true);
@@ -394,9 +394,10 @@ impl Planner<'_> {
             .manager
             .list(&kind, &Selection { namespace: Some(namespace), ..Selection::default() })
             .await;
-        listed.is_ok_and(|autoscalers| {
-            autoscalers.iter().any(|autoscaler| controllers::scales(autoscaler, live))
-        })
+        match listed {
+            Err(error) if error.is_forbidden() => Ok(true),
+            listed => Ok(listed?.iter().any(|autoscaler| controllers::scales(autoscaler, live))),
+        }
     }
 
     /// Fails if the action deletes what must not be deleted. A run that failed holds nothing.
