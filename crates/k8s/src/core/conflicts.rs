@@ -30,20 +30,23 @@ pub fn is_workload(object: &Json) -> bool {
 
 /// Whether an event says that the pods of `workload` lack something that those of `other` hold.
 pub fn is_held_up_by(workload: &Json, other: &Json, event: &Json) -> bool {
-    let message = text(&event["message"]);
+    let (message, subject) = (text(&event["message"]), &event["involvedObject"]);
     // A controller names what it makes after itself.
-    text(&event["involvedObject"]["name"]).starts_with(name(workload))
-        && match text(&event["reason"]) {
-            "FailedScheduling" => {
-                message.contains(NO_FREE_PORTS)
-                    && host_ports(workload).any(|port| host_ports(other).any(|held| held == port))
-            }
-            "FailedCreate" => {
-                message.contains(OVER_QUOTA)
-                    && workload["metadata"]["namespace"] == other["metadata"]["namespace"]
-            }
-            _ => false,
+    let subject_name = text(&subject["name"]);
+    match text(&event["reason"]) {
+        "FailedScheduling" => {
+            subject_name.starts_with(name(workload))
+                && message.contains(NO_FREE_PORTS)
+                && host_ports(workload).any(|port| host_ports(other).any(|held| held == port))
         }
+        "FailedCreate" => {
+            let deployment = subject_name.rsplit_once('-').filter(|_| subject["kind"] == "ReplicaSet");
+            (subject_name == name(workload) || deployment.is_some_and(|(owner, _)| owner == name(workload)))
+                && message.contains(OVER_QUOTA)
+                && workload["metadata"]["namespace"] == other["metadata"]["namespace"]
+        }
+        _ => false,
+    }
 }
 
 fn host_ports(workload: &Json) -> impl Iterator<Item = (i64, &str)> {
@@ -58,6 +61,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_quota_holds_up_only_the_workload_that_it_refused() {
+        let web = json!({"metadata": {"name": "web"}});
+        let holds_up = |kind, name| {
+            let subject = json!({"kind": kind, "name": name});
+            is_held_up_by(&web, &web, &json!({"reason": "FailedCreate", "message": OVER_QUOTA, "involvedObject": subject}))
+        };
+        assert!(holds_up("StatefulSet", "web") && holds_up("ReplicaSet", "web-5d9f"));
+        assert!(!holds_up("StatefulSet", "web-admin") && !holds_up("ReplicaSet", "web-admin-5d9f"));
+    }
 
     #[test]
     fn only_the_holder_of_the_same_port_is_in_the_way() {

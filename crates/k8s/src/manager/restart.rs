@@ -29,8 +29,9 @@ impl Manager<'_> {
             matches!(GroupKind::of(workload), GroupKind("apps", _) | GroupKind("", "ReplicationController"));
         let Some(labels) = pods::selector(workload).filter(|_| keeps_pods) else { return Ok(false) };
         let (kind, namespace) = (ApiKind::pods(), workload["metadata"]["namespace"].as_str());
-        let pods =
+        let mut pods =
             self.list(&kind, &Selection { namespace, labels: Some(&labels), ..Selection::default() }).await?;
+        pods.retain(|pod| pods::owns(workload, pod));
         let places: Vec<_> =
             pods.iter().map(|pod| kind.object(namespace.unwrap_or_default(), name(pod))).collect();
         let deletions: Vec<_> =
