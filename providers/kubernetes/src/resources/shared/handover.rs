@@ -19,8 +19,14 @@ use operation::{Outcome, Phase, Successor};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Failure, Private, State, Value};
 
-/// Stands for a configuration, apart from how it waits and reruns. It is too short to give a secret away.
+/// Stands for a configuration, apart from how it waits and reruns.
+///
+/// Plans and state hold it, where even a short hash would confirm a guess at write-only data. So a configuration with
+/// such data matches none, and its Secret is made again.
 pub fn fingerprint(config: &Value) -> String {
+    if ["data_wo", "binary_data_wo"].iter().any(|&name| !config[name].is_null()) {
+        return format!("{:06x}", fastrand::u32(..1 << 24));
+    }
     let mut config = config.clone().with("timeouts", Value::Null);
     for (name, unset) in
         [("rerun", Value::Null), ("wait", Value::List(Vec::new())), ("wait_for_completion", Value::Null)]
@@ -30,7 +36,7 @@ pub fn fingerprint(config: &Value) -> String {
         }
     }
     let text = config.to_json().to_string();
-    digest(&SHA256, text.as_bytes()).as_ref().iter().take(3).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest(&SHA256, text.as_bytes()).as_ref()[..3])
 }
 
 /// Marks the private data of the plan for a new object.
@@ -159,4 +165,18 @@ pub fn has_ttl(object: &Json) -> bool {
 pub fn never_happened(state: &Value, configured: &Json, live: Option<&Json>, field_manager: &str) -> bool {
     outcome::unconfirmed(state).is_some()
         && live.map_or_else(|| !has_ttl(configured), |live| !managers::may_have_made(field_manager, live))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn write_only_data_leaves_no_trace_in_a_fingerprint() {
+        let is_stable = |name: &str| {
+            let config = Value::object([(name, Value::object([("password", "hunter2")]))]);
+            (0..3).all(|_| fingerprint(&config) == fingerprint(&config))
+        };
+        assert!(is_stable("data") && !is_stable("data_wo") && !is_stable("binary_data_wo"));
+    }
 }
