@@ -3,6 +3,7 @@
 //! A provider cannot see which values the configuration marks as sensitive, so it takes every variable for one.
 
 use net::Redactor;
+use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use serde_json::Value as Json;
 
@@ -20,7 +21,9 @@ pub fn of(object: &Json) -> Redactor {
     for value in values {
         // Each line of a log is an entry of its own, and drivers quote a URL's password alone.
         let url = Url::parse(value).ok();
-        let parts = value.lines().chain(url.as_ref().and_then(Url::password));
+        let password = url.as_ref().and_then(Url::password);
+        let decoded = password.map(|encoded| percent_decode_str(encoded).decode_utf8_lossy());
+        let parts = value.lines().chain(password).chain(decoded.as_deref());
         redactor.extend(parts.chain([value]).filter(|part| part.trim().len() >= SHORTEST));
     }
     redactor
@@ -53,7 +56,7 @@ mod tests {
 
     #[test]
     fn variables_and_credentials_are_masked_and_other_arguments_are_not() {
-        let variables = ["postgres://app:hunter2@db/shop", "BEGIN KEY\nMIIEvQ\n", "42"];
+        let variables = ["postgres://app:hunter%402@db/shop", "BEGIN KEY\nMIIEvQ\n", "42"];
         let container = json!({
             "env": variables.map(|value| json!({"name": "A", "value": value})),
             "args": ["migrate", "--api-key=k-12345", "--password", "swordfish", "--table=users"],
@@ -61,7 +64,7 @@ mod tests {
         let redactor = of(&json!({"template": {"containers": [container]}}));
         assert_eq!(
             redactor
-                .redact("migrate users: hunter2, MIIEvQ, k-12345, swordfish; exit 42")
+                .redact("migrate users: hunter@2, MIIEvQ, k-12345, swordfish; exit 42")
                 .replace(net::MASK, "*"),
             "migrate users: *, *, *, *; exit 42"
         );

@@ -62,9 +62,10 @@ pub(super) async fn subject_token(
     match token_in(&stdout) {
         Ok(token) if output.status.success() => Ok(token),
         outcome => {
-            let reason = outcome.err().unwrap_or_else(|| "failed".to_owned());
             let answer: Value = serde_json::from_str(&stdout).unwrap_or_default();
             let secrets: Redactor = TOKEN_FIELDS.iter().filter_map(|field| answer[field].as_str()).collect();
+            let reason =
+                net::excerpt(&secrets.redact(outcome.as_ref().err().map_or("failed", String::as_str)));
             let stderr = net::quote_stderr(&secrets.redact(&text::decode(&output.stderr)));
             Err(failed(format!("{reason} ({}){stderr}", output.status)))
         }
