@@ -21,7 +21,7 @@ use clap::Parser;
 enum Task {
     /// Measure our release build beside HashiCorp's providers, kubectl and Helm
     Bench(bench::Options),
-    /// Apply an example to a throw-away cluster, show the result and clean up
+    /// Apply the examples to a throw-away cluster, show the result and clean up
     Demo,
     /// Build the archives of a release, and a site to install them from
     Dist(dist::Options),

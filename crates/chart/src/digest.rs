@@ -17,7 +17,7 @@ impl Digest {
     }
 
     pub fn of(bytes: &[u8]) -> Self {
-        Self(digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
+        Self(hex::encode(digest(&SHA256, bytes)))
     }
 
     /// In lower-case hexadecimal.

@@ -76,7 +76,7 @@ impl Protections {
 /// 24 hex digits that tie a mark to one object and to the configuration that may claim it.
 pub fn digest(id: &str, configuration: &str) -> String {
     let hash = aws_lc_rs::digest::digest(&SHA256, format!("{id}\n{configuration}").as_bytes());
-    hash.as_ref().iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&hash.as_ref()[..12])
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use k8s::core::deep_json;
-use k8s::core::json::{at, entries, put};
+use k8s::core::json::{at, entries, put, to_ascii};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfplugin::{Value, nfc};
@@ -135,12 +135,7 @@ fn remove(view: &mut Json, path: &[&str]) {
 /// The CLI puts every string into one Unicode normal form, and so would hide an edit that changes only that.
 fn to_attribute(view: &Json) -> String {
     let json = view.to_string();
-    if nfc(&json) == json {
-        return json;
-    }
-    let escape =
-        |unit| if unit < 128 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
-    json.encode_utf16().map(escape).collect()
+    if nfc(&json) == json { json } else { to_ascii(view) }
 }
 
 #[cfg(test)]

@@ -244,7 +244,8 @@ impl Execution<'_> {
     async fn is_occupied(&self, container: &Json) -> Result<bool, client::Error> {
         let Applier { dialect, .. } = self.applier;
         let has_stayed = |(key, change): &(Key, Change)| {
-            matches!(change, Change::Kept | Change::Protected | Change::Transferred) && contains(container, key)
+            matches!(change, Change::Kept | Change::Protected | Change::Transferred)
+                && contains(container, key)
         };
         let must_stay = |live: &Json| {
             // Controllers copy labels and annotations to the objects that they make.

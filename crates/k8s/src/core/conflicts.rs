@@ -67,7 +67,11 @@ mod tests {
         let web = json!({"metadata": {"name": "web"}});
         let holds_up = |kind, name| {
             let subject = json!({"kind": kind, "name": name});
-            is_held_up_by(&web, &web, &json!({"reason": "FailedCreate", "message": OVER_QUOTA, "involvedObject": subject}))
+            is_held_up_by(
+                &web,
+                &web,
+                &json!({"reason": "FailedCreate", "message": OVER_QUOTA, "involvedObject": subject}),
+            )
         };
         assert!(holds_up("StatefulSet", "web") && holds_up("ReplicaSet", "web-5d9f"));
         assert!(!holds_up("StatefulSet", "web-admin") && !holds_up("ReplicaSet", "web-admin-5d9f"));

@@ -73,3 +73,12 @@ pub fn put(object: &mut Json, path: &[&str], value: Json) {
     });
     *field = value;
 }
+
+/// JSON text with every other character than ASCII escaped.
+pub fn to_ascii(json: &Json) -> String {
+    let escape = |unit| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(ascii) => char::from(ascii).to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    json.to_string().encode_utf16().map(escape).collect()
+}

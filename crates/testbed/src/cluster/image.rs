@@ -16,7 +16,7 @@ pub const IMAGE: &str = "lab.test/busybox:1";
 /// The image as `docker save` would write it.
 pub(super) fn archive(busybox: &Path) -> Result<Vec<u8>> {
     let layer = layer(busybox)?;
-    let hash: String = digest(&SHA256, &layer).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex::encode(digest(&SHA256, &layer));
     let config = json!({
         "os": "linux",
         "architecture": if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" },

@@ -58,7 +58,7 @@ impl Signable<'_> {
                 )
             }
         };
-        format!("{ALGORITHM} {identity}, SignedHeaders={names}, Signature={}", hex(&signature))
+        format!("{ALGORITHM} {identity}, SignedHeaders={names}, Signature={}", hex::encode(signature))
     }
 
     fn signed_headers(&self) -> BTreeMap<String, String> {
@@ -94,13 +94,9 @@ pub(super) fn encode(text: impl AsRef<[u8]>) -> String {
 }
 
 fn sha256(bytes: &[u8]) -> String {
-    hex(digest::digest(&digest::SHA256, bytes).as_ref())
+    hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
 fn mac(key: &[u8], text: &str) -> Vec<u8> {
     hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key), text.as_bytes()).as_ref().to_vec()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

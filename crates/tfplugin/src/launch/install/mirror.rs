@@ -157,7 +157,7 @@ fn file_sums(archive: &[u8]) -> io::Result<BTreeMap<String, String>> {
 
 /// In hexadecimal, as lock files and `SHA256SUMS` have it.
 pub fn sha256(bytes: &[u8]) -> String {
-    digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(digest(&SHA256, bytes))
 }
 
 /// The folder may be served meanwhile, so a file is whole or absent.

@@ -2,7 +2,6 @@
 
 mod nodes;
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use aws_lc_rs::digest;
@@ -88,8 +87,5 @@ impl DataSource<Connection> for AllNamespaces {
 
 /// SHA-256, in hexadecimal.
 fn hash(text: &str) -> String {
-    digest::digest(&digest::SHA256, text.as_bytes()).as_ref().iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    hex::encode(digest::digest(&digest::SHA256, text.as_bytes()))
 }

@@ -3,6 +3,7 @@
 //! Private data would not do: it does not reach the delete half of a replacement.
 
 use k8s::core::deep_json;
+use k8s::core::json::to_ascii;
 use serde_json::Value as Json;
 use tfplugin::{Attribute, Block, Nested, Type, Value};
 
@@ -15,12 +16,7 @@ pub fn attribute(description: &'static str) -> Attribute {
 
 /// The CLI would normalise other characters than ASCII, and so change the values.
 pub fn encode(values: &Json) -> Value {
-    let escape = |unit| match u8::try_from(unit).ok().filter(u8::is_ascii) {
-        Some(ascii) => char::from(ascii).to_string(),
-        None => format!("\\u{unit:04x}"),
-    };
-    let json: String = values.to_string().encode_utf16().map(escape).collect();
-    (!values.is_null()).then(|| Value::object([("json", json)])).into()
+    (!values.is_null()).then(|| Value::object([("json", to_ascii(values))])).into()
 }
 
 /// Null if the attribute is.
