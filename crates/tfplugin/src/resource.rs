@@ -46,7 +46,7 @@ pub trait Resource<C: Send + Sync>: Send + Sync {
     async fn plan(&self, call: &Call, client: &C, request: PlanRequest) -> Result<Plan, Diagnostic>;
 
     /// Reports what a user should know before the object is destroyed. An error stops the plan.
-    fn plan_destroy(&self, _call: &Call, _state: &Value) {}
+    fn plan_destroy(&self, _call: &Call, _state: &State) {}
 
     /// Makes the object. State returned with a failure is saved, tainted.
     async fn create(&self, call: &Call, client: &C, change: Change) -> Result<State, Failure>;

@@ -155,18 +155,20 @@ impl Chart {
         self.files.iter().filter(move |file| file.name.starts_with("crds/") && is_manifest(&file.name))
     }
 
-    /// Stands for all that can decide what the chart installs. A README counts only if some template reads `.Files`.
+    /// Stands for all that can decide what the chart installs. Other files than templates count only if they may be
+    /// read: by a template, or through `tpl` by the user's values, which would hardly read a README.
     pub fn digest(&self) -> String {
         let mut context = Context::new(&SHA256);
-        self.add_to_digest(&mut context, self.reads_files());
+        let (reads_files, uses_tpl) = (self.reads_files(), self.mentions("tpl "));
+        self.add_to_digest(&mut context, &|file| reads_files || uses_tpl && !file.name.ends_with(".md"));
         BASE64_STANDARD.encode(context.finish())
     }
 
-    fn add_to_digest(&self, context: &mut Context, with_files: bool) {
+    fn add_to_digest(&self, context: &mut Context, is_read: &dyn Fn(&File) -> bool) {
         let mut files: Vec<_> = self
             .templates
             .iter()
-            .chain(self.files.iter().filter(|_| with_files))
+            .chain(self.files.iter().filter(|file| is_read(file)))
             .chain(self.crds())
             .collect();
         files.sort_by_key(|file| &file.name);
@@ -176,14 +178,18 @@ impl Chart {
             context.update(&(part.len() as u64).to_le_bytes());
             context.update(part);
         }
-        self.subcharts.iter().for_each(|subchart| subchart.add_to_digest(context, with_files));
+        self.subcharts.iter().for_each(|subchart| subchart.add_to_digest(context, is_read));
     }
 
     /// Whether any template may read `.Files`.
     pub fn reads_files(&self) -> bool {
+        self.mentions(".Files") || self.mentions("\"Files\"")
+    }
+
+    fn mentions(&self, word: &str) -> bool {
         let mut texts = self.templates.iter().map(|file| &file.data).chain([&self.values]);
-        texts.any(|text| String::from_utf8_lossy(text).contains(".Files"))
-            || self.subcharts.iter().any(|subchart| subchart.reads_files())
+        texts.any(|text| String::from_utf8_lossy(text).contains(word))
+            || self.subcharts.iter().any(|subchart| subchart.mentions(word))
     }
 
     /// `values.yaml` as JSON.

@@ -77,7 +77,7 @@ impl<P: Provider> Server<P> {
         // A replacement's second plan is sent the old object's private data, which is not the new one's.
         let prior_private = Private(if prior.is_null() { Vec::new() } else { request.private });
         let plan = if proposed.is_null() {
-            resource.plan_destroy(call, &prior);
+            resource.plan_destroy(call, &State { value: prior, private: prior_private.clone() });
             Value::Null.into()
         } else {
             let prior = (!prior.is_null()).then(|| State { value: prior, private: prior_private.clone() });

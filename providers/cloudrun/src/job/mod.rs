@@ -126,8 +126,8 @@ impl Resource<Client> for JobResource {
         outcome
     }
 
-    fn plan_destroy(&self, call: &Call, state: &Value) {
-        if let Err(refusal) = apply::check_deletion(state) {
+    fn plan_destroy(&self, call: &Call, state: &State) {
+        if let Err(refusal) = apply::check_deletion(&state.value) {
             call.report(refusal);
         }
     }

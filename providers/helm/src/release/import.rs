@@ -25,7 +25,7 @@ pub async fn import(call: &Call, client: &Client, import: &Import) -> Result<Sta
             })?
         }
         Import::Identity(identity) => (
-            identity["namespace"].as_text().unwrap_or("default"),
+            identity["namespace"].as_text().unwrap_or(&client.default_namespace),
             identity["release_name"].as_str().unwrap_or_default(),
         ),
     };

@@ -79,7 +79,7 @@ impl Resource<Client> for Release {
         plan::plan(&redacting.inner, client, &request).await.map_err(|error| redacting.redact(error))
     }
 
-    fn plan_destroy(&self, call: &Call, state: &Value) {
+    fn plan_destroy(&self, call: &Call, state: &State) {
         uninstall::warn(call, state);
     }
 

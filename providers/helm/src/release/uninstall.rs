@@ -4,8 +4,8 @@
 
 use k8s::applier::{Dialect, Key, Reason, Record};
 use k8s_terraform::outcome::UNFINISHED;
-use k8s_terraform::sets::{Masking, Views, warn_of_deleted_crds};
-use tfplugin::{Call, Diagnostic, State, Value};
+use k8s_terraform::sets::{Masking, warn_of_deleted_crds};
+use tfplugin::{Call, Diagnostic, State};
 
 use super::context::Context;
 use super::dialect::{ReleaseDialect, is_hook};
@@ -15,8 +15,9 @@ use super::state::{self, INSTALL, Known};
 use crate::schema::is_set;
 
 /// For the plan of a destroy.
-pub fn warn(call: &Call, state: &Value) {
-    let (views, dialect) = (Views::load(&state["objects"], &[]), ReleaseDialect::of(state));
+pub fn warn(call: &Call, state: &State) {
+    let (views, dialect) =
+        (Known::load(&state.private).views(&state.value), ReleaseDialect::of(&state.value));
     let ordinary = views.0.iter().filter(|(_, view)| !is_hook(view));
     let deleted: Vec<_> = ordinary
         .map(|(name, view)| (Key::from(name.as_str()), view))

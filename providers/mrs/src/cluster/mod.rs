@@ -120,8 +120,8 @@ impl Resource<Connection> for ClusterResource {
     }
 
     /// By the time of the delete, the cluster's jobs would be gone already.
-    fn plan_destroy(&self, call: &Call, state: &Value) {
-        if let Some(refusal) = delete::recorded_refusal(state) {
+    fn plan_destroy(&self, call: &Call, state: &State) {
+        if let Some(refusal) = delete::recorded_refusal(&state.value) {
             call.report(refusal);
         }
     }

@@ -46,8 +46,9 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
         return Err(changed_meanwhile().into());
     }
     let record = record.unwrap_or_else(|| new_record(arguments));
-    let mut apply =
-        Apply { context, change, known: Known::load(private), record, loaded, version: intent.version };
+    let keeps_version = prior.is_null() && intent.version.is_empty() && is_set(arguments, "upgrade_install");
+    let version = if keeps_version { loaded.chart_version() } else { intent.version };
+    let mut apply = Apply { context, change, known: Known::load(private), record, loaded, version };
     let recorded = apply.record.content.clone();
     let prior_views =
         if apply.known.masking.hides_text { Views::default() } else { apply.known.views(prior) };
@@ -129,9 +130,9 @@ impl Apply<'_> {
         let (context, loaded) = (self.context, self.loaded.clone());
         let Some((newest, set)) = loaded.newest() else { return Err(changed_meanwhile()) };
         if is_set(context.arguments, "upgrade_crds") {
-            let (chart, inputs) =
-                (context.fetch(&self.version).await?, Inputs::new(context.arguments, None)?);
-            crds::apply(context, &chart, &inputs).await?;
+            let inputs =
+                Inputs::recorded(context.arguments, newest, self.known.had_write_only(context.arguments))?;
+            crds::apply(context, &*context.fetch(&self.version).await?, &inputs).await?;
         }
         let wait_for = WaitFor::of(context.arguments, &self.change.prior);
         let has_new_goal = set.objects.keys().any(|key| wait_for.has_new_goal(key));

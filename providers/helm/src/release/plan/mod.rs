@@ -85,13 +85,15 @@ async fn install(
         .then(|| schema::qualified_name(arguments));
     let mut version = arguments["version"].as_str().unwrap_or_default().to_owned();
     let manager = client.manager(call, arguments, Operation::Read).ok().filter(|_| id.is_some());
-    let context = manager.as_ref().map(|manager| Context::new(client, manager, arguments));
+    let mut context = manager.as_ref().map(|manager| Context::new(client, manager, arguments));
     // As in hashicorp/helm, a release that exists keeps its version. Only the cluster can tell which that is.
     let may_keep_version = version.is_empty() && is_set(arguments, "upgrade_install");
-    if let Some(context) = context.as_ref().filter(|_| may_keep_version)
-        && let Ok((_, loaded)) = context.load().await
-    {
-        version = loaded.newest().map(|(newest, _)| newest.chart("version").into()).unwrap_or_default();
+    if let Some(found) = context.as_ref().filter(|_| may_keep_version) {
+        match found.load().await {
+            Ok((_, loaded)) => version = loaded.chart_version(),
+            // The same run may be making the cluster. The apply looks again.
+            Err(_) => context = None,
+        }
     }
     if source::is_known(arguments) && !client.has_unknown_logins && (context.is_some() || !may_keep_version) {
         let chart = &fetch(call, client, arguments, &version).await?;

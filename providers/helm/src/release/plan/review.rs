@@ -119,10 +119,12 @@ pub async fn revision(
 pub async fn repair(update: Update<'_>, chart: Option<&Arc<Chart>>) {
     let Update { context, known, record, loaded, .. } = update;
     let check = async {
+        let Some((newest, set)) = loaded.newest() else { return Ok(()) };
         if let Some(chart) = chart.filter(|_| is_set(context.arguments, "upgrade_crds")) {
-            crds::review(context, chart, &Inputs::new(context.arguments, None)?, false).await?;
+            let inputs =
+                Inputs::recorded(context.arguments, newest, known.had_write_only(context.arguments))?;
+            crds::review(context, chart, &inputs, false).await?;
         }
-        let Some((_, set)) = loaded.newest() else { return Ok(()) };
         Write { context, record, loaded, set, event: None, drifted: &known.drifted, masking: &known.masking }
             .review(&[])
             .await

@@ -99,6 +99,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The version of the newest revision's chart; empty if there is no revision.
+    pub fn chart_version(&self) -> String {
+        self.newest().map(|(newest, _)| newest.chart("version").into()).unwrap_or_default()
+    }
+
     pub fn newest(&self) -> Option<(&Revision, &Set)> {
         self.revisions.last().zip(self.sets.last())
     }

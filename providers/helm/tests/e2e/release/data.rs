@@ -52,6 +52,43 @@ fn crds_are_only_installed_until_upgrade_crds_is_set() {
 }
 
 #[test]
+fn a_destroy_warns_of_no_crd_that_is_kept_however_many_are() {
+    let shop = Shop::new(Cli::OpenTofu, &[]);
+    let kept = lamps(&shop.namespace, &[])
+        .replace("metadata: {", "metadata: {annotations: {helm.sh/resource-policy: keep}, ");
+    for shape in ["a", "b", "c", "d", "e"] {
+        let crd = kept.replace("lamps", &format!("lamp{shape}s")).replace("Lamp", &format!("Lamp{shape}"));
+        shop.template(&format!("{shape}.yaml"), &crd);
+    }
+    shop.apply();
+    shop.run(&["plan", "-destroy"]).assert_success().assert_lacks("Deleting these CRDs");
+    shop.namespace.run(&[
+        "delete",
+        "--wait=false",
+        "--filename",
+        &shop.dir().join("chart/templates").to_string_lossy(),
+    ]);
+}
+
+#[test]
+fn a_repair_applies_no_crd_of_a_subchart_that_a_reused_value_disables() {
+    let shop = Shop::new(Cli::OpenTofu, &[("a.yaml", SETTINGS)]);
+    shop.edit(
+        "chart/Chart.yaml",
+        "appVersion",
+        "dependencies: [{name: sub, version: 1.0.0, condition: lit}], appVersion",
+    );
+    shop.write("chart/charts/sub/Chart.yaml", "{apiVersion: v2, name: sub, version: 1.0.0}");
+    shop.write("chart/charts/sub/crds/lamps.yaml", lamps(&shop.namespace, &[]));
+    shop.configure("values = [\"lit: false\"]").apply();
+    shop.paint("teal", "reuse_values = true\nupgrade_crds = true").apply();
+    shop.namespace.run(&["delete", "configmap/settings"]);
+    shop.apply();
+    assert_eq!(shop.settings()["colour"], "teal");
+    assert!(!shop.namespace.exists(&format!("crd/lamps.{}.test", shop.namespace.name())));
+}
+
+#[test]
 fn an_object_of_somebody_elses_is_taken_only_on_request() {
     let shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS)]);
     shop.helm("install other chart");

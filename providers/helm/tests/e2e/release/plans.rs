@@ -29,6 +29,13 @@ fn a_plan_shows_the_edit_of_a_value_or_a_template_and_keeps_metadata_known() {
         shop.apply().assert_says("Change (1): ConfigMap/other");
         shop.paint("amber", "timeout = 60").apply();
         assert_eq!(shop.history(), ["superseded", "superseded", "deployed"]);
+
+        // Only the user's value reads this file.
+        shop.write("chart/motto.txt", "first");
+        shop.edit("chart/templates/b.yaml", "edited", "{{ tpl .Values.motto . }}");
+        shop.configure("values = [\"motto: '{{ .Files.Get `motto.txt` }}'\"]").apply();
+        shop.write("chart/motto.txt", "second");
+        shop.apply().assert_says("\"first\" -> \"second\"");
     });
 }
 

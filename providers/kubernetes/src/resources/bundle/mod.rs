@@ -101,8 +101,8 @@ impl Resource<Connection> for Bundle {
         self.plan_change(call, connection, request).await
     }
 
-    fn plan_destroy(&self, call: &Call, state: &Value) {
-        self.warn_of_destroy(call, state);
+    fn plan_destroy(&self, call: &Call, state: &State) {
+        self.warn_of_destroy(call, &state.value);
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {

@@ -117,8 +117,8 @@ impl Resource<Connection> for Manifest {
         Ok(Plan { private, ..plan::update(&prior.value, config, &edit, &replacements) })
     }
 
-    fn plan_destroy(&self, call: &Call, state: &Value) {
-        let id = record::id(state);
+    fn plan_destroy(&self, call: &Call, state: &State) {
+        let id = record::id(&state.value);
         warnings::destroyed(call, id.group_kind(), &id);
     }
 

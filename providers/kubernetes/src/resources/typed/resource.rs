@@ -155,8 +155,8 @@ impl Resource<Connection> for Typed {
         Ok(plan)
     }
 
-    fn plan_destroy(&self, call: &Call, state: &Value) {
-        warnings::destroyed(call, self.row.group_kind(), self.object(state));
+    fn plan_destroy(&self, call: &Call, state: &State) {
+        warnings::destroyed(call, self.row.group_kind(), self.object(&state.value));
     }
 
     async fn create(&self, call: &Call, connection: &Connection, change: Change) -> Result<State, Failure> {
