@@ -9,6 +9,7 @@ mod crds;
 mod dialect;
 mod import;
 mod inputs;
+mod install;
 mod plan;
 mod record;
 mod refresh;

@@ -6,11 +6,11 @@ mod revise;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use k8s::applier::{Applier, ChangeSet, Dialect, Key, Progress, Record, Set};
+use k8s::applier::{Applier, ChangeSet, Dialect, Key, Record, Set};
 use k8s::core::drift::{Mode, Policy};
 use k8s::core::ordering::Event;
 use k8s::manager::{Manager, Settings};
-use k8s_terraform::outcome::{UNFINISHED, with_import_block};
+use k8s_terraform::outcome::UNFINISHED;
 use k8s_terraform::sets::{Viewer, Views, WaitFor};
 use operation::Operation;
 use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
@@ -18,8 +18,9 @@ use tfplugin::{Call, Change, Diagnostic, Failure, State, Value};
 use super::context::Context;
 use super::dialect::ReleaseDialect;
 use super::inputs::{Inputs, has_write_only};
+use super::install::{check_name_is_free, new_record};
 use super::plan::{Intent, Work, changed_meanwhile};
-use super::record::{Loaded, Revision, Status};
+use super::record::{Loaded, Revision};
 use super::schema;
 use super::state::{self, INSTALL, Known, Origin};
 use super::{crds, refresh};
@@ -78,39 +79,6 @@ pub async fn apply(call: &Call, client: &Client, change: &Change) -> Result<Stat
     }
     known.drifted.clear();
     Ok(known.save(value.with("metadata", metadata), &views, prior))
-}
-
-/// Fails if a new resource may not write the release that has its name. One that never succeeded is anyone's to finish.
-pub fn check_name_is_free(
-    arguments: &Value,
-    record: Option<&Record>,
-    loaded: &Loaded,
-) -> Result<(), Diagnostic> {
-    let has_failed = loaded.newest().is_some_and(|(newest, _)| newest.status() == Status::Failed);
-    if record.is_none_or(|record| !record.progress.is_created)
-        || is_set(arguments, "upgrade_install")
-        || (has_failed && is_set(arguments, "replace"))
-    {
-        return Ok(());
-    }
-    let (namespace, name) = schema::identity(arguments);
-    let detail = format!(
-        "The namespace {namespace:?} has a release {name:?}, which this resource did not make. \
-         Choose another name, or set `upgrade_install = true`, or import it."
-    );
-    Err(with_import_block(
-        Diagnostic::error("A release of this name already exists", detail),
-        "helm_release",
-        &schema::qualified_name(arguments),
-    ))
-}
-
-/// The record of a release that has no revision.
-pub fn new_record(arguments: &Value) -> Record {
-    Record {
-        progress: Progress { id: schema::qualified_name(arguments), ..Progress::default() },
-        ..Record::default()
-    }
 }
 
 /// One apply. Both `repair` and `revise` give the attribute `metadata`.

@@ -11,10 +11,10 @@ use k8s_terraform::warnings::{curable, lines};
 use tfplugin::{Diagnostic, Value};
 
 use super::preview::Update;
-use crate::release::apply::{check_name_is_free, new_record};
 use crate::release::context::Context;
 use crate::release::dialect::ReleaseDialect;
 use crate::release::inputs::Inputs;
+use crate::release::install::{check_name_is_free, new_record};
 use crate::release::record::Loaded;
 use crate::release::render::{Failure, Lookups, Purpose, Renderer, Rendering};
 use crate::release::schema;
