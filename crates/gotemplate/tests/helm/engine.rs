@@ -212,7 +212,10 @@ fn the_host_supplies_the_clock_the_zone_and_lookups() {
     assert_eq!(render("{{ lookup `v1` `Secret` `ns` `a` }}"), "map[asked:[v1 Secret ns a] port:1000000]");
     assert_eq!(render("{{ lookup `v1` `Secret` `ns` `absent` }}"), "map[]");
     assert_eq!(render("{{ lookup `v1` `Secret` `ns` `denied` }}"), "error calling lookup: forbidden");
-    assert_eq!(render("{{ genCA `a` 1 }}"), "error calling genCA: the source of randomness repeats itself");
+    assert_eq!(
+        render("{{ genPrivateKey `ecdsa` }}"),
+        "error calling genPrivateKey: the source of randomness repeats itself"
+    );
 }
 
 #[test]

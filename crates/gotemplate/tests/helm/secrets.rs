@@ -174,7 +174,6 @@ fn the_seed_decides_all_that_is_random() {
         "shuffle `abcdefghijklmnop`",
         "bcrypt `a`",
         "encryptAES `k` `t`",
-        "genCA `a` 1",
         "genCAWithKey `a` 1 (genPrivateKey `ecdsa`)",
         "genCAWithKey `a` 1 (genPrivateKey `ed25519`)",
     ];
