@@ -17,7 +17,7 @@ const OBJECTS: &str = "
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: migrated, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete}}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete, helm.sh/resource-policy: keep}}}
 ";
 
 const BUNDLE: &str = r#"variable "namespace" {}

@@ -64,17 +64,24 @@ fn states_open_whole_and_plan_nothing() {
                     .env("GOOGLE_REGION", "europe-west1")
                     .env("HW_REGION_NAME", "eu-west-0");
                 copy_sample(&sample, &workspace);
-                workspace.run(&["plan", "-refresh=false", "-out=plan"]).assert_success();
+                // Only the plan to destroy such a bundle does without its record. records.rs plans with one.
+                let has_record = workspace.read("terraform.tfstate").contains("\"record_namespace\"");
+                let destroy = format!("-destroy={has_record}");
+                workspace.run(&["plan", "-refresh=false", &destroy, "-out=plan"]).assert_success();
+                let expected = if has_record { "delete" } else { "no-op" };
                 let plan = workspace.run(&["show", "-json", "plan"]).assert_success().json();
                 let mut outputs = plan["output_changes"].as_object().into_iter().flatten();
-                assert_eq!(outputs.find(|(_, change)| change["actions"][0] != "no-op"), None);
+                assert_eq!(outputs.find(|(_, change)| change["actions"][0] != expected), None);
                 for change in plan["resource_changes"].as_array().unwrap() {
                     let address = change["address"].as_str().unwrap();
                     let (action, before) = (&change["change"]["actions"][0], &change["change"]["before"]);
                     // To the CLI it is an update that `data` has become sensitive, though it calls no provider for it.
                     let is_only_hidden =
                         change["type"] == "kubernetes_secret_v1_data" && *before == change["change"]["after"];
-                    assert!(action == "no-op" || action == "update" && is_only_hidden, "{address}: {action}");
+                    assert!(
+                        action == expected || action == "update" && is_only_hidden,
+                        "{address}: {action}"
+                    );
                     let mut stored = workspace.attributes(address);
                     if change["type"] == "kubernetes_bundle" {
                         assert_bundle_migrated(&mut stored, before);

@@ -203,13 +203,17 @@ fn a_query_outlasts_a_crd_that_is_deleted_meanwhile() {
         if request.target.contains("/configmaps") {
             kubectl.run(&["delete", "--ignore-not-found", &crd]);
         }
-        Fault::None
+        // The server goes on listing them for a moment.
+        match request.target.contains(&group) && request.target.contains("/routes") {
+            true => Fault::Answer(404, "404 page not found".into()),
+            false => Fault::None,
+        }
     });
     gateway.route(&mut workspace);
     command(&workspace, &["query", "--namespace", namespace.name()])
         .assert_success()
         .assert_says("kubernetes_config_map_v1.skipped")
-        .assert_says("Warning: Cannot list routes");
+        .assert_says("warning: Cannot list routes");
 }
 
 #[test]
