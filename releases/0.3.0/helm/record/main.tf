@@ -1,0 +1,7 @@
+variable "namespace" {}
+
+resource "helm_release" "shop" {
+  name      = "shop"
+  namespace = var.namespace
+  chart     = "./chart"
+}

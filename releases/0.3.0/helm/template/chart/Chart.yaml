@@ -1,0 +1,1 @@
+{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: db, version: '*'}]}

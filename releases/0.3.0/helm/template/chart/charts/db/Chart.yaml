@@ -1,0 +1,1 @@
+{name: db, version: 1.0.0}

@@ -1,0 +1,6 @@
+{{ range until (int .Values.count) }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: web-{{ . }}}
+{{ end }}

@@ -1,0 +1,1 @@
+resource "terraform_data" "user" { input = data.helm_template.case_0.manifest }

@@ -1,0 +1,6 @@
+resource "kubernetes_bundle" "shop" {
+name = "shop"
+namespace = var.namespace
+path = "${path.module}/shop.yaml"
+
+}

@@ -1,0 +1,3 @@
+provider "kubernetes" {
+default_labels = { team = "web" }
+}

@@ -1,0 +1,1 @@
+variable "labels" { default = { spare = "yes" } }
