@@ -13,7 +13,7 @@ use tfplugin::{Change, Diagnostic, Failure, Private, State, Value};
 
 use crate::resources::shared::cron_job;
 use crate::resources::shared::handover::Handover;
-use crate::resources::shared::{handover, job_outputs};
+use crate::resources::shared::{handover, job_outputs, unconfirmed};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 pub(super) const TIMEOUTS: Timeouts<'static> =
@@ -26,7 +26,7 @@ pub(super) async fn create(manager: &Manager<'_>, change: Change) -> Result<Stat
     let mut state = State { value: change.planned, private: change.private };
     let (source, live) = cron_job::find(manager, &state.value).await?;
     let (job, fingerprint) = (ManualJob::of(&live), handover::fingerprint(&change.config));
-    let written = match manager.create_or_claim(job.create(), &fingerprint).await {
+    let written = match unconfirmed::create_or_claim(manager, job.create(), &fingerprint).await {
         Ok(created) => created.live,
         Err(error) => {
             let diagnostic = cron_job::not_started(&source, &error);

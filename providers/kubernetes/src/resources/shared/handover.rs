@@ -19,6 +19,8 @@ use operation::{Outcome, Phase, Successor};
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Failure, Private, State, Value};
 
+use super::unconfirmed;
+
 /// Stands for a configuration, apart from how it waits and reruns.
 ///
 /// Plans and state hold it, where even a short hash would confirm a guess at write-only data. So a configuration with
@@ -122,7 +124,17 @@ impl Handover<'_> {
         if handover::is_claimed(&live) && !ended_as(ABANDONED) {
             return Ok(true);
         }
-        let can_be_found = live["metadata"]["generateName"].is_null() || handover::is_run(&live);
+        // Instances with one configuration cannot tell their runs apart. This one's successor has taken another's, whose
+        // own successor has yet to take this.
+        let has_generated_name = !live["metadata"]["generateName"].is_null();
+        if !is_wanted
+            && has_generated_name
+            && Offer::of(&live).is_some()
+            && unconfirmed::has_claimed(fingerprint)
+        {
+            return Ok(true);
+        }
+        let can_be_found = !has_generated_name || handover::is_run(&live);
         if !is_wanted || !can_be_found || is_terminating(&live) {
             return Ok(false);
         }

@@ -4,8 +4,10 @@
 //! of the old state. A plan must not write to the cluster, so its refresh leaves a note: an empty file that is named
 //! after the object's uid and the configuration's fingerprint.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use k8s::core::handover::Offer;
 use k8s::core::json::uid;
@@ -15,6 +17,14 @@ use serde_json::Value as Json;
 use tfplugin::Value;
 
 const FOLDER: &str = "windlass-unconfirmed";
+
+/// The fingerprints for which this process, and so this apply, has claimed an object.
+static CLAIMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Whether a create with this fingerprint has claimed an object in this apply.
+pub fn has_claimed(fingerprint: &str) -> bool {
+    CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).contains(fingerprint)
+}
 
 /// The name has text from state and from the server, and must not lead out of the folder.
 fn note_of(live: &Json, fingerprint: &str) -> Option<PathBuf> {
@@ -49,6 +59,7 @@ pub async fn create_or_claim(
         outcome = manager.create_or_claim(create, fingerprint).await;
     }
     if let Ok(Created { live, is_claimed: true }) = &outcome {
+        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(fingerprint.into());
         // An object that a delete has offered may have no note.
         let _ = note_of(live, fingerprint).map(fs::remove_file);
     }

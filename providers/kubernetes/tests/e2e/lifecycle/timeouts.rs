@@ -125,7 +125,15 @@ fn twin_runs_of_a_cron_job_that_got_no_reply_each_find_one_job() {
     let first = uids(&namespace);
     assert_eq!(first.split(' ').count(), 2);
 
-    gateway.set_rule(|_| Fault::None);
+    // One replacement is over before the other's create looks for a Job. Half the time it has taken the other's.
+    let mut lists = 0;
+    gateway.set_rule(move |request| {
+        lists += usize::from(request.target.contains("/jobs?limit="));
+        match lists == 2 && request.target.contains("/jobs?limit=") {
+            true => Fault::Delay(std::time::Duration::from_secs(3)),
+            false => Fault::None,
+        }
+    });
     workspace.var("timeout", "3m").apply();
     assert_eq!(uids(&namespace), first);
     let [one, other] = [0, 1]
