@@ -30,7 +30,8 @@ compile_standard_library() {
   find "$work/$mode/$target/release/deps" \( -name '*.rlib' -o -name '*.rmeta' \) -exec cp {} "$libraries" \;
 }
 
-# What rustup's musl target brings besides: the C library, the start-up objects and LLVM's unwinder.
+# What rustup's musl target brings besides: the C library, the start-up objects, LLVM's unwinder, and the helpers
+# that C code calls, such as __popcountdi2. GCC's library stands in for those.
 add_c_runtime() {
   local unwind=$source/src/llvm-project/libunwind
   mkdir -p "$libraries/self-contained" "$work/unwind"
@@ -41,6 +42,7 @@ add_c_runtime() {
   "${compile[@]}" -fexceptions "$unwind"/src/{UnwindLevel1*.c,UnwindRegisters*.S}
   "${compile[@]}" -fno-exceptions -fno-rtti -nostdinc++ "$unwind/src/libunwind.cpp"
   ar rcs "$libraries/self-contained/libunwind.a" ./*.o
+  printf '%s\n' "open $libraries/self-contained/libc.a" "addlib $(cc -print-libgcc-file-name)" save end | ar -M
 }
 
 if [ ! -e "$sysroot/.complete" ]; then
