@@ -134,6 +134,17 @@ async fn a_program_runs_only_when_allowed_and_is_timed_out() {
     assert!(error.to_string().contains("sleep did not finish within 50ms"), "{error}");
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_message_of_a_program_that_failed_is_quoted_without_its_token() {
+    let server = Server::start(granted).await;
+    let command = r#"echo {"success":false,"message":"refused:hunter2","id_token":"hunter2"}"#;
+    let account = external_account(&server, json!({"executable": {"command": command}}));
+    let tokens = server.tokens_from(&account, &[("GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES", "1")]);
+    let error = tokens.token().await.unwrap_err().to_string();
+    assert!(error.contains("refused:") && !error.contains("hunter2"), "{error}");
+}
+
 #[tokio::test]
 async fn aws_keys_become_a_signed_request() {
     let server = Server::start(granted).await;

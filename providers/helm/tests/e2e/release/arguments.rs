@@ -1,7 +1,8 @@
 //! Arguments that no other topic has.
 
 use serde_json::{Value as Json, json};
-use testbed::{Cli, Cluster};
+use testbed::gateway::{Fault, Gateway};
+use testbed::{Cli, Cluster, IMAGE, StaticServer};
 
 use super::{ADDRESS, SETTINGS, Shop, deployment, job, marker};
 use crate::support::{peer, provider};
@@ -50,6 +51,25 @@ fn these_arguments_leave_the_same_release_as_with_the_peer() {
 }
 
 #[test]
+fn upgrade_install_keeps_the_version_of_a_release_that_the_plan_could_not_read() {
+    let mut shop = Shop::new(Cli::OpenTofu, &[("a.yaml", SETTINGS)]);
+    let repository = StaticServer::plain(shop.dir().join("site"));
+    shop.helm("install shop chart");
+    shop.helm("package chart --destination site");
+    shop.helm("package chart --destination site --version 1.1.0");
+    shop.helm("repo index site");
+    shop.paint("teal", &format!("repository = \"{}\"\nupgrade_install = true", repository.url("")));
+    shop.edit("main.tf", "./chart", "shop");
+
+    let gateway = Gateway::start(|_| Fault::status(403));
+    gateway.route(&mut shop);
+    shop.run(&["plan", "-out=../plan"]).assert_success();
+    gateway.set_rule(|_| Fault::None);
+    shop.run(&["apply", "../plan"]).assert_success();
+    assert_eq!((&shop.metadata()["version"], &shop.settings()["colour"]), (&json!("1.0.0"), &json!("teal")));
+}
+
+#[test]
 fn a_new_namespace_gets_helms_label_and_unknown_fields_can_be_left_out() {
     let shop = Shop::new(Cli::OpenTofu, &[("a.yaml", SETTINGS), ("web.yaml", &deployment(0, "misspelt: 1"))]);
     let (own, name) = (shop.namespace.name(), format!("{}-new", shop.namespace.name()));
@@ -85,8 +105,11 @@ fn it_waits_for_what_helm_waits_for_and_recreates_pods_on_request() {
     assert_eq!(shop.namespace.get("deployment/web")["status"]["availableReplicas"], 1);
 
     let before = pods();
+    let neighbour = format!("run neighbour --labels=app=web --image={IMAGE} --command -- sleep 3600");
+    shop.namespace.run(&neighbour.split(' ').collect::<Vec<_>>());
     shop.paint("teal", "recreate_pods = true").apply();
     assert!(!pods().contains(before.trim()));
+    assert!(shop.namespace.get("pod/neighbour")["metadata"]["deletionTimestamp"].is_null());
     shop.paint("amber", "wait_for_jobs = true").apply_fails().assert_says("gone wrong");
     let wait_for =
         "timeout = 1\nwait_for {\nobjects = [\"ConfigMap\"]\nfields = { \"data.colour\" = \"^red$\" }\n}";

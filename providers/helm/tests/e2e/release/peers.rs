@@ -148,6 +148,22 @@ fn a_release_of_helms_is_listed_and_imported_with_no_revision() {
 }
 
 #[test]
+fn an_identity_with_no_namespace_is_looked_for_in_helm_namespace() {
+    if !needs_clis(12, 0) {
+        return;
+    }
+    let mut shop = Shop::new(Cli::Terraform, &[("a.yaml", SETTINGS)]);
+    shop.workspace.env("HELM_NAMESPACE", shop.namespace.name());
+    shop.helm("install shop chart");
+    shop.write(
+        "import.tf",
+        format!("import {{\nto = {ADDRESS}\nidentity = {{ release_name = \"shop\" }}\n}}"),
+    );
+    shop.apply().assert_says("1 imported");
+    assert_eq!(shop.metadata()["namespace"], shop.namespace.name());
+}
+
+#[test]
 fn a_subchart_that_was_edited_before_the_switch_is_applied() {
     let mut shop = Shop::with(Cli::OpenTofu, &peer(), &[]);
     shop.write("chart/charts/part/Chart.yaml", "{apiVersion: v2, name: part, version: 1.0.0}");

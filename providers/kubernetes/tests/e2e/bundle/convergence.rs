@@ -57,6 +57,23 @@ fn replicas_that_are_handed_to_an_autoscaler_stay() {
 }
 
 #[test]
+fn replicas_stay_while_autoscalers_may_not_be_listed() {
+    let web = |replicas| workload("Deployment", "web", replicas, "");
+    let (mut workspace, namespace) =
+        bundle(Cli::OpenTofu, "wait = false", &[web("replicas: 3, paused: true,")]);
+    let gateway = Gateway::start(|request| match request.target.contains("/horizontalpodautoscalers") {
+        true => Fault::status(403),
+        false => Fault::None,
+    });
+    gateway.route(&mut workspace);
+    workspace.apply();
+    write(&workspace, &namespace, &[web("paused: true, minReadySeconds: 1,")]);
+    workspace.apply();
+    let spec = namespace.get("deployment/web")["spec"].take();
+    assert_eq!((&spec["replicas"], &spec["minReadySeconds"]), (&json!(3), &json!(1)));
+}
+
+#[test]
 fn a_dead_conversion_webhook_stops_no_other_object_and_waves_go_in_reverse() {
     let second_version = "\n  - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}";
     let definition = lamp_definition().replace("storage: true", "storage: false") + second_version;
