@@ -55,9 +55,8 @@ fn upgrade_install_keeps_the_version_of_a_release_that_the_plan_could_not_read()
     let mut shop = Shop::new(Cli::OpenTofu, &[("a.yaml", SETTINGS)]);
     let repository = StaticServer::plain(shop.dir().join("site"));
     shop.helm("install shop chart");
-    shop.helm("package chart --destination site");
-    shop.helm("package chart --destination site --version 1.1.0");
-    shop.helm("repo index site");
+    shop.publish("1.0.0");
+    shop.publish("1.1.0");
     shop.paint("teal", &format!("repository = \"{}\"\nupgrade_install = true", repository.url("")));
     shop.edit("main.tf", "./chart", "shop");
 

@@ -77,6 +77,12 @@ impl Shop {
         self.helm_as(Tool::HELM, arguments).assert_success()
     }
 
+    /// Adds the chart with this version to the repository in the folder `site`.
+    fn publish(&self, version: &str) {
+        self.helm(&format!("package chart --destination site --version {version}"));
+        self.helm("repo index site");
+    }
+
     /// The status of each revision, as Helm reads it.
     fn history(&self) -> Vec<String> {
         let history = self.helm("history shop --output json").json();

@@ -112,18 +112,14 @@ fn drift_is_repaired_with_no_hook_no_revision_and_no_download() {
         &[("a.yaml", SETTINGS), ("web.yaml", &web), ("hook.yaml", &marker("pre-install,pre-upgrade"))],
     );
     let repository = StaticServer::plain(shop.dir().join("site"));
-    let publish = |version: &str| {
-        shop.helm(&format!("package chart --destination site --version {version}"));
-        shop.helm("repo index site");
-    };
     let configure = |colour: &str, more: &str| {
         shop.paint(colour, &format!("repository = \"{}\"\n{more}", repository.url("")));
         shop.edit("main.tf", "./chart", "shop");
     };
-    publish("1.0.0");
+    shop.publish("1.0.0");
     configure("teal", "");
     shop.apply();
-    publish("1.1.0");
+    shop.publish("1.1.0");
     let (hook, downloads) = (shop.uid("configmap/marker"), repository.requests());
 
     shop.namespace.patch("configmap/settings", &json!({"data": {"colour": "amber", "added": "by hand"}}));

@@ -128,8 +128,9 @@ fn twin_runs_of_a_cron_job_that_got_no_reply_each_find_one_job() {
     // One replacement is over before the other's create looks for a Job. Half the time it has taken the other's.
     let mut lists = 0;
     gateway.set_rule(move |request| {
-        lists += usize::from(request.target.contains("/jobs?limit="));
-        match lists == 2 && request.target.contains("/jobs?limit=") {
+        let is_list = request.target.contains("/jobs?limit=");
+        lists += usize::from(is_list);
+        match is_list && lists == 2 {
             true => Fault::Delay(std::time::Duration::from_secs(3)),
             false => Fault::None,
         }
